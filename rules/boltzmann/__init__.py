@@ -1,0 +1,1 @@
+"""Boltzmann learning: make a stochastic network, running free, show the correlations of the data."""

@@ -1,0 +1,1 @@
+"""Competitive learning: units compete for each input, and the winner learns it."""

@@ -1,0 +1,1 @@
+"""Memory-based learning: keep the examples, and answer from the nearest ones."""
