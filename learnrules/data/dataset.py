@@ -1,0 +1,169 @@
+"""Rows of inputs with their targets, and what is known about them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from learnrules.rules.errors import DataError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Inputs `X`, one row per sample, and targets `y`. It unpacks as `X, y = dataset`."""
+
+    name: str
+    X: np.ndarray
+    y: np.ndarray | None = None
+    features: list[str] = field(default_factory=list)  # a name per input
+    targets: list[str] = field(default_factory=list)
+    row_names: list[str] | None = None
+    shape: tuple[int, ...] | None = None  # of one row, seen as a picture
+    test: "Dataset | None" = None
+    left_out: dict[str, str] = field(default_factory=dict)  # what, and why
+    task: str | None = None  # "classify" or "regress", where the source says so
+    builtin: bool = False
+    schema: dict[str, Any] = field(default_factory=dict)  # for load(..., like=schema)
+    filled: np.ndarray | None = None  # True where a value of X was missing
+
+    def __post_init__(self) -> None:
+        X = np.asarray(self.X)
+        X = np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64)
+        y = None if self.y is None else tidy_targets(np.asarray(self.y))
+        if X.ndim != 2 or (y is not None and len(y) != len(X)):
+            raise DataError(f"{self.name} needs one row of inputs, and at most one of targets, per sample.")
+        features = list(self.features) or numbered("x", X.shape[1])
+        targets = list(self.targets)
+        if y is not None and not targets:
+            targets = ["y"] if y.ndim == 1 else numbered("y", y.shape[1])
+        schema = {
+            "columns": features + targets,  # all those of the file, in its order
+            "named": bool(self.features),  # False when columns are known by position alone
+            "inputs": features,  # the columns behind the features
+            "levels": {},  # the words of each text input
+            "fill": None,  # for each feature, what stands in for a missing value
+            "targets": targets,
+            "labels": np.unique(y).tolist() if y is not None and y.dtype.kind == "U" else None,
+            "shape": self.shape and list(self.shape),
+            "taps": None,
+            **self.schema,
+        }
+        for key, value in {
+            "X": X,
+            "y": y,
+            "features": features,
+            "targets": targets,
+            "schema": schema,
+        }.items():
+            object.__setattr__(self, key, value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.y))
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.summary()}>"
+
+    def take(self, rows: Any) -> "Dataset":
+        """The chosen rows: their numbers from 0, a slice or a mask."""
+        return replace(
+            self,
+            X=self.X[rows],
+            y=None if self.y is None else self.y[rows],
+            row_names=self.row_names and np.array(self.row_names, object)[rows].tolist(),
+            filled=None if self.filled is None else self.filled[rows],
+        )
+
+    def split(self, train_rows: Any, test_rows: Any) -> tuple["Dataset", "Dataset"]:
+        """A training and a test set. Missing values are filled from the training rows alone."""
+        train, test = self.take(train_rows), self.take(test_rows)
+        if self.schema["fill"] is None:
+            return train, test
+        fill = train.typical()
+        return train.filled_with(fill), test.filled_with(fill)
+
+    def typical(self) -> list[float]:
+        """For each feature, the mean of its known values; for a text input, its commonest word."""
+        known = np.ones(self.X.shape, bool) if self.filled is None else ~self.filled
+        values = self.X.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        for name, levels in self.schema["levels"].items():
+            start = self.features.index(f"{name}={levels[0]}")
+            shares = values[start : start + len(levels)]
+            shares[:] = np.arange(len(levels)) == shares.argmax()
+        return values.tolist()
+
+    def filled_with(self, fill: list[float]) -> "Dataset":
+        """The same rows, with these values where values were missing."""
+        X = self.X if self.filled is None else np.where(self.filled, np.array(fill, self.X.dtype), self.X)
+        return replace(self, X=X, schema={**self.schema, "fill": fill})
+
+    def classes(self) -> dict[str, int] | None:
+        """The rows per class, where the target is text, or whole numbers with few values that repeat."""
+        if self.y is None or self.y.ndim > 1 or self.task == "regress":
+            return None
+        if not self.task and self.y.dtype.kind == "f":
+            return None
+        labels, counts = np.unique(self.y, return_counts=True)
+        if self.task or self.y.dtype.kind == "U" or len(labels) <= max(2, min(30, len(self.y) / 2)):
+            return dict(zip(map(str, labels), counts.tolist()))
+        return None
+
+    def describe(self) -> dict[str, Any]:
+        """What was read, in full, as plain values."""
+        return {
+            "name": self.name,
+            "rows": len(self.X),
+            "features": self.features,
+            "target": self.targets[0] if len(self.targets) == 1 else self.targets or None,
+            "classes": self.classes(),
+            "shape": self.shape and list(self.shape),
+            "test_rows": self.test and len(self.test.X),
+            "filled": 0 if self.filled is None else self._gaps(self.filled),
+            "left_out": self.left_out,
+        }
+
+    def summary(self) -> str:
+        """What was read, in a line."""
+        about = self.describe()
+        parts = [counted(len(self.X), "row"), counted(len(self.features), "input")]
+        if self.shape:
+            parts[-1] += f" ({'x'.join(map(str, self.shape))})"
+        parts.append(f"target {listed(self.targets)}" if self.targets else "no target")
+        if about["classes"]:
+            parts[-1] += f" ({counted(len(about['classes']), 'class', 'classes')})"
+        if self.test:
+            parts.append(counted(len(self.test.X), "test row"))
+        if about["filled"]:
+            parts.append(f"{counted(about['filled'], 'missing value')} filled")
+        left = listed([f"{what} ({why})" for what, why in self.left_out.items()])
+        return f"{self.name}: {', '.join(parts)}" + (f"; left out {left}" if left else "")
+
+    def _gaps(self, filled: np.ndarray) -> int:
+        """The number of missing cells: the features of a text input share one."""
+        twins = {f"{name}={word}" for name, words in self.schema["levels"].items() for word in words[1:]}
+        return int(filled.sum(axis=0)[[name not in twins for name in self.features]].sum())
+
+
+def tidy_targets(y: np.ndarray) -> np.ndarray:
+    """A single target as a vector, whole numbers as integers, and words as text."""
+    if y.ndim == 2 and y.shape[1] == 1:
+        y = y[:, 0]
+    if y.dtype.kind in "OSU":
+        return y.astype(str, copy=False)
+    whole = y.dtype.kind in "biu" or bool(((y == np.round(y)) & (np.abs(y) < 2.0**53)).all())
+    return np.ascontiguousarray(y, np.int64 if whole else np.float64)
+
+
+def numbered(stem: str, count: int) -> list[str]:
+    """x1, x2, ..."""
+    return [f"{stem}{i + 1}" for i in range(count)]
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """1 row, 2 rows."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(words: list[str], most: int = 6) -> str:
+    """The first few words, and how many more there are."""
+    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
