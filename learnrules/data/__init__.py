@@ -1,24 +1,21 @@
 """Data to learn from: built-in sets, the user's own files, and exercises typed by hand."""
 
-from typing import Any
-
-from learnrules.rules.errors import unknown
-from learnrules.rules.settings import Setting
-
-from .builtin import BUILTIN, make
+from .builtin import BUILTIN
 from .dataset import Dataset
 from .exercise import typed
+from .graphs import load_graph
+from .loading import load, load_bytes, load_patterns
+from .options import OPTIONS
+from .series import tapped
 
-OPTIONS: dict[str, Setting] = {}
-
-
-def load(
-    source: Any, *, supervised: bool = True, coding: str = "binary", like: Any = None, **options: Any
-) -> Dataset:
-    """A built-in set."""
-    if source.partition(":")[0] not in BUILTIN:
-        raise unknown("data", source, BUILTIN)
-    return make(source, coding)
-
-
-__all__ = ["BUILTIN", "OPTIONS", "Dataset", "load", "typed"]
+__all__ = [
+    "BUILTIN",
+    "OPTIONS",
+    "Dataset",
+    "load",
+    "load_bytes",
+    "load_graph",
+    "load_patterns",
+    "tapped",
+    "typed",
+]

@@ -8,6 +8,8 @@ import numpy as np
 
 from learnrules.rules.errors import DataError
 
+MOST_INPUTS = 2_000_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
@@ -33,10 +35,14 @@ class Dataset:
         y = None if self.y is None else tidy_targets(np.asarray(self.y))
         if X.ndim != 2 or (y is not None and len(y) != len(X)):
             raise DataError(f"{self.name} needs one row of inputs, and at most one of targets, per sample.")
+        require_inputs(X.shape[1], self.name)
         features = list(self.features) or numbered("x", X.shape[1])
         targets = list(self.targets)
         if y is not None and not targets:
             targets = ["y"] if y.ndim == 1 else numbered("y", y.shape[1])
+        labels = None
+        if y is not None and y.dtype.kind == "U" and "labels" not in self.schema:
+            labels = np.unique(y).tolist()
         schema = {
             "columns": features + targets,  # all those of the file, in its order
             "named": bool(self.features),  # False when columns are known by position alone
@@ -44,7 +50,7 @@ class Dataset:
             "levels": {},  # the words of each text input
             "fill": None,  # for each feature, what stands in for a missing value
             "targets": targets,
-            "labels": np.unique(y).tolist() if y is not None and y.dtype.kind == "U" else None,
+            "labels": labels,  # of a text target
             "shape": self.shape and list(self.shape),
             "taps": None,
             **self.schema,
@@ -84,8 +90,10 @@ class Dataset:
 
     def typical(self) -> list[float]:
         """For each feature, the mean of its known values; for a text input, its commonest word."""
-        known = np.ones(self.X.shape, bool) if self.filled is None else ~self.filled
-        values = self.X.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        known = True if self.filled is None else ~self.filled
+        counts = len(self.X) if self.filled is None else len(self.X) - self.filled.sum(axis=0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = np.nan_to_num(self.X.sum(axis=0, dtype=float, where=known) / np.maximum(counts, 1))
         for name, levels in self.schema["levels"].items():
             start = self.features.index(f"{name}={levels[0]}")
             shares = values[start : start + len(levels)]
@@ -142,6 +150,12 @@ class Dataset:
         """The number of missing cells: the features of a text input share one."""
         twins = {f"{name}={word}" for name, words in self.schema["levels"].items() for word in words[1:]}
         return int(filled.sum(axis=0)[[name not in twins for name in self.features]].sum())
+
+
+def require_inputs(count: int, name: str, most: int = MOST_INPUTS) -> None:
+    """Refuses rows that are too long."""
+    if count > most:
+        raise DataError(f"{name} has {count:,} values per row, and the limit is {most:,}. Use fewer.")
 
 
 def tidy_targets(y: np.ndarray) -> np.ndarray:

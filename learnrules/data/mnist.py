@@ -6,7 +6,9 @@ from pathlib import Path
 
 from learnrules.rules.errors import DataError
 
+from .arrays import read_idx
 from .dataset import Dataset
+from .files import gunzip, read_file
 
 INSTALLED = Path("/usr/share/datasets")  # where Debian's dataset-fashion-mnist puts its files
 FILES = (
@@ -52,25 +54,15 @@ SOURCES = {
 
 def load(name: str) -> Dataset:
     """The training images, with the test images as `.test`."""
-    from .arrays import read_idx
-    from .files import read_file
-
     paths = [INSTALLED / name / file for file in FILES]
     if not all(path.is_file() for path in paths):
         paths = _download(name)
-    arrays = [read_idx(read_file(path), str(path)) for path in paths]
+    arrays = [read_idx(gunzip(read_file(path), str(path)), str(path)) for path in paths]
     train, test = (
         Dataset(
-            name,
-            images.reshape(len(images), -1) / 255,
-            labels,
-            [],
-            ["label"],
-            shape=images.shape[1:],
-            task="classify",
-            builtin=True,
+            name, X.reshape(len(X), -1), y, [], ["label"], shape=X.shape[1:], task="classify", builtin=True
         )
-        for images, labels in ((arrays[0].astype("f4"), arrays[1]), (arrays[2].astype("f4"), arrays[3]))
+        for X, y in (arrays[:2], arrays[2:])
     )
     return replace(train, test=test)
 

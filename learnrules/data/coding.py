@@ -1,0 +1,151 @@
+"""Turns the chosen columns of a table into arrays: one-hot inputs, missing values and taps."""
+
+from typing import Any
+
+import numpy as np
+
+from learnrules.networks.limits import require_memory
+from learnrules.rules.errors import DataError, SettingError
+
+from . import words
+from .dataset import Dataset, counted, listed
+from .roles import Roles
+from .series import tapped
+from .table import Column, Table
+
+
+def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, Any] | None) -> Dataset:
+    """The data set in these columns, coded as `like` was, if given."""
+    names = like["inputs"] if like else [column.name for column in roles.inputs]
+    target_names = like["targets"] if like and roles.targets else [column.name for column in roles.targets]
+    levels: dict[str, list[str]] = {}
+    values: dict[Column, np.ndarray] = {}  # numbers, or indexes into the levels; NaN where missing
+    for name, column in zip(names, roles.inputs):
+        if name in like["levels"] if like else column.kind != "numbers":
+            levels[name], values[column] = _levels(table, column, like["levels"][name] if like else None)
+        else:
+            values[column] = table.numbers(column)
+    labels = None
+    for column in roles.targets:
+        if like["labels"] if like else _is_text(column):
+            if len(roles.targets) > 1:
+                raise SettingError(f"Several targets must all be numbers, and {column.name} holds text.")
+            labels, index = table.labels(column, like["labels"] if like else None)
+            values[column] = np.where(index < 0, np.nan, index)
+        else:
+            values[column] = table.numbers(column)
+
+    taps = like["taps"] if like else options.get("taps")
+    missing = options.get("missing") or (like and like.get("missing") == "fill" and "fill") or None
+    rows = _complete_rows(table, roles, values, missing, bool(taps))
+    features = [
+        f"{name}={word}" if name in levels else name for name in names for word in levels.get(name, [""])
+    ]
+    X, filled = _inputs([(values[c][rows], levels.get(n)) for n, c in zip(names, roles.inputs)], table.name)
+    y = np.column_stack([values[column][rows] for column in roles.targets]) if roles.targets else None
+    if labels is not None and y is not None:
+        y = np.array(labels)[y.astype(int)]
+    row_names = None
+    if roles.names:
+        cells, index = roles.names.cells
+        row_names = np.array(cells, object)[index[rows]].tolist()
+    if taps:
+        if levels:
+            raise SettingError(f"--taps needs numbers, and {listed(list(levels))} holds text. Use --drop.")
+        own_past = roles.inputs == roles.targets
+        X, later = tapped(X, taps, None if own_past else X if y is None else y)
+        y, row_names = None if y is None else later, row_names and row_names[-len(X) :]
+        lags = range(own_past, taps + own_past)
+        features = [f"{name}(t-{lag})" if lag else f"{name}(t)" for name in names for lag in lags]
+
+    schema = like or {
+        "columns": [column.name for column in table.columns],
+        "named": table.named and (table.targets is None or table.columns[0].name != "x1"),
+        "inputs": names,
+        "levels": levels,
+        "labels": labels,
+        "taps": taps,
+        "missing": missing,
+    }
+    task = "classify" if len(roles.targets) == 1 and roles.targets[0].literal else None
+    data = Dataset(
+        table.name,
+        X,
+        y,
+        features,
+        target_names,
+        row_names,
+        left_out=table.left_out,
+        task=task,
+        schema=schema,
+        filled=filled,
+    )
+    if like and filled is None:
+        return data
+    return data.filled_with(like["fill"] if like and like["fill"] else data.typical())
+
+
+def _is_text(column: Column) -> bool:
+    """Whether a target's labels are words. Categories named 0 and 1 stay numbers."""
+    return column.kind != "numbers" and not all(cell.lstrip("-").isdigit() for cell in column.counts)
+
+
+def _levels(table: Table, column: Column, known: list[str] | None) -> tuple[list[str], np.ndarray]:
+    labels, index = table.labels(column, known)
+    if known is None:
+        return labels or ["?"], np.where(index < 0, np.nan, index)
+    place = {label: i for i, label in enumerate(known)}
+    for i, label in enumerate(labels):
+        if label not in place:
+            raise DataError(
+                f"{table.where(int((index == i).argmax()), column)}: {label!r} was not in the training data, "
+                f"which had {listed(known)}. Correct it, or train with such rows."
+            )
+    return known, np.array([*(place[label] for label in labels), np.nan])[index]
+
+
+def _complete_rows(
+    table: Table, roles: Roles, values: dict[Column, np.ndarray], missing: str | None, series: bool
+) -> Any:
+    """The rows to keep. A missing target is never made up, so its row is dropped also by `fill`."""
+    gaps = {column: gap for column in values if (gap := np.isnan(values[column])).any()}
+    if gaps and (series or not missing):
+        column = min(gaps, key=lambda column: gaps[column].argmax())
+        row, count = int(gaps[column].argmax()), sum(int(gap.sum()) for gap in gaps.values())
+        cure = "Use --missing drop to leave out such rows, or --missing fill to fill them in."
+        if series:
+            cure = "A series for --taps can have no gaps: fill them in the file."
+        if column.kind == "text" and column.cell(row) not in words.BLANK:
+            cure += f" If {column.cell(row)!r} is a label, use --text {table.flag(column)}."
+        elif 2 * gaps[column].sum() > len(table.lines):
+            cure += f" --drop {table.flag(column)} leaves out the column."
+        raise DataError(f"{table.where(row, column)}: a value is missing ({count:,} in all). {cure}")
+    lost = [gap for column, gap in gaps.items() if missing == "drop" or column in roles.targets]
+    if not lost:
+        return slice(None)
+    kept = ~np.any(lost, axis=0)
+    if not kept.any():
+        raise DataError(f"Every row of {table.name} lacks a value. Use --missing fill, or --drop a column.")
+    table.left_out[counted(int((~kept).sum()), "row")] = (
+        "missing values" if missing == "drop" else "no target"
+    )
+    return kept
+
+
+def _inputs(
+    columns: list[tuple[np.ndarray, list[str] | None]], name: str
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The matrix of inputs, and where it has gaps, if it has any."""
+    rows, width = len(columns[0][0]), sum(len(levels or [""]) for _, levels in columns)
+    require_memory(9.0 * rows * width, f"The {width:,} inputs of {name}", "Leave out columns with --drop.")
+    X = np.empty((rows, width), np.result_type(*{values.dtype for values, _ in columns}))
+    step = max(4096, rows // 256)  # a few rows at a time stay in the processor's cache
+    for start in range(0, rows, step):
+        part, place = X[start : start + step], 0
+        for values, levels in columns:
+            piece = values[start : start + step, None]
+            if levels:
+                piece = np.where(np.isnan(piece), np.nan, piece == np.arange(len(levels)))
+            part[:, place : (place := place + piece.shape[1])] = piece
+    filled = np.isnan(X)
+    return X, filled if filled.any() else None

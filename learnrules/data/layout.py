@@ -1,0 +1,166 @@
+"""Works out from a table's first lines what parts its columns, and which line names them."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from learnrules.rules.errors import DataError
+
+from .words import NO_NUMBER, TWO_WAYS, is_number, is_word, key, tidy, to_number
+
+RUN_TOGETHER = re.compile(r"(?=.*\d)(?=.*[,;|\s])[-+\d.eE,;|\s]+")  # numbers with another separator between
+
+
+@dataclass
+class Row:
+    """The cells of a line."""
+
+    line: int  # from 1
+    cells: list[str]
+
+    def at(self, columns: list[int]) -> list[str]:
+        """The cells in these columns; a short row has empty ones."""
+        return [self.cells[i] if i < len(self.cells) else "" for i in columns]
+
+
+def split(line: str, separator: str, quote: str = '"') -> list[str]:
+    """The cells of a line. A space as the separator stands for any run of white space."""
+    if separator == " ":
+        return [tidy(cell.strip(quote)) for cell in re.findall(f"{quote}[^{quote}]*{quote}|[^ \t]+", line)]
+    cells = next(csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True), [])
+    return [tidy(cell) for cell in cells]
+
+
+def usual_width(rows: list[list[str]]) -> int:
+    """The commonest number of cells in a row. Later rows win a tie, as titles come first."""
+    return Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
+
+
+def find_separator(lines: list[str], decimal: str | None) -> str:
+    """The separator that cuts most lines into the same number of clean cells."""
+    scores = {}
+    for separator in "\t;,| ".replace(decimal or ".", ""):
+        rows = [split(line.rstrip("; ") if separator != ";" else line, separator) for line in lines]
+        width = usual_width(rows)
+        even = [row for row in rows if len(row) == width]
+        if width > 1 and any(any(row[1:]) for row in even):
+            clean = sum(not any(RUN_TOGETHER.fullmatch(c) and not is_number(c) for c in row) for row in even)
+            scores[separator] = (clean + len(even), clean)
+    if len(scores) > 1 and " " in scores:  # spaces are also found inside cells, so they must win clearly
+        scores[" "] = (scores[" "][0] * 4 // 5, scores[" "][1])
+    return max(scores, key=scores.__getitem__, default=" " if " " in lines[-1].strip() else "\t")
+
+
+def numeric_columns(rows: list[Row], width: int) -> list[int]:
+    """The columns that hold mostly numbers, to judge by the later rows."""
+    later = [row for row in rows[len(rows) // 4 :] if len(row.cells) >= width]
+    later = later[1:] if len(rows) < 4 and len(later) > 1 else later
+    columns = (
+        [cell for cell in cells if cell.lower() not in NO_NUMBER] for cells in zip(*(r.cells for r in later))
+    )
+    return [i for i, cells in enumerate(columns) if cells and 2 * sum(map(is_number, cells)) >= len(cells)]
+
+
+def find_decimal(name: str, rows: list[Row], numeric: list[int], separator: str) -> str | None:
+    """The decimal mark that most numbers show, or None if none shows it."""
+    cells = [(row.line, cell) for row in rows for cell in row.at(numeric) if "," in cell or "." in cell]
+    points, commas = (sum(to_number(cell, mark) is not None for _, cell in cells) for mark in ".,")
+    if points != commas:
+        return "." if points > commas else ","
+    for line, cell in cells:
+        if TWO_WAYS.fullmatch(cell) and ("," in cell or separator == ";"):
+            raise DataError(
+                f"{name}, line {line}: the mark in {cell} may start decimals or part thousands. "
+                "Name the decimal mark with --decimal point or --decimal comma."
+            )
+    return None
+
+
+def find_header(
+    name: str, rows: list[Row], width: int, numeric: list[int], header: bool | None, known: list[str]
+) -> tuple[Row | None, int]:
+    """The row that names the columns, if any, and the index of the first row of data.
+
+    `header` is the user's word on it, and `known` are the names in a training file.
+    """
+    used = [i for i in range(width) if any(row.at([i])[0] for row in rows[len(rows) // 4 :])]
+
+    def full(row: Row) -> bool:
+        return width - 1 <= len(row.cells) and 2 * sum(map(bool, row.at(used))) > len(used) - (
+            not row.cells[0]
+        )
+
+    def numbers(row: Row) -> int:
+        return sum(map(is_number, row.at(numeric)))
+
+    def wordy(row: Row) -> int:
+        return sum(map(is_word, row.at(numeric)))
+
+    top = next((i for i, row in enumerate(rows) if full(row) or (numbers(row) and not wordy(row))), 0)
+    if header is False:
+        return None, top
+    if not numeric:
+        top = next((i for i, row in enumerate(rows) if len(row.cells) >= width and all(row.at(used))), top)
+        top = top - 1 if top and full(rows[top - 1]) else top
+        repeats = sum(any(row.at([i]) == rows[top].at([i]) for row in rows[top + 1 :]) for i in used)
+        return (rows[top], top + 1) if header or 2 * repeats < len(used) else (None, top)
+
+    # The header is the row with the most distinct words above the first complete row of numbers.
+    complete = next(
+        (i for i, row in enumerate(rows) if full(row) and numbers(row) == len(numeric)), len(rows)
+    )
+    above = [i for i in range(complete) if full(rows[i]) and wordy(rows[i]) and not numbers(rows[i])]
+    above = [i for i in above if len(_trimmed(rows[i].cells)) <= width or i == above[-1]]
+    if above and not (len(rows[above[0]].cells) > width and len(above) == 1 and _is_sentence(rows[above[0]])):
+        near = [i for i in above if rows[above[-1]].line - rows[i].line == above[-1] - i]
+        best = max(near, key=lambda i: len(set(rows[i].at(used)) - {""}))
+        units = [cell for row in rows[best + 1 : best + 2] if not numbers(row) for cell in row.at(numeric)]
+        has_units = sum(map(is_word, units)) > 1 or any(cell.startswith(("(", "[")) for cell in units)
+        return rows[best], best + 1 + has_units
+
+    top = next((i for i, row in enumerate(rows) if numbers(row) and (full(row) or not wordy(row))), top)
+    while top and full(rows[top - 1]) and not wordy(rows[top - 1]):
+        top -= 1
+    first, rest = rows[top], rows[top + 1 :]
+    indexed = len(rest) > 1 and [row.cells[0] for row in rows[top : top + 3]] == ["", "0", "1"]  # by pandas
+    if header or indexed or (known and set(map(key, known)) <= set(map(key, first.cells))):
+        return first, top + 1
+    if wordy(first) or _counts_columns(first, rest, numeric, width):
+        raise DataError(
+            f"{name}, line {first.line}: cannot tell whether {', '.join(first.cells)[:60]!r} names the "
+            "columns or is data. Say --header true or --header false."
+        )
+    return None, top
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((i + 1 for i, cell in enumerate(cells) if cell), default=0)]
+
+
+def _is_sentence(row: Row) -> bool:
+    """Whether a row with too many cells is a title, and no header with a separator at its end."""
+    return bool(row.cells[-1]) and not any(map(is_number, row.cells[:1])) and _trimmed(row.cells) == row.cells
+
+
+def _counts_columns(first: Row, rest: list[Row], numeric: list[int], width: int) -> bool:
+    """Whether a row of numbers may be a header, such as 0, 1, 2 or 1990, 2000, 2010."""
+
+    def evenly_rising(row: Row) -> bool:
+        values = [int(cell) for cell in row.at(numeric) if re.fullmatch(r"\d{1,9}", cell)]
+        steps = {b - a for a, b in pairwise(values)}
+        return len(values) == len(numeric) and len(steps) == 1 and min(steps) > 0
+
+    if len(rest) < 3 or not evenly_rising(first) or evenly_rising(rest[0]):
+        return False
+    cells = [[row.at([i])[0] for row in rest] for i in range(width)]
+    fractions = sum(all(not cell.lstrip("-").isdigit() for cell in cells[i]) for i in numeric)
+    lone_label = any(
+        first.at([i])[0] not in cells[i] and 2 * len(set(cells[i])) <= len(rest)
+        for i in set(range(width)) - set(numeric)
+    )
+    years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in first.at(numeric))
+    if len(numeric) == 2:
+        return years or lone_label or (fractions == 2 and first.at(numeric) == ["0", "1"])
+    return years or lone_label or fractions > 0 or len(numeric) > 3
