@@ -6,6 +6,7 @@ import re
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,46 @@ class Body:
             self._require_even(table, blank, kept)
         return table if kept.all() else table.take(kept)
 
+    def read_rest(self, path: Path, start: Table) -> Table:
+        """The whole of a long file of which `text` is the start, straight from the disk and so much faster.
+
+        Raises ValueError unless every row is as plain as those at the `start`.
+        """
+        import pandas as pd
+
+        width = len(start.columns)
+        if width < 2 or not self.numeric or self.decimal == self.separator:
+            raise ValueError(path)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", pd.errors.DtypeWarning)
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            frame = pd.read_csv(
+                path, skiprows=self.first - 1, na_filter=False, **self._dialect(width, self.numeric)
+            )
+        columns = [_column(cells.to_numpy()) for _, cells in frame.items()]
+        for early, column in zip(start.columns, columns):
+            if early.spellings is None:
+                seen = column.values[: len(early.values)]
+                plain = column.spellings is None and np.allclose(seen, early.values, atol=0)
+            else:
+                plain = all(
+                    re.fullmatch(r'[^#%/`"][^"]*(?<!;)', cell) for cell in (column.spellings or [])[:-1]
+                )
+                plain = plain and column.values.min() >= 0
+            if not plain:
+                raise ValueError(path)
+        return Table(self.name, columns, np.arange(len(frame)) + self.first, decimal=self.decimal)
+
+    def _dialect(self, width: int, numeric: list[int]) -> dict[str, Any]:
+        return {
+            "sep": r"\s+" if self.separator == " " else self.separator,
+            "quotechar": self.quote,
+            "decimal": "," if self.decimal == "," and numeric else ".",
+            "names": range(width),
+            "index_col": False,
+            "dtype": dict.fromkeys(set(range(width)) - set(numeric), object) or None,
+        }
+
     def _parse(self, width: int) -> Any:
         import pandas as pd
 
@@ -77,17 +118,11 @@ class Body:
             warnings.simplefilter("error", pd.errors.ParserWarning)
             return pd.read_csv(
                 io.BytesIO(self.text.encode()),
-                sep=r"\s+" if self.separator == " " else self.separator,
-                quotechar=self.quote,
-                decimal="," if self.decimal == "," and numeric else ".",
-                names=range(width),
-                index_col=False,
-                dtype=dict.fromkeys(set(range(width)) - set(numeric), object),
+                **self._dialect(width, numeric),
                 keep_default_na=False,
                 na_values=NO_NUMBER if len(numeric) == width else dict.fromkeys(numeric, NO_NUMBER),
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                float_precision="round_trip" if len(self.text) < 10**7 else None,  # exact, but slower
             )
 
     @cached_property

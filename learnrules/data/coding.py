@@ -1,5 +1,6 @@
 """Turns the chosen columns of a table into arrays: one-hot inputs, missing values and taps."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,8 @@ def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, An
     features = [
         f"{name}={word}" if name in levels else name for name in names for word in levels.get(name, [""])
     ]
-    X, filled = _inputs([(values[c][rows], levels.get(n)) for n, c in zip(names, roles.inputs)], table.name)
+    X = _inputs([(values[c][rows], levels.get(n)) for n, c in zip(names, roles.inputs)], table.name)
+    filled = np.isnan(X) if missing == "fill" else None
     y = np.column_stack([values[column][rows] for column in roles.targets]) if roles.targets else None
     if labels is not None and y is not None:
         y = np.array(labels)[y.astype(int)]
@@ -80,7 +82,9 @@ def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, An
         schema=schema,
         filled=filled,
     )
-    if like and filled is None:
+    if filled is not None and not filled.any():
+        data = replace(data, filled=None)
+    if like and data.filled is None:
         return data
     return data.filled_with(like["fill"] if like and like["fill"] else data.typical())
 
@@ -132,10 +136,8 @@ def _complete_rows(
     return kept
 
 
-def _inputs(
-    columns: list[tuple[np.ndarray, list[str] | None]], name: str
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """The matrix of inputs, and where it has gaps, if it has any."""
+def _inputs(columns: list[tuple[np.ndarray, list[str] | None]], name: str) -> np.ndarray:
+    """The matrix of inputs, with NaN in its gaps."""
     rows, width = len(columns[0][0]), sum(len(levels or [""]) for _, levels in columns)
     require_memory(9.0 * rows * width, f"The {width:,} inputs of {name}", "Leave out columns with --drop.")
     X = np.empty((rows, width), np.result_type(*{values.dtype for values, _ in columns}))
@@ -147,5 +149,4 @@ def _inputs(
             if levels:
                 piece = np.where(np.isnan(piece), np.nan, piece == np.arange(len(levels)))
             part[:, place : (place := place + piece.shape[1])] = piece
-    filled = np.isnan(X)
-    return X, filled if filled.any() else None
+    return X

@@ -164,7 +164,7 @@ def tidy_targets(y: np.ndarray) -> np.ndarray:
         y = y[:, 0]
     if y.dtype.kind in "OSU":
         return y.astype(str, copy=False)
-    whole = y.dtype.kind in "biu" or bool(((y == np.round(y)) & (np.abs(y) < 2.0**53)).all())
+    whole = y.dtype.kind in "biu" or bool((y == np.round(y)).all() and (np.abs(y) < 2.0**53).all())
     return np.ascontiguousarray(y, np.int64 if whole else np.float64)
 
 

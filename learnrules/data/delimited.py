@@ -1,6 +1,7 @@
 """Reads text in columns: CSV, TSV and columns split by white space."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,20 @@ COMMENT = re.compile(r"^[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*", re.MULTILIN
 
 
 def read_delimited(
-    text: str, name: str, options: dict[str, Any], known: list[str], quote: str = '"'
+    text: str,
+    name: str,
+    options: dict[str, Any],
+    known: list[str],
+    quote: str = '"',
+    path: Path | None = None,
 ) -> Table:
-    """The table in a text. `known` are the column names of a training file."""
-    skip = options.get("skip", 0)
-    head = _head(text, skip)
+    """The table in a text. `known` are the column names of a training file.
+
+    With a `path`, the text is only the start of that file: see `Body.read_rest`.
+    """
+    if "\xa0" in text:  # pasted from a web page; in 1 234 it parts thousands
+        text = re.sub(r"(?<!\d)\xa0|\xa0(?!\d{3})", " ", text)
+    head = _head(text, options.get("skip", 0))
     separator = SEPARATORS.get(options.get("separator", ""), options.get("separator"))
     decimal = {"point": ".", "comma": ","}.get(options.get("decimal", ""))
     if head and (hint := re.fullmatch(r'"?sep=([,;|\t])"?', head[min(head)].strip(" "))):  # a line for Excel
@@ -66,7 +76,8 @@ def read_delimited(
     if not header and options.get("header") is not False:
         names = _savetxt_header(head.get(first - 1, ""), separator, width)
         header = Row(first - 1, names) if names else None
-    lone_name = header and len(header.cells) == 1 and separator == "," and "separator" not in options
+    lone_name = start and rows[start - 1].line == first - 1 and len(rows[start - 1].cells) == 1
+    lone_name = lone_name and (separator, width) == (",", 2) and "separator" not in options
     if lone_name and all(re.fullmatch(r"-?\d+(,\d+)?", head[row.line].strip()) for row in rows[start:]):
         raise DataError(
             f"{name}, line {first}: {head[first].strip()} may be one number or two. "
@@ -79,6 +90,8 @@ def read_delimited(
         rest = COMMENT.sub(lambda found: "" if is_comment(found[0]) else found[0], rest)
     body = Body(name, rest, first, separator, quote, decimal, numeric)
     table = body.read(max(len(row.cells) for row in rows[start:]), options.get("footer", 0))
+    if path:
+        table = body.read_rest(path, table)
     table.left_out |= left_out
     _name_columns(table, header)
     return table if "footer" in options else _without_totals(table)
@@ -168,18 +181,15 @@ def _without_totals(table: Table) -> Table:
         table.left_out[line] = "totals"
         return table.take(slice(-1))
     mean = label.lower().rstrip(":") in ("mean", "average", "avg") and lead.counts[label] == 1
-    with np.errstate(all="ignore"):
-        sums = (
-            len(table.lines) > 5
-            and len(numeric) > 1
-            and all(
-                np.count_nonzero(v[:1000]) > 3 and np.isclose(np.nansum(v[:-1]), v[-1], atol=0)
-                for v in numeric
-            )
-        )
-    if mean or sums:
+    if mean or (len(table.lines) > 5 and len(numeric) > 1 and all(map(_ends_in_sum, numeric))):
         raise DataError(
             f"{table.name}, {line} seems to sum up the rows above it. "
             "Leave it out with --footer 1, or keep it with --footer 0."
         )
     return table
+
+
+def _ends_in_sum(values: np.ndarray) -> bool:
+    above, last = values[:-1], values[-1]
+    with np.errstate(all="ignore"):
+        return bool(last and last not in above and np.isclose(np.nansum(above), last, atol=0))

@@ -76,9 +76,12 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
     """Text in the given encoding, or that of its byte-order mark, or UTF-8, or Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
+    if not content.strip(b"\xef\xbb\xbf\xff\xfe"):
+        raise DataError(f"{name} is empty.")
     given = [encoding] if encoding else []
-    text = UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if text.count("\0", 0, 4000) > len(text[:4000]) / 10:
+    found = UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"])
+    text = found.unicode_markup or ""
+    if found.contains_replacement_characters or text.count("\0", 0, 4000) > len(text[:4000]) / 10:
         raise DataError(
             f"{name} is not text, nor a format that can be read. Save it as CSV. "
             "If it is text, name its encoding, as in --encoding utf-16-le."

@@ -117,7 +117,17 @@ def find_header(
         near = [i for i in above if rows[above[-1]].line - rows[i].line == above[-1] - i]
         best = max(near, key=lambda i: len(set(rows[i].at(used)) - {""}))
         units = [cell for row in rows[best + 1 : best + 2] if not numbers(row) for cell in row.at(numeric)]
-        has_units = sum(map(is_word, units)) > 1 or any(cell.startswith(("(", "[")) for cell in units)
+        has_units = sum(is_word(cell) or cell == "-" for cell in units) > 1
+        has_units = has_units or any(cell.startswith(("(", "[")) for cell in units)
+        if (
+            has_units
+            and any(  # a label that comes again belongs to a row of data
+                cell and any(row.at([i]) == [cell] for row in rows[best + 2 :])
+                for i, cell in enumerate(rows[best + 1].cells)
+                if i not in numeric
+            )
+        ):
+            has_units = False
         return rows[best], best + 1 + has_units
 
     top = next((i for i, row in enumerate(rows) if numbers(row) and (full(row) or not wordy(row))), top)
@@ -141,7 +151,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 def _is_sentence(row: Row) -> bool:
     """Whether a row with too many cells is a title, and no header with a separator at its end."""
-    return bool(row.cells[-1]) and not any(map(is_number, row.cells[:1])) and _trimmed(row.cells) == row.cells
+    return bool(row.cells[-1])
 
 
 def _counts_columns(first: Row, rest: list[Row], numeric: list[int], width: int) -> bool:

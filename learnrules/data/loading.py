@@ -4,6 +4,7 @@ import math
 import os
 import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -23,6 +24,8 @@ from .options import OPTIONS
 from .table import Table, from_array, from_dataset
 
 ARRAYS = (b"\x93NUMPY", b"MATLAB ", b"PK\x03\x04")
+PLAIN = (".csv", ".tsv", ".txt", ".dat", ".data")
+LONG = 10**7  # bytes
 REFUSED = {
     rb"\xd0\xcf\x11\xe0": "an old .xls or a locked workbook. Save it as .xlsx, without a password, or as CSV",
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded because it can run code. Save it as .npz or CSV",
@@ -46,6 +49,11 @@ class Request:
             self.two_valued = self.like.get("two_valued", False)
             if self.like["shape"]:
                 self.options["shape"] = tuple(self.like["shape"])
+
+    @property
+    def known(self) -> list[str]:
+        """The column names to expect."""
+        return self.like["inputs"] if self.like and self.like["named"] else []
 
 
 def load(
@@ -110,6 +118,8 @@ def _load(source: str | Path, request: Request, coding: str) -> Dataset:
         return _finish(
             images.read_folder(Path(path), request.options.get("shape"), request.two_valued), request
         )
+    if long := _read_long(Path(path), str(source), request):
+        return _finish(long, request)
     content, name = content_of(source)
     labels = Path(path).with_name(re.sub(r"images([-.]idx)3", r"labels\g<1>1", Path(path).name))
     if labels != Path(path) and labels.is_file():  # a pair of files, as in MNIST
@@ -120,10 +130,25 @@ def _load(source: str | Path, request: Request, coding: str) -> Dataset:
     return _finish(_read(content, name, request), request)
 
 
+def _read_long(path: Path, name: str, request: Request) -> Table | None:
+    """A long and plain text table, by a short cut. None leaves it to `_read`, which also words any error."""
+    if path.suffix.lower() not in PLAIN or request.options.keys() & {"encoding", "footer"}:
+        return None
+    with suppress(ValueError, OSError, Warning, MemoryError):
+        if path.stat().st_size > LONG:
+            files.require_size(path.stat().st_size, name)
+            with path.open("rb") as file:
+                start = file.read(LONG // 50).rpartition(b"\n")[0]
+            if not any(mark in start for mark in (b"\0", b"\n@", b"\n[", b"\n [")):
+                return read_delimited(
+                    files.decode(start, name), name, request.options, request.known, path=path
+                )
+    return None
+
+
 def _read(content: bytes, name: str, request: Request) -> Table | Dataset:
     """Reads the format that the content shows."""
-    options = request.options
-    known = request.like["inputs"] if request.like and request.like["named"] else []
+    options, known = request.options, request.known
     content = files.gunzip(content, name)
     for signature, what in REFUSED.items():
         if re.match(signature, content[:200]):
@@ -147,7 +172,7 @@ def _read(content: bytes, name: str, request: Request) -> Table | Dataset:
         text = files.decode(content, name, options.get("encoding"))
         if re.match(r"(?i)\s*(?:%.*\s+)*+@(relation|attribute)\s", text):
             return read_arff(text, name, options)
-        if not options.keys() & {"separator", "header"}:
+        if not options.keys() & {"separator", "header", "taps"} or drawings.LIST.match(text):
             if drawings.LIST.match(text):
                 return arrays.from_values(name, drawings.read_lists(text, name))
             if art := drawings.read_art(text, name, options.get("shape")):

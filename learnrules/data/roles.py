@@ -104,7 +104,9 @@ def _last(table: Table, dropped: list[Column], features: list[Column], series: b
             f"{last.name} is in --features, and is the last column. Name the target with --target."
         )
     label = _labels_rows(table, last, False)
-    if label and (label != "names" or len(last.counts) > 20):
+    if last.kind == "text" and not last.literal and len(last.counts) == 1 and len(table.lines) > 4:
+        label = "the same word throughout"
+    if label and (label != "names" or len(last.counts) > 10):
         raise DataError(
             f"The last column of {table.name} ({last.name}) holds {label}, such as "
             f"{last.cell(0)[:40]!r}, and is no likely target. Name the target, as in "

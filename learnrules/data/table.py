@@ -43,14 +43,15 @@ class Column:
 
     @cached_property
     def kind(self) -> str:
-        """Whether most of it is "numbers", "dates" or "text", or it is "empty"."""
+        """Empty, text, numbers or dates. A quarter of numbers or dates decides: the rest are slips."""
         if self.spellings is None:
-            return "empty" if np.isnan(self.values).all() else "text" if self.literal else "numbers"
+            empty = np.isnan(self.values[:1]).all() and np.isnan(self.values).all()
+            return "empty" if empty else "text" if self.literal else "numbers"
         known = {cell: n for cell, n in self.counts.items() if cell.lower() not in words.NO_NUMBER}
         if self.literal or not known:
             return "empty" if {cell.lower() for cell in self.counts} <= words.UNKNOWN else "text"
         for kind, test in (("numbers", words.is_number), ("dates", words.DATE.fullmatch)):
-            if 2 * sum(n for cell, n in known.items() if test(cell)) >= sum(known.values()):
+            if 4 * sum(n for cell, n in known.items() if test(cell)) >= sum(known.values()):
                 return kind
         return "text"
 
@@ -161,16 +162,18 @@ class Table:
     def labels(self, column: Column, known: list[str] | None = None) -> tuple[list[str], np.ndarray]:
         """A column's distinct labels, sorted, and each row's index into them: −1 where it has none.
 
-        Spellings that differ only in letter case become the commonest one, or the one that is `known`.
+        Spellings such as Yes and yes become the commonest one, or the one that is `known`.
         """
         meaning = {cell: cell for cell in column.counts}
         if known is not None:
-            folded, exact = {label.casefold(): label for label in known}, set(known)
-            meaning = {cell: cell if cell in exact else folded.get(cell.casefold(), cell) for cell in meaning}
+            folded, exact = {words.fold(label): label for label in known}, set(known)
+            meaning = {
+                cell: cell if cell in exact else folded.get(words.fold(cell), cell) for cell in meaning
+            }
         elif not column.literal:
             usual: dict[str, str] = {}
             for cell, _ in column.counts.most_common():
-                meaning[cell] = usual.setdefault(cell.casefold(), cell)
+                meaning[cell] = usual.setdefault(words.fold(cell), cell)
                 if meaning[cell] != cell:
                     self._merge(column, cell, meaning[cell])
         if not column.literal:
@@ -186,11 +189,11 @@ class Table:
 
     def _merge(self, column: Column, cell: str, usual: str) -> None:
         """Notes that `cell` is read as `usual`. Short ones, such as a and A or Aa and AA, may well differ."""
-        if len(cell) < 3 and cell.casefold() != "no":
+        if len(cell) < 3 and words.fold(cell) != "no":
             cells, index = column.cells
             row = int((index == cells.index(cell)).argmax())
             raise DataError(
-                f"{self.where(row, column)}: {cell!r} and {usual!r} differ only in letter case. "
+                f"{self.where(row, column)}: {cell!r} and {usual!r} may be the same label. "
                 f"Spell them alike, or keep them apart with --text {self.flag(column)}."
             )
         self.left_out[f"the spelling {cell!r}"] = f"read as {usual!r}"

@@ -27,10 +27,17 @@ def key(name: str) -> str:
     return re.sub(r"[\s_.-]", "", tidy(name).casefold())
 
 
+def fold(label: str) -> str:
+    """What "Yes", "yes" and "yes." have in common."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+
+
 def to_number(cell: str, decimal: str) -> float | None:
     """The value of a cell such as 1.5, −2e3, 1,234.5, 1/3, 15% or $4, or None."""
     if not cell.isascii():
         cell = re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell) if "²" not in cell else cell)
+    if cell.endswith((")", "-")):  # as accountants write negative numbers
+        cell = re.sub(r"^(?:\(([^()]+)\)|([^-]+)-)$", r"-\1\2", cell)
     top, slash, bottom = cell.removesuffix("%").strip("$€£ ").partition("/")
     if not NUMBER[decimal].fullmatch(top) or (slash and not re.fullmatch(r"[1-9]\d{0,2}", bottom)):
         return math.inf if cell.lower().lstrip("+-") in ("inf", "infinity") else None
