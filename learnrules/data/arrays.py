@@ -2,7 +2,6 @@
 
 import io
 import math
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -70,6 +69,8 @@ def read_mat(content: bytes, name: str) -> dict[str, np.ndarray]:
         raise DataError(f"{name} is in MATLAB's format 7.3. Save it again with save(..., '-v7').")
     most = max(ALWAYS_UNPACKED, MOST_GROWTH * len(content))
     command = [sys.executable, "-P", str(Path(__file__).with_name("mat_to_npz.py")), str(most)]
+    import subprocess
+
     with reading(name, "a MATLAB file"):
         done = subprocess.run(command, input=content, capture_output=True, timeout=120)
         if done.returncode:

@@ -117,7 +117,7 @@ BUILTIN["truth"] = Builtin("Any truth table, given as its outputs.", {"outputs":
 @_register(bits=Setting(3, "The number of inputs.", int, low=1, high=MOST_BITS), **TABLE)
 def parity(bits: int, coding: str, rows: str) -> Dataset:
     """High when an odd number of inputs is high."""
-    _must_fit(2**bits, bits // 2)
+    require_memory(12.0 * bits * 2**bits, f"Parity of {bits} bits", "Ask for fewer bits.")
     return _table(np.bitwise_count(np.arange(2**bits)) % 2, coding, rows)
 
 

@@ -105,8 +105,8 @@ def _head(text: str, skip: int) -> dict[int, str]:
     for found in re.compile(r"[^\n]+").finditer(text, start):
         number += found.start() - place
         line, place = found[0], found.end()
-        if len(line) > MOST_COLUMNS and max(map(line.count, ",;\t| ")) > MOST_COLUMNS:
-            raise DataError(f"Line {number} has more than the limit of {MOST_COLUMNS:,} columns.")
+        if len(line) > 40 * MOST_COLUMNS or max(map(line.count, ",;\t| ")) > MOST_COLUMNS:
+            raise DataError(f"Line {number} is longer than the limit of {MOST_COLUMNS:,} columns.")
         if line.strip():
             head[number] = line
             plain += not COMMENT.match(line)
@@ -151,7 +151,7 @@ def _name_columns(table: Table, header: Row | None) -> None:
     if header and len(names) == len(table.columns) - 1:  # R writes no name above the names of its rows
         lead = table.columns[0]
         if max(lead.counts.values(), default=0) > 1 or not (
-            lead.kind == "text" or (lead.values % 1 == 0).all()
+            lead.kind == "text" or all(map(str.isdigit, lead.counts))
         ):
             raise DataError(
                 f"{table.name}, line {header.line} has {counted(len(names), 'name')} for {len(names) + 1} "

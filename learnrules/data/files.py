@@ -74,10 +74,13 @@ def open_zip(content: bytes, name: str) -> zipfile.ZipFile:
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
     """Text in the given encoding, or that of its byte-order mark, or UTF-8, or Windows-1252."""
+    import logging
+
     from bs4.dammit import UnicodeDammit
 
     if not content.strip(b"\xef\xbb\xbf\xff\xfe"):
         raise DataError(f"{name} is empty.")
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better
     given = [encoding] if encoding else []
     found = UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"])
     text = found.unicode_markup or ""
