@@ -1,1 +1,46 @@
-"""."""
+"""A simulator of the classic neural learning rules that shows its working.
+
+>>> import learnrules as lr
+>>> X, y = lr.dataset("and")
+>>> lr.network("perceptron").fit(X, y).score(X, y)
+1.0
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from . import rules
+from .data import Dataset, load_graph, load_patterns, tapped
+from .data import load as dataset
+from .networks import (
+    Activation,
+    Bidirectional,
+    Boltzmann,
+    Competitive,
+    Hopfield,
+    Memory,
+    Multilayer,
+    Network,
+    RadialBasis,
+    SingleLayer,
+    anneal,
+    network,
+)
+from .networks.files import load
+from .rules import (
+    ClosedFormRule,
+    Correlation,
+    CorrelationRule,
+    CreditRule,
+    DistanceRule,
+    Loss,
+    Rule,
+    Synapse,
+    SynapticRule,
+    paired_losses,
+    setting,
+)
+from .rules.errors import DataError, DivergedError, LearnRulesError, PluginError, SettingError
+from .rules.plugins import load_plugin
+
+activation, loss = Activation.build, Loss.build

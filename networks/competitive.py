@@ -1,0 +1,225 @@
+"""A layer of prototypes that compete for each row, perhaps on a lattice."""
+
+import dataclasses
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from learnrules.rules import CreditRule, Rule, SynapticRule, enough
+from learnrules.rules.errors import DataError, SettingError
+from learnrules.rules.formula import analyse
+
+from . import inputs
+from .base import need_shape
+from .jit import Kernel, frozen
+from .job import Job
+from .limits import require_memory
+from .loops import competition
+from .loops.arithmetic import keys_for
+from .loops.binding import Binding, bind
+from .loops.epochs import epoch_loop
+from .settings import SETTINGS, STEPWISE, settings
+from .starts import first_weights, sample_rows
+from .stepwise import STARTING, Engine, EpochRun, Stepwise
+from .threads import in_pieces
+
+
+@functools.cache
+def _trainer(binding: Binding, metric: str, normalize: bool, real: Any, small: bool) -> Kernel:
+    return Kernel(epoch_loop(competition.competition(binding, metric, normalize)), real, small)
+
+
+@functools.cache
+def _measurer(metric: str, real: Any, small: bool) -> Kernel:
+    return Kernel(competition.measuring(metric), real, small)
+
+
+def measure(X: np.ndarray, w: np.ndarray, metric: str, whole: bool = False) -> tuple[np.ndarray, ...]:
+    """Each row's nearest unit, its distance from it and, if the `whole` is wanted, from every unit."""
+    require_memory(whole * len(X) * len(w) * X.itemsize, "The table of distances", "Use fewer rows or units.")
+    kernel, w = _measurer(metric, X.dtype.type, X.shape[1] < 16), frozen(np.ascontiguousarray(w, X.dtype))
+    winners, least, table = np.empty(len(X), np.int64), np.empty(len(X), X.dtype), np.empty((whole * len(X), len(w)), X.dtype)
+
+    def run(part: slice) -> None:
+        into = table[part] if whole else np.empty((1, len(w)), X.dtype)
+        kernel(2e-6 * len(X) * (w.size + 2 * len(w)), frozen(X[part]), w, into, winners[part], least[part])
+
+    in_pieces(run, len(X), w.size + 10 * len(w))
+    return winners, least, table
+
+
+def _units(job: Job) -> tuple[int, ...]:
+    """up to 16, on distinct rows"""
+    return (job.distinct(16),)
+
+
+def _radius(job: Job) -> float:
+    """a third of the lattice's length, or 1 in a single epoch"""
+    return max(job.units) / (6 if job.topology == "ring" else 3) if job.epochs > 1 else 1.0
+
+
+class Competitive(Stepwise):
+    """Without targets it answers with the winning unit. With them, each unit is named after the rows it wins."""
+
+    name = "competitive"
+    usual_rule = "competitive"
+    kinds = (SynapticRule,)
+    supplies = frozenset({"w", "x", "y", "d", "net"})
+    settings = settings(
+        f"{STEPWISE} units normalize conscience labels topology radius final_radius",
+        metric=dataclasses.replace(SETTINGS["metric"], choices=("euclidean", "dot", "manhattan", "cosine")),
+        order=dataclasses.replace(SETTINGS["order"], choices=SETTINGS["order"].choices[:-1]),
+    )
+    defaults = Stepwise.defaults | {
+        "task": lambda job: "classify" if analyse(job.rule).supervised else Stepwise.defaults["task"](job),
+        "init": "samples",
+        "units": _units,
+        "epochs": enough(20, 1_000, most=1_000_000),
+        "topology": lambda job: "line" if len(job.units) == 1 else None,
+        "radius": _radius,
+        "final_radius": lambda job: min(job.radius, 0.4),
+    }
+    textbook = {"rate": 0.5, "units": 2, "epochs": 2}
+
+    @classmethod
+    def misfit(cls, rule: Rule) -> str | None:
+        return "It needs a hidden layer." if isinstance(rule, CreditRule) else super().misfit(rule)
+
+    def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
+        if job.labels:
+            try:
+                labels = np.concatenate([labels, np.array(job.labels).astype(float if labels.dtype.kind in "biuf" else str)]).astype(labels.dtype if labels.dtype.kind != "U" else str)
+            except ValueError:
+                raise SettingError("The units' labels are text, but the targets are numbers.") from None
+        return inputs.find_classes(labels)
+
+    def _create(self, job: Job) -> None:
+        given = job.weights[0] if job.weights else job.labels
+        if given is not None and "units" not in job.given:
+            job.units = (len(given),)
+        count = math.prod(job.units)
+        require_memory(32 * count * job.inputs, f"{count:,} units", "Use fewer.")
+        if (job.topology in ("line", "ring")) != (min(job.units) == 1 or len(job.units) == 1) and len(job.units) == 2:
+            raise SettingError(f"A {job.topology} does not have {'x'.join(map(str, job.units))} units. Give {'one number' if job.topology in ('line', 'ring') else 'both sides'}.")
+        if job.labels and (len(job.labels) != count or not self.supervised):
+            raise SettingError(f"labels gives a class to each of the {count} units, for a rule such as lvq that learns from labels.")
+        if self.supervised and not job.classes:
+            raise DataError(f"{job.title} learns from class labels, so its task is to classify.")
+        groups = self._indices(job.y) if self.supervised else None
+        if job.labels:
+            self.unit_labels_ = np.array(job.labels).astype(float if self.classes_.dtype.kind in "biuf" else str).astype(self.classes_.dtype)
+        if job.weights:
+            w = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each unit")
+        elif job.init == "samples":
+            rows = sample_rows(job, count, groups)
+            if job.labels:  # each unit starts on a row of its own class
+                for label in np.intersect1d(self.unit_labels_, job.y):
+                    mine = np.flatnonzero(self.unit_labels_ == label)
+                    rows[mine] = np.resize(np.random.default_rng(job.random_state).permutation(np.flatnonzero(job.y == label)), len(mine))
+            elif self.supervised:
+                self.unit_labels_ = self.classes_[groups[rows]]
+            w = job.X[rows]
+        else:
+            w = first_weights(job, count, job.inputs, keys_for(job.random_state, STARTING))[..., 0]
+        if self.supervised and not hasattr(self, "unit_labels_"):
+            self.unit_labels_ = np.resize(self.classes_, count)
+        self.weights_ = [(inputs.unit_rows(w) if job.normalize else w).astype(job.X.dtype)]
+        self.biases_ = [np.zeros(count, job.X.dtype)]
+
+    def lattice(self) -> np.ndarray:
+        """Each unit's position (down, across) on the map. Neighbours are 1 apart."""
+        down, across = np.divmod(np.arange(len(self.weights_[0])), self._using.units[-1])
+        if self._using.topology == "hex":
+            return np.column_stack([down * math.sqrt(0.75), across + down % 2 / 2])
+        return np.column_stack([down, across]).astype(float)
+
+    def neighbours(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Whether these units touch on the lattice; on a grid, also at a corner."""
+        gaps, count = np.abs(self.lattice()[first] - self.lattice()[second]), len(self.weights_[0])
+        apart = np.linalg.norm(gaps, axis=-1)
+        return ((apart > 0) & (apart < 1.5)) | ((self._using.topology == "ring") & (apart == count - 1))
+
+    def _engine(self, job: Job) -> Engine:
+        real, count, binding, parameters = job.X.dtype.type, len(self.weights_[0]), bind(self.rule_), self._packed()
+        labels = self._indices(self.unit_labels_) if self.supervised else np.zeros(count, int)
+        D = self._indices(job.y)[:, None] if self.supervised else np.zeros((1, 1), int)
+        done = min(1, self.result_.epochs / max(job.epochs - 1, 1))  # a later piece takes up the shrinking radius
+        net = competition.Arena(
+            parameters, parameters[:-count].reshape(count, -1), *np.zeros((2, count), real), np.zeros(1, int),
+            self.state_.setdefault("wins", np.zeros(count)), labels, self.lattice().astype(real),
+            real(count if job.topology == "ring" else math.inf), job.topology != "hex",
+            real(job.radius + (job.final_radius - job.radius) * done), real(job.final_radius), real(job.conscience),
+        )  # fmt: skip
+        kernel = _trainer(binding, job.metric, job.normalize, real, job.inputs < 16)
+        watched = ("loss", "updates", *("errors", "accuracy") * self.supervised)
+        return Engine(kernel, binding.values(self.rule_, real), net, D, len(parameters) + 2.0 * count, watched)
+
+    def _settle(self, run: EpochRun) -> None:
+        """Name each unit after the rows that it wins, or if it wins none after the row nearest to it."""
+        job, w = run.job, self.weights_[0]
+        if not job.teacher or self.supervised:
+            return
+        winners = measure(job.X, w, job.metric)[0]
+        votes = self._indices(job.y)[:, None] == np.arange(job.classes) if job.classes else self._numbers(job.y)
+        earlier = vars(run).setdefault("earlier", self.state_.get("votes", 0))
+        self.state_["votes"] = totals = earlier + np.column_stack([np.bincount(winners, column, len(w)) for column in (*votes.T, None)])
+        means = totals[:, :-1] / np.maximum(totals[:, -1:], 1)
+        if len(idle := np.flatnonzero(totals[:, -1] == 0)):
+            means[idle] = votes[measure(w[idle], job.X, job.metric)[0]]
+        self.unit_labels_ = self.classes_[means.argmax(axis=1)] if job.classes else self._shaped(means)
+
+    def winner(self, X: Any) -> np.ndarray:
+        """The winning unit for each row, counted from 0."""
+        return measure(self._admit(X), self.weights_[0], self._using.metric)[0]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Each row's distance from each unit, or under metric=dot their dot product."""
+        table = measure(self._admit(X), self.weights_[0], self._using.metric, whole=True)[2]
+        return -table if self._using.metric == "dot" else table
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        return self.fit(X, y).transform(X)
+
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        winners = measure(X, self.weights_[0], self._using.metric)[0]
+        return self.unit_labels_[winners] if hasattr(self, "unit_labels_") else winners
+
+    def class_scores(self, X: Any) -> np.ndarray:
+        table = measure(self._admit(X), self.weights_[0], self._using.metric, whole=True)[2]
+        if not hasattr(self, "classes_"):
+            return -table
+        farthest = table.max() + 1
+        return -np.column_stack([table[:, self.unit_labels_ == label].min(axis=1, initial=farthest) for label in self.classes_])
+
+    def quantization_error(self, X: Any) -> float:
+        """The mean Euclidean distance from a row to its winner."""
+        X, w = self._admit(X), self.weights_[0]
+        winners, least, _ = measure(X, w, self._using.metric)
+        return float((least if self._using.metric == "euclidean" else np.linalg.norm(X - w[winners], axis=1)).mean(dtype=float))
+
+    def topographic_error(self, X: Any) -> float:
+        """The share of rows whose two nearest units are not neighbours on the lattice."""
+        table = measure(self._admit(X), self.weights_[0], self._using.metric, whole=True)[2]
+        best = np.argsort(table, axis=1, kind="stable")[:, :2]
+        return float(1 - self.neighbours(best[:, 0], best[:, -1]).mean()) if table.shape[1] > 1 else 0.0
+
+    def u_matrix(self) -> np.ndarray:
+        """Each unit's mean distance from its neighbours, in the shape of the lattice."""
+        w, units = self.weights_[0], np.arange(len(self.weights_[0]))
+        gaps = [np.linalg.norm(w[self.neighbours(units, np.array(k))] - w[k], axis=1) for k in units]
+        return np.reshape([gap.sum() / max(len(gap), 1) for gap in gaps], self._using.units)
+
+    def loss(self, X: Any, y: Any = None) -> float:
+        """The error rate of a rule that learns from labels, else the quantisation error."""
+        return super().loss(X, y) if self.supervised else self.quantization_error(X)
+
+    def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
+        net = run.engine.net
+        old = before[: net.w.size].reshape(net.w.shape)
+        entries = {"x": run.X[rows[0]].copy(), "winner": int(net.winner[0]), "y": net.y.copy()}
+        entries["net" if run.job.metric == "dot" else "distances"] = -net.distances if run.job.metric == "dot" else net.distances.copy()
+        if self.supervised:
+            entries |= {"label": run.job.y[rows[0]], "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0)}
+        return entries | {"old_weights": [old], "change": [net.w - old]}

@@ -1,0 +1,233 @@
+"""A recurrent memory: patterns are stored as the minima of an energy, and a probe rolls down to one."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from learnrules.rules import ClosedFormRule, CreditRule, Rule, SynapticRule, per_unit
+from learnrules.rules.errors import DataError, DivergedError, SettingError
+from learnrules.rules.settings import Setting
+
+from .base import Network, need_shape
+from .enumeration import Energy, StateTable, all_states
+from .inputs import remembered
+from .jit import Kernel, frozen
+from .job import Job
+from .levels import low_state, need_levels, to_states, to_values
+from .limits import require_memory
+from .loops import recall as loops
+from .loops.arithmetic import keys_for
+from .loops.binding import Binding, bind
+from .loops.epochs import ORDERS
+from .runs import OnePass, Run, Step
+from .settings import SETTINGS, settings
+from .stepwise import SAMPLING
+from .threads import in_pieces
+
+MOST_UNITS = 30_000
+_settle = Kernel(loops.settle)
+
+
+class Recall(NamedTuple):
+    """Where one probe ended."""
+
+    state: np.ndarray
+    outcome: str  # stored, inverse, mixture, spurious, cycle or unsettled
+    pattern: int | None  # which stored pattern it is, or is the inverse of, counted from 1
+    nearest: int | None  # the stored pattern that it overlaps most
+    overlap: float
+    energy: float
+    sweeps: int
+
+
+@functools.cache
+def _storer(binding: Binding) -> Kernel:
+    return Kernel(loops.storing(binding))
+
+
+def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, diagonal: bool) -> None:
+    """Add pairs of ±1 patterns to weights that are held column by column."""
+    binding, rate = bind(rule), float(getattr(rule, "rate", 1.0))
+    kernel, values, seconds = _storer(binding), binding.values(rule, np.float64), 4e-6 * w.size * len(X)
+    hears = not binding.analysis.reads.isdisjoint({"net", "back"})  # each pattern must then see the ones before
+    for x, y in zip(X[:, None], Y[:, None]) if hears else [(X, Y)]:
+        given = frozen(x), frozen(y), w @ x[0] if hears else np.zeros(len(w)), mean, diagonal
+        in_pieces(lambda part: kernel(seconds, values, rate, w.T[part], part.start, *given), w.shape[1], len(w) * len(x))  # noqa: B023
+    if not np.isfinite(w.sum()):
+        raise DivergedError("Diverged: the weights grew without bound. Lower --rate.")
+
+
+class Hopfield(Network):
+    """Every unit is connected to every other. `patterns_` holds what has been stored."""
+
+    name = "hopfield"
+    usual_rule = "hebb"
+    kinds = (SynapticRule, ClosedFormRule)
+    supplies = frozenset({"w", "x", "y", "net", "back", "x_mean", "y_mean"})
+    recurrent = True
+    supervised = False
+    settings = settings(
+        "weights biases threshold diagonal update sequence temperature sweeps",
+        coding=dataclasses.replace(SETTINGS["coding"], help="the states in recall; storage always uses ±1"),
+        tie=Setting("keep", "a unit's response to a field of 0", choices=loops.TIES),
+        order=Setting("shuffle", "the order of the units in each sweep", choices=ORDERS[:-1]),
+        bias=Setting(False, "midway centres the fields of the stored patterns", bool, ("midway",)),
+        epochs=Setting(1, "0 only runs the given weights", int, low=0, high=1),
+        scale=Setting("none", "patterns are not scaled", choices=("none",)),
+    )
+    defaults = {"rate": per_unit, "order": lambda job: "given" if job.sequence else None}
+    textbook = {"rate": 1}
+
+    @classmethod
+    def misfit(cls, rule: Rule) -> str | None:
+        return "It needs a hidden layer." if isinstance(rule, CreditRule) else super().misfit(rule)
+
+    def _take_targets(self, job: Job, y: Any, task: str | None) -> None:
+        if y is not None or task or job.validation:
+            raise SettingError("A Hopfield net stores patterns, with no targets and none held out. To pair patterns, use network=bam.")
+
+    def _create(self, job: Job) -> None:
+        n = job.inputs
+        if n > MOST_UNITS:
+            raise DataError(f"A Hopfield net is limited to {MOST_UNITS:,} units, and these patterns have {n:,}. Shrink them.")
+        require_memory(24 * n * n, f"A Hopfield net of {n:,} units", "Shrink the patterns.")
+        w = need_shape("weights", job.weights[0], (n, n), "a row and a column for each unit") if job.weights else None
+        b = job.biases[0] if job.biases else np.array([0.0 - (job.threshold or 0)])
+        self.weights_ = [np.zeros((n, n), order="F") if w is None else np.array(w, order="F")]
+        self.biases_ = [need_shape("biases", b.repeat(n) if b.size == 1 else b, (n,), "one for each unit").copy()]
+        self.patterns_ = np.empty((0, n))
+
+    def _run(self, job: Job) -> Run:
+        rule, old = self.rule_, self.patterns_
+        self.levels_ = need_levels(job.X, old) if job.epochs else np.array([low_state(job.coding), 1])
+        everything = remembered(old, job.X.astype(float)) if job.epochs else old
+        signs = to_states(everything, self.levels_, -1)
+        afresh = isinstance(rule, ClosedFormRule) or not bind(rule).analysis.reads.isdisjoint({"x_mean", "y_mean"})
+        self.weights_ = [np.array(self.weights_[0], order="F")] if len(old) else self.weights_
+        if afresh and len(old):  # what was stored depends on the newcomers too
+            self.weights_[0][:] = job.weights[0] if job.weights else 0
+
+        def add(first: int, last: int) -> None:
+            self.patterns_, w = everything[: len(old) + last], self.weights_[0]
+            some = signs[0 if afresh and not first else len(old) + first : len(old) + last]
+            if isinstance(rule, ClosedFormRule):
+                w[:] = rule.solve(signs[: len(old) + last], signs[: len(old) + last])
+                w[np.abs(w) < 1e-12] = 0
+                np.fill_diagonal(w, w.diagonal() * job.diagonal)
+            else:
+                store(rule, w, some, some, float(signs.mean()), job.diagonal)
+            if job.bias == "midway":
+                states = np.maximum(signs[: len(old) + last], low_state(job.coding))
+                fields, on = states @ w.T, states > 0
+                self.biases_ = [np.full(len(w), 0.0 - np.mean([fields[side].mean() for side in (on, ~on) if side.any()]))]
+
+        return OnePass(self, job.rows * job.epochs, add, lambda row: {"rows": np.array([row]), "x": signs[len(old) + row]})
+
+    def _energy(self, temperature: float = 1.0) -> Energy:
+        self._require_fitted()
+        return Energy(self.weights_[0], self.biases_[0], low_state(self._recalling().coding), temperature)
+
+    def _recalling(self) -> Any:
+        """The settings of recall, which may be changed after storing."""
+        return SimpleNamespace(**vars(self._using) | self.resolved()[1])
+
+    def _states(self, X: np.ndarray) -> np.ndarray:
+        low, high = self.levels_
+        if X.min() < low or X.max() > high:
+            raise DataError(f"The patterns have the values {low:g} and {high:g}, but this probe runs from {X.min():g} to {X.max():g}.")
+        return to_states(X, self.levels_, self._energy().low)
+
+    def _relax(self, start: np.ndarray, log: np.ndarray | None = None, **changed: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The states in which these end, and for each how and after how many sweeps."""
+        using, energy = SimpleNamespace(**vars(self._recalling()) | changed), self._energy()
+        w, n = energy.w, len(energy.b)
+        sequence = np.array(using.sequence or range(1, n + 1)) - 1
+        if sequence.max() >= n:
+            raise SettingError(f"sequence names unit {sequence.max() + 1}, but there are only {n}.")
+        together = using.update == "sync"
+        net = loops.Dynamics(
+            np.ascontiguousarray(w.T), np.abs(w).sum(axis=1) + np.abs(energy.b), energy.low, loops.TIES.index(using.tie),
+            together, 0 if together or using.sequence else ORDERS.index(using.order), using.sweeps, using.temperature,
+            keys_for(using.random_state, SAMPLING)[0],
+        )  # fmt: skip
+        states, fields, ends = start.copy(), start @ w.T + energy.b, np.zeros((len(start), 2), np.int64)
+        sweeps = using.sweeps if using.temperature else min(using.sweeps, 4)
+        seconds, visits = len(start) * sweeps * n * (2e-5 + 1e-7 * n), np.empty((0, 3)) if log is None else log
+
+        def run(part: slice) -> None:
+            _settle(seconds, net, states[part], fields[part], sequence, sequence.copy(), np.empty((3, n)), ends[part], visits)
+
+        in_pieces(run, len(start), sweeps * n * (100 + n / 10))
+        return states, ends
+
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        return to_values(self._relax(self._states(X))[0], self.levels_, self._energy().low)
+
+    def energy(self, X: Any) -> np.ndarray:
+        """E = −½ Σ w·s·s − Σ b·s for each row."""
+        return self._energy()(self._states(self._admit(X)))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The share of the probes that end as their row of y or, without y, stay as they are."""
+        return float((self.predict(X) == self._admit(X if y is None else y)).all(axis=1).mean())
+
+    def loss(self, X: Any, y: Any = None) -> float:
+        """The share of bits that end wrong."""
+        return float((self.predict(X) != self._admit(X if y is None else y)).mean())
+
+    def one_step_error(self, X: Any) -> float:
+        """The share of bits that one update of every unit would change."""
+        states = self._states(self._admit(X))
+        return float((self._relax(states, update="sync", sweeps=1)[0] != states).mean())
+
+    def recall(self, probes: Any) -> list[Recall]:
+        """Let each probe settle, and name where it ended."""
+        states, ends = self._relax(self._states(self._admit(probes)))
+        energy, stored = self._energy(), to_states(self.patterns_, self.levels_, -1)
+        signs, values = to_states(states, np.array([energy.low, 1]), -1), to_values(states, self.levels_, energy.low)
+        results = []
+        for sign, value, level, (end, sweeps), overlaps in zip(signs, values, energy(states), ends, signs @ stored.T / len(energy.b)):
+            ranked = np.lexsort((-overlaps, -np.abs(overlaps)))
+            nearest, overlap = (int(ranked[0]) + 1, float(overlaps[ranked[0]])) if len(stored) else (None, 0.0)
+            mixed = any((np.sign(np.sign(overlaps[ranked[:k]]) @ stored[ranked[:k]]) == sign).all() for k in (3, 5, 7) if k <= len(stored))
+            outcome = {1.0: "stored", -1.0: "inverse"}.get(overlap, "mixture" if mixed else "spurious")
+            if end != loops.SETTLED and not (abs(overlap) == 1 and self._recalling().temperature):
+                outcome = "cycle" if end == loops.CYCLE else "unsettled"
+            pattern = nearest if outcome in ("stored", "inverse") else None
+            results.append(Recall(value, outcome, pattern, nearest, overlap, float(level), int(sweeps)))
+        return results
+
+    def recall_steps(self, probe: Any) -> Iterator[Step]:
+        """A record of each visit to a unit, counted from 0; under sync, of each update of them all."""
+        state, using, energy = self._states(self._admit([np.ravel(probe)]))[0].copy(), self._recalling(), self._energy()
+        visits = len(using.sequence or state)
+        require_memory(24 * visits * using.sweeps, "The record of this recall", "Use fewer sweeps.")
+        log = np.empty((visits * using.sweeps, 3))
+        sweeps, level = self._relax(state[None], log)[1][0, 1], float(energy(state[None])[0])
+        width = visits if using.update == "sync" else 1
+        for index, lines in enumerate(log[: sweeps * visits].reshape(-1, width, 3)):
+            units, flipped = lines[:, 0].astype(int), lines[:, 2] != state[lines[:, 0].astype(int)]
+            for unit, value in zip(units[flipped], lines[flipped, 2]):
+                shift, w = value - state[unit], energy.w
+                level -= shift * ((w[unit] + w[:, unit]) @ state / 2 + energy.b[unit] + shift * w[unit, unit] / 2)
+                state[unit] = value
+            one = 0 if using.update == "async" else slice(None)
+            yield Step(
+                step=index + 1, sweep=index * width // visits + 1, unit=units[one], field=lines[one, 1], flipped=flipped[one],
+                state=to_values(state, self.levels_, energy.low), energy=float(level),
+            )  # fmt: skip
+
+    def fixed_points(self) -> np.ndarray:
+        """Every state that no unit would leave, for a net of up to 20 units."""
+        energy = self._energy()
+        states = all_states(len(energy.b), energy.low)
+        after = self._relax(states, update="sync", sweeps=1, temperature=0.0, sequence=None)[0]
+        return to_values(states[(after == states).all(axis=1)], self.levels_, energy.low)
+
+    def state_table(self) -> StateTable:
+        """Every state with its energy and its probability at the net's temperature, or at 1."""
+        return self._energy(self._recalling().temperature or 1.0).table()

@@ -1,0 +1,175 @@
+"""One learning step of a layered network: pass the error down, ask the rule, and move the weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from learnrules.rules import CreditRule, Synapse
+from learnrules.rules.optimizers import ADAM_SHARE, Pace, adam
+
+from .arithmetic import real, snapped
+from .binding import Binding
+from .epochs import UPDATES, Turn
+from .forward import Layer, Shape, Stack, forward_pass
+
+Array = np.ndarray
+X_MEAN, Y_MEAN, Y2_MEAN, EXPLAINED, COUNT = range(5)
+
+
+@dataclass(frozen=True)
+class Method:
+    """What a learning step is compiled for."""
+
+    binding: Binding
+    optimizer: Callable
+    taught: bool  # a Hebbian rule with a teacher, whose y is the target
+    penalised: bool
+    biased: bool  # the biases learn
+    route: str  # "online": each synapse at once. "direct": a batch's product at once. "gathered": by `pull`.
+
+
+def learning_step(shape: Shape, method: Method) -> Callable:
+    """Build the function that takes one step."""
+    binding, facts, optimizer = method.binding, method.binding.analysis, method.optimizer
+    lanes, exact, depth = shape.lanes, shape.exact, len(shape.activations)
+    forward, (_, backward, outer) = forward_pass(shape, learning=True), shape.products()
+    build, change, desired = binding.builder(), binding.kind.change, getattr(binding.kind, "desired", None)
+    taught, biased, penalised, adaptive = method.taught, method.biased, method.penalised, optimizer is adam
+    online, gathered = method.route == "online", method.route == "gathered"
+    credits, proportional, needs_y = issubclass(binding.kind, CreditRule), facts.proportional, "y" in facts.factors
+    by_product = proportional and not online
+    explains, powers, desires = "explained" in facts.reads, "power" in facts.reads, "d" in facts.reads
+    centres = not taught and not facts.reads.isdisjoint({"x_mean", "y_mean"})
+    slides, learners = "y2_mean" in facts.reads, depth - credits
+
+    def pass_down(rule: Any, net: Stack, count: int) -> None:
+        for index in range(depth - 1, 0, -1):
+            layer, under = net.layers[index], net.layers[index - 1]
+            for b in range(count):
+                for i in range(len(layer.b)):
+                    layer.push[b, i] = layer.error[b, i] * layer.slope[b, i]
+            backward(layer.push[:count], layer.w, under.error[:count])
+            for b in range(count if desires else 0):
+                for i in range(len(under.b)):
+                    if credits:
+                        under.d[b, i] = desired(rule, under.net[b], i, layer.d[b, 0], layer.y[b, 0])
+                    else:
+                        under.d[b, i] = under.y[b, i] + under.error[b, i]
+
+    def sense(layer: Layer, means: Array, b: int, i: int, power: float) -> tuple:
+        """The fields of `Synapse` that all of a unit's connections share."""
+        d, error, slope = layer.d[b, i], layer.error[b, i], layer.slope[b, i]
+        y = d if taught else layer.y[b, i]
+        return y, d, layer.net[b, i], slope, error, error * slope, means[Y_MEAN, i], means[Y2_MEAN, i], power
+
+    def follow(means: Array, values: Array, share: float, squared: bool) -> None:
+        for j in range(len(values)):
+            means[j] += share * ((values[j] * values[j] if squared else values[j]) - means[j])
+
+    def moved(w: float, step: float) -> float:
+        return snapped(w + step, abs(w) + abs(step)) if exact else w + step
+
+    def connect(rule: Any, unit: tuple, w: Array, x: Array, dw: Array, x_mean: Array, explained: Array) -> bool:
+        """Ask the rule about each of a unit's connections."""
+        changed = False
+        for j in range(len(w)):
+            old = w[j]
+            if explains:
+                explained[j] += unit[0] * old
+            step = change(rule, Synapse(*((old, x[j]) + unit + (x_mean[j], explained[j]))))  # noqa: RUF005
+            if online:
+                w[j] = moved(old, step)
+                changed |= step != 0.0
+            else:
+                dw[j] += step
+        return changed
+
+    def at_one(rule: Any, unit: tuple, w: float) -> float:
+        """The change of a weight whose input is 1."""
+        return change(rule, Synapse(*((w, 1.0) + unit + (1.0, unit[0] * w))))  # noqa: RUF005
+
+    def adjust(rule: Any, net: Stack, layer: Layer, count: int, share: float) -> bool:
+        changed, means = False, net.means
+        for b in range(count):
+            x, power, recent = layer.x[b], 1.0 if biased else 0.0, 0.0
+            for j in range(len(x) if powers else 0):
+                power += x[j] * x[j]
+            for j in range(len(x) if explains else 0):
+                means[EXPLAINED, j] = 0.0
+            if centres or slides:
+                means[COUNT, 0] = min(means[COUNT, 0] + 1.0, net.tuning.memory)
+                recent = 1.0 / means[COUNT, 0]
+            if centres:
+                follow(means[X_MEAN], x, recent, False)
+                follow(means[Y_MEAN], layer.y[b], recent, False)
+            for i in range(len(layer.b)):
+                unit = sense(layer, means, b, i, power)
+                push = at_one(rule, unit, layer.b[i])
+                if by_product:
+                    layer.push[b, i] = push = push if gathered else push * share
+                elif not ((proportional and push == 0.0) or (needs_y and unit[0] == 0.0)):
+                    changed |= connect(rule, unit, layer.w[i], x, layer.dw[i], means[X_MEAN], means[EXPLAINED])
+                if gathered:
+                    layer.db[i] += push
+                else:
+                    changed |= push != 0.0 and (biased or by_product)
+                    if biased:
+                        layer.b[i] = moved(layer.b[i], push)
+            if slides:
+                follow(means[Y2_MEAN], layer.d[b] if taught else layer.y[b], recent, True)
+        if by_product:
+            outer(layer.push[:count], layer.x[:count], layer.dw if gathered else layer.w, layer.scratch)
+        return changed
+
+    def descend(net: Stack, turn: Turn, share: float, changed: Array) -> None:
+        """Add the penalties to the batch's pull, and let the optimiser move each parameter."""
+        tuning, w, pull, first, second = net.tuning, net.parameters, net.pull, net.memories[0], net.memories[1]
+        pace = Pace(turn.rate, tuning.momentum, 1.0, 1.0)
+        if adaptive:
+            t = np.float64(turn.step + 1)
+            scales = real(1 / (1 - tuning.momentum**t)), real(1 / (1 - (1 - ADAM_SHARE) ** t))
+            pace = Pace(turn.rate, tuning.momentum, *scales)
+        if penalised:
+            strength = (1.0 if adaptive else turn.rate) / share
+            for i in range(tuning.weights * lanes):
+                pull[i] -= strength * (tuning.l2 * w[i] + tuning.l1 * np.sign(w[i]))
+        any_moved = False
+        for p in range(tuning.trained):
+            for lane in range(lanes):
+                i = np.uint64(p * lanes + lane)
+                step, first[i], second[i] = optimizer(pull[i] * share, first[i], second[i], pace)
+                w[i] = moved(w[i], step)
+                if lanes == 1:
+                    any_moved |= step != 0.0
+                else:
+                    changed[lane] = changed[lane] if step == 0.0 else 1.0
+        if lanes == 1:
+            changed[0] = 1.0 if any_moved else 0.0
+
+    def learn(values: tuple, net: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
+        rule = build(1.0 if adaptive else turn.rate, values)  # Adam applies the rate itself
+        block, last = len(net.answer), turn.first + turn.rows
+        share, changed = 1.0 if online or net.tuning.summed else 1.0 / real(turn.rows), False
+        for i in range(len(net.pull) if gathered else 0):
+            net.pull[i] = 0.0
+        first = turn.first
+        while first < last:
+            count = 1 if online else min(block, last - first)
+            forward(net, X, D, turn, first, count, tally)
+            if depth > 1:
+                pass_down(rule, net, count)
+            for index in range(learners):
+                changed |= adjust(rule, net, net.layers[index], count, share)
+            first += count
+        if gathered:
+            marks = net.means[COUNT, 1:]
+            descend(net, turn, share, marks)
+            for lane in range(lanes):
+                tally[UPDATES, lane] += marks[lane]
+                marks[lane] = 0.0
+        else:
+            tally[UPDATES, 0] += 1.0 if changed else 0.0
+
+    return learn

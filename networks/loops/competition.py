@@ -1,0 +1,104 @@
+"""One step of competitive learning: measure every unit, find the winner, and let the rule move them."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from learnrules.rules import Synapse
+
+from .arithmetic import prefetch, real, snapped
+from .binding import Binding
+from .distances import METRICS
+from .epochs import ERRORS, LOSS, UPDATES, Turn
+from .products import dot
+
+Array = np.ndarray
+
+
+class Arena(NamedTuple):
+    parameters: Array
+    w: Array
+    distances: Array
+    y: Array
+    winner: Array
+    wins: Array  # how often each unit has won
+    labels: Array  # each unit's class
+    places: Array  # each unit's position on the lattice
+    around: float  # the length of a ring, else infinity
+    square: bool  # the rings around a unit are squares
+    radius: float
+    final_radius: float
+    conscience: float
+
+
+def nearest(distances: Array) -> int:
+    """The place of the least distance. Of those that are equal on paper, the first."""
+    best = 0
+    for k in range(1, len(distances)):
+        if snapped(distances[k] - distances[best], abs(distances[k]) + abs(distances[best])) < 0.0:
+            best = k
+    return best
+
+
+def measuring(metric: str) -> Callable:
+    """Build the loop that finds each row's winner and, if `table` has a row for each, all its distances."""
+    distance = METRICS[metric]
+
+    def measure(X: Array, w: Array, table: Array, winners: Array, least: Array) -> None:
+        for row in range(len(X)):
+            distances = table[min(row, len(table) - 1)]
+            for k in range(len(w)):
+                distances[k] = distance(X[row], w[k])
+            winners[row] = nearest(distances)
+            least[row] = distances[winners[row]]
+
+    return measure
+
+
+def _with_conscience(net: Arena) -> int:
+    """The winner when each unit is handicapped by how far its wins exceed a fair share (DeSieno 1988)."""
+    low, high, total = net.distances[0], net.distances[0], 1.0
+    for k in range(len(net.w)):
+        low, high, total = min(low, net.distances[k]), max(high, net.distances[k]), total + net.wins[k]
+    for k in range(len(net.w)):
+        net.y[k] = net.distances[k] + net.conscience * (high - low) * len(net.w) * net.wins[k] / total
+    return nearest(net.y)
+
+
+def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
+    """Build the function that takes one step."""
+    build, change, outcome, distance = binding.builder(), binding.kind.change, binding.kind.outcome, METRICS[metric]
+    losers_rest, labelled = "y" in binding.analysis.factors, binding.analysis.supervised
+
+    def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
+        rule, row = build(turn.rate, values), turn.order[0, turn.first]
+        x, ahead = X[row], X[turn.order[0, min(turn.first + 2, len(X) - 1)]]
+        for j in range(0, len(x), 8):
+            prefetch(ahead, j)
+        for k in range(len(net.w)):
+            net.distances[k] = distance(x, net.w[k])
+        net.winner[0] = winner = _with_conscience(net) if net.conscience > 0.0 else nearest(net.distances)
+        net.wins[winner] += 1
+        radius, changed = net.radius + (net.final_radius - net.radius) * turn.progress, False
+        for k in range(len(net.w)):
+            down, across = abs(net.places[k, 0] - net.places[winner, 0]), abs(net.places[k, 1] - net.places[winner, 1])
+            across = min(across, net.around - across)
+            apart = math.sqrt(down * down + across * across)
+            net.y[k] = y = real(outcome(rule, apart, max(down, across) if net.square else np.ceil(apart - 0.001), radius))
+            if y == 0.0 and losers_rest:
+                continue
+            w, d = net.w[k], 1.0 if labelled and net.labels[k] == D[row, 0] else -1.0
+            for j in range(len(w)):
+                step = change(rule, Synapse(w[j], x[j], y, d, -net.distances[k]))
+                w[j] += step
+                changed |= step != 0.0
+            length = math.sqrt(dot(w, w)) if normalize else 0.0
+            for j in range(len(w) if length > 0.0 else 0):
+                w[j] /= length
+        tally[LOSS, 0] += net.distances[winner]
+        tally[ERRORS, 0] += labelled and net.labels[winner] != D[row, 0]
+        tally[UPDATES, 0] += changed
+
+    return learn

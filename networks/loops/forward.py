@@ -1,0 +1,257 @@
+"""The forward pass of a layered network, and the tally of how well it did."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from learnrules.networks.activations import Activation, Softmax
+from learnrules.rules import Loss
+
+from . import products
+from .arithmetic import below, normal, prefetch, real, snapped, stream, uniform
+from .epochs import ERRORS, LOSS, SSE, Turn, step_key
+from .products import magnitude
+
+Array = np.ndarray
+
+
+class Layer(NamedTuple):
+    """A layer's parameters, and its work space with a row for each row of data in hand."""
+
+    w: Array
+    b: Array
+    dw: Array  # the batch's summed changes
+    db: Array
+    scratch: Array
+    x: Array  # the y of the layer below
+    net: Array
+    y: Array
+    d: Array
+    error: Array
+    slope: Array
+    push: Array  # δ, and then the number that the rule multiplies x by
+
+
+class Tuning(NamedTuple):
+    """The settings that a loop reads as it runs."""
+
+    middle: float  # of the two target values
+    cut: float  # an output above this is high
+    momentum: float
+    l1: float
+    l2: float
+    dropout: float
+    noise: float
+    memory: float  # the steps that a running mean spans
+    shift: int
+    width: int  # of an image
+    weights: int  # how many of the parameters are weights; they come first
+    trained: int  # how many are trained
+    summed: bool  # a batch's changes are added, not averaged
+
+
+class Stack(NamedTuple):
+    layers: tuple[Layer, ...]
+    answer: Array  # the class chosen for each row in hand
+    parameters: Array  # every w and b is a view of this, and every dw and db of `pull`
+    pull: Array
+    memories: Array  # the optimiser's two for each parameter
+    means: Array  # rows of x̄, ȳ, ⟨y²⟩, x̂ and the count behind them
+    tuning: Tuning
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a forward pass is compiled for."""
+
+    activations: tuple[Activation, ...]
+    loss: Loss
+    size: str  # small, online, tiled or blas: which matrix products serve it
+    exact: bool  # treat a net input that is zero on paper as zero
+    exclusive: bool  # one output unit for each class
+    lanes: int = 1
+    drops: bool = False
+    distorts: bool = False
+
+    def products(self) -> products.Products:
+        sized = {"online": products.ONLINE, "tiled": products.TILED, "blas": products.BLAS}
+        return sized.get(self.size) or products.in_lanes(self.lanes)
+
+
+def _firing(activation: Activation, lanes: int) -> Callable:
+    value, slope, together = activation.value, activation.slope, Softmax.together
+
+    def each(net: Array, y: Array, slopes: Array) -> None:
+        for b in range(len(net)):
+            for i in range(net.shape[1]):
+                y[b, i] = output = value(net[b, i])
+                slopes[b, i] = slope(net[b, i], output)
+
+    def jointly(net: Array, y: Array, slopes: Array) -> None:
+        for b in range(len(net)):
+            for lane in range(lanes):
+                together(net[b, lane::lanes], y[b, lane::lanes])
+
+    return jointly if isinstance(activation, Softmax) else each
+
+
+def _by_layer(activations: tuple[Activation, ...], lanes: int) -> Callable:
+    """One function that fires any layer, with code for each run of equal activations."""
+    first = _firing(activations[0], lanes)
+    run = next((i for i, activation in enumerate(activations) if activation != activations[0]), 0)
+    if not run:
+        return lambda index, net, y, slopes: first(net, y, slopes)
+    rest = _by_layer(activations[run:], lanes)
+    return lambda index, net, y, slopes: first(net, y, slopes) if index < run else rest(index - run, net, y, slopes)
+
+
+def _distort(x: Array, tuning: Tuning, key: Any, lane: int, lanes: int) -> None:
+    """Augment one row: shift it as an image, filling with zeros, and add noise."""
+    size, width = len(x) // lanes, tuning.width
+    if tuning.shift > 0:
+        down = below(key, -2, 2 * tuning.shift + 1) - tuning.shift
+        right = below(key, -3, 2 * tuning.shift + 1) - tuning.shift
+        offset = down * width + right
+        for j in range(size - 1, -1, -1) if offset > 0 else range(0, size, 1):
+            inside = 0 <= j - offset < size and 0 <= j % width - right < width
+            x[j * lanes + lane] = x[(j - offset) * lanes + lane] if inside else 0.0
+    if tuning.noise > 0.0:
+        for j in range(size):
+            x[j * lanes + lane] += tuning.noise * normal(key, j)
+
+
+@functools.cache
+def forward_pass(shape: Shape, learning: bool) -> Callable:
+    """Build the function that runs `count` of a turn's rows, from `first` on, and tallies them."""
+    lanes, exact, exclusive = shape.lanes, shape.exact, shape.exclusive
+    drops, distorts = shape.drops and learning, shape.distorts and learning
+    multiply, fire = shape.products().forward, _by_layer(shape.activations, lanes)
+    output, depth = shape.activations[-1], len(shape.activations)
+    loss_value, loss_slope = shape.loss.formulas(output.name)
+    averaged, cancels, softmax = shape.loss.averaged, shape.loss.cancels_slope, isinstance(output, Softmax)
+    steepness, rising, threshold = getattr(output, "steepness", 1.0), output.rising, output.threshold
+
+    def gather(table: Array, order: Array, first: int, count: int, into: Array) -> None:
+        for b in range(count):
+            if lanes == 1:
+                row, ahead = table[order[0, first + b]], table[order[0, min(first + b + 4, order.shape[1] - 1)]]
+                for j in range(0, len(row), 8):
+                    prefetch(ahead, j)
+                for j in range(len(row)):
+                    into[b, j] = row[j]
+            else:
+                for j in range(table.shape[1]):
+                    for lane in range(lanes):
+                        into[b, j * lanes + lane] = table[np.uint32(order[lane, first + b]), j]
+
+    def add_biases(layer: Layer, count: int) -> None:
+        for b in range(count):
+            for i in range(len(layer.b)):
+                total = layer.net[b, i] + layer.b[i]
+                if exact:
+                    total = snapped(total, magnitude(layer.w[i], layer.x[b]) + abs(layer.b[i]))
+                layer.net[b, i] = total
+
+    def drop(layer: Layer, count: int, turn: Turn, share: float, salt: int) -> None:
+        """Silence a random share of the units, and scale up the rest to keep the mean."""
+        for lane in range(lanes):
+            key, units = stream(step_key(turn, lane), salt), len(layer.w)
+            for b in range(count):
+                for k in range(units):
+                    kept = 0.0 if uniform(key, b * units + k) < share else 1.0 / (1.0 - share)
+                    layer.y[b, k * lanes + lane] *= kept
+                    layer.slope[b, k * lanes + lane] *= kept
+
+    def cost(top: Layer, b: int, tally: Array) -> None:
+        """Tally a row's loss, and leave error·slope = −∂loss/∂net in the output units."""
+        share = 1.0 / real(len(top.w)) if averaged else 1.0
+        for k in range(len(top.w)):
+            for lane in range(lanes):
+                i = np.uint64(k * lanes + lane)
+                y, d = top.y[b, i], top.d[b, i]
+                tally[LOSS, lane] += share * loss_value(y, d)
+                tally[SSE, lane] += (d - y) * (d - y)
+                top.error[b, i] = d - y if cancels else -share * loss_slope(y, d)
+                if cancels:
+                    top.slope[b, i] = steepness
+        if softmax and not cancels:  # every output depends on every net input
+            for lane in range(lanes):
+                common = 0.0
+                for i in range(lane, len(top.b), lanes):
+                    common += top.y[b, i] * top.error[b, i]
+                for i in range(lane, len(top.b), lanes):
+                    top.error[b, i], top.slope[b, i] = top.error[b, i] - common, top.y[b, i]
+
+    def decide(top: Layer, b: int, net: Stack, tally: Array) -> None:
+        """Choose a row's class, and tally it if it is wrong."""
+        middle, cut, score = net.tuning.middle, net.tuning.cut, top.net[b] if rising else top.y[b]
+        for lane in range(lanes):
+            choice, wrong = 0, False
+            for k in range(len(top.w)):
+                i = np.uint64(k * lanes + lane)
+                if exclusive:
+                    choice = k if score[i] > score[choice * lanes + lane] else choice
+                else:
+                    choice = 1 if top.y[b, i] > cut else 0
+                    wrong |= top.y[b, i] != top.d[b, i] if threshold else choice != (top.d[b, i] > middle)
+            if exclusive:
+                wrong = top.d[b, choice * lanes + lane] < middle
+            if not learning:
+                net.answer[b] = choice
+            tally[ERRORS, lane] += 1.0 if wrong else 0.0
+
+    def forward(net: Stack, X: Array, D: Array, turn: Turn, first: int, count: int, tally: Array) -> None:
+        bottom, top = net.layers[0], net.layers[depth - 1]
+        gather(X, turn.order, first, count, bottom.x)
+        gather(D, turn.order, first, count, top.d)
+        if distorts:
+            for b in range(count):
+                for lane in range(lanes):
+                    _distort(bottom.x[b], net.tuning, stream(step_key(turn, lane), -2 - first - b), lane, lanes)
+        for index in range(depth):
+            layer = net.layers[index]
+            multiply(layer.x[:count], layer.w, layer.net[:count])
+            add_biases(layer, count)
+            fire(index, layer.net[:count], layer.y, layer.slope)
+            if drops and index < depth - 1:
+                drop(layer, count, turn, net.tuning.dropout, first * depth + index)
+        for b in range(count):
+            cost(top, b, tally)
+            decide(top, b, net, tally)
+
+    return forward
+
+
+@functools.cache
+def assessment(shape: Shape) -> Callable:
+    """Build the function that tallies a turn's rows without learning from them."""
+    forward = forward_pass(shape, learning=False)
+
+    def assess(net: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
+        block, last = len(net.answer), turn.first + turn.rows
+        for first in range(turn.first, last, block):
+            forward(net, X, D, turn, first, min(block, last - first), tally)
+
+    return assess
+
+
+def prediction(shape: Shape) -> Callable:
+    """Build the loop that keeps each row's class, and the outputs and net inputs of one layer."""
+    forward, lanes = forward_pass(shape, learning=False), shape.lanes
+
+    def predict(net: Stack, X: Array, D: Array, order: Array, tally: Array, index: int, into: tuple) -> None:
+        answers, outputs, nets = into
+        turn, layer = Turn(order, 0, 0, np.uint64(0), 0, 0.0, 0.0), net.layers[index]
+        for first in range(0, order.shape[1], len(net.answer)):
+            count = min(len(net.answer), order.shape[1] - first)
+            forward(net, X, D, turn, first, count, tally)
+            for b in range(count if lanes == 1 else 0):
+                row = order[0, first + b]
+                answers[row] = net.answer[b]
+                for k in range(outputs.shape[1]):
+                    outputs[row, k], nets[row, k] = layer.y[b, k], layer.net[b, k]
+
+    return predict

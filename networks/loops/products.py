@@ -1,0 +1,156 @@
+"""The three matrix products of a layer: forward, backward and onto the weights. Each in three sizes.
+
+`in_lanes` adds in the written order and serves small networks, also many of them at once: element (k, j) of
+lane r is at [k, j·lanes + r]. `TILED` keeps a few rows in the registers. `BLAS` serves large layers.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .arithmetic import calls_blas, reassociated
+from .epochs import clear
+
+Array = np.ndarray
+
+
+class Products(NamedTuple):
+    forward: Callable[[Array, Array, Array], None]  # (x, w, net): net = x·wᵀ
+    backward: Callable[[Array, Array, Array], None]  # (delta, w, error): error = delta·w
+    outer: Callable[[Array, Array, Array, Array], None]  # (push, x, dw, scratch): dw += pushᵀ·x
+
+
+def in_lanes(lanes: int) -> Products:
+    def add_product(out: Array, at: int, a: Array, a_at: int, b: Array, b_at: int) -> None:
+        for lane in range(lanes):
+            out[np.uint64(at * lanes + lane)] += a[np.uint64(a_at * lanes + lane)] * b[np.uint64(b_at * lanes + lane)]
+
+    def forward(x: Array, w: Array, net: Array) -> None:
+        clear(net)
+        for b in range(len(x)):
+            for j in range(x.shape[1] // lanes):
+                for k in range(len(w)):
+                    add_product(net[b], k, w[k], j, x[b], j)
+
+    def backward(delta: Array, w: Array, error: Array) -> None:
+        clear(error)
+        for b in range(len(delta)):
+            for k in range(len(w)):
+                for j in range(w.shape[1] // lanes):
+                    add_product(error[b], j, delta[b], k, w[k], j)
+
+    def outer(push: Array, x: Array, dw: Array, scratch: Array) -> None:
+        for b in range(len(x)):
+            for k in range(len(dw)):
+                for j in range(dw.shape[1] // lanes):
+                    add_product(dw[k], j, push[b], k, x[b], j)
+
+    return Products(forward, backward, outer)
+
+
+@reassociated
+def dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@reassociated
+def magnitude(w: Array, x: Array) -> float:
+    """Σ|w·x|, against which a net input counts as a rounding error."""
+    total = 0.0
+    for j in range(len(w)):
+        total += abs(w[j] * x[j])
+    return total
+
+
+@reassociated
+def _one_by_four(x: Array, w: Array, k: int, net: Array) -> None:
+    a = b = c = d = 0.0
+    for j in range(len(x)):
+        a, b, c, d = a + x[j] * w[k, j], b + x[j] * w[k + 1, j], c + x[j] * w[k + 2, j], d + x[j] * w[k + 3, j]
+    net[k], net[k + 1], net[k + 2], net[k + 3] = a, b, c, d
+
+
+@reassociated
+def _two_by_four(x: Array, y: Array, w: Array, k: int, net: Array, other: Array) -> None:
+    a = b = c = d = e = f = g = h = 0.0
+    for j in range(len(x)):
+        p, q, r, s = w[k, j], w[k + 1, j], w[k + 2, j], w[k + 3, j]
+        a, b, c, d = a + x[j] * p, b + x[j] * q, c + x[j] * r, d + x[j] * s
+        e, f, g, h = e + y[j] * p, f + y[j] * q, g + y[j] * r, h + y[j] * s
+    net[k], net[k + 1], net[k + 2], net[k + 3] = a, b, c, d
+    other[k], other[k + 1], other[k + 2], other[k + 3] = e, f, g, h
+
+
+def _forward_row(x: Array, w: Array, net: Array) -> None:
+    whole = len(w) - len(w) % 4
+    for k in range(0, whole, 4):
+        _one_by_four(x[0], w, k, net[0])
+    for k in range(whole, len(w)):
+        net[0, k] = dot(x[0], w[k])
+
+
+def _forward(x: Array, w: Array, net: Array) -> None:
+    for b in range(0, len(x), 2):
+        after = min(b + 1, len(x) - 1)  # at an edge a tile overlaps the one before it
+        if len(w) < 4:
+            for k in range(len(w)):
+                net[b, k], net[after, k] = dot(x[b], w[k]), dot(x[after], w[k])
+        else:
+            for k in range(0, len(w), 4):
+                _two_by_four(x[b], x[after], w, min(k, len(w) - 4), net[b], net[after])
+
+
+@reassociated
+def _add_mixtures(shares: Array, rows: Array, out: Array) -> None:
+    """out += shares·rows, four rows into two at a time."""
+    pairs, fours = len(out) - len(out) % 2, len(rows) - len(rows) % 4
+    for k in range(0, fours, 4):
+        for i in range(0, pairs, 2):
+            a, b, c, d = shares[i, k], shares[i, k + 1], shares[i, k + 2], shares[i, k + 3]
+            e, f, g, h = shares[i + 1, k], shares[i + 1, k + 1], shares[i + 1, k + 2], shares[i + 1, k + 3]
+            one, two = out[i], out[i + 1]
+            for j in range(len(one)):
+                p, q, r, s = rows[k, j], rows[k + 1, j], rows[k + 2, j], rows[k + 3, j]
+                one[j] += a * p + b * q + c * r + d * s
+                two[j] += e * p + f * q + g * r + h * s
+    for i in range(len(out)):
+        for k in range(fours if i < pairs else 0, len(rows)):
+            share, one, row = shares[i, k], out[i], rows[k]
+            for j in range(len(one)):
+                one[j] += share * row[j]
+
+
+def _backward(delta: Array, w: Array, error: Array) -> None:
+    clear(error)
+    _add_mixtures(delta, w, error)
+
+
+def _outer(push: Array, x: Array, dw: Array, scratch: Array) -> None:
+    _add_mixtures(push.T, x, dw)
+
+
+@calls_blas
+def _blas_outer(push: Array, x: Array, dw: Array, scratch: Array) -> None:
+    np.dot(push.T, x, scratch)
+    for k in range(len(dw)):
+        for j in range(dw.shape[1]):
+            dw[k, j] += scratch[k, j]
+
+
+@calls_blas
+def _blas_forward(x: Array, w: Array, net: Array) -> None:
+    np.dot(x, w.T, net)
+
+
+@calls_blas
+def _blas_backward(delta: Array, w: Array, error: Array) -> None:
+    np.dot(delta, w, error)
+
+
+ONLINE = Products(_forward_row, _backward, _outer)
+TILED = Products(_forward, _backward, _outer)
+BLAS = Products(_blas_forward, _blas_backward, _blas_outer)

@@ -1,0 +1,168 @@
+"""A memory of rows, which answers a query by a vote among the nearest."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from learnrules.rules import DistanceRule, Rule
+from learnrules.rules.errors import DataError, PluginError, SettingError
+
+from . import inputs
+from .base import Network, classifies, offered_if
+from .jit import Kernel, frozen
+from .job import Job
+from .loops.arithmetic import ROUNDING
+from .loops.binding import Binding, bind
+from .loops.neighbours import count_votes, weighing
+from .runs import OnePass, Run, Step
+from .search import Search
+from .settings import settings
+
+
+class Ballot(NamedTuple):
+    """The nearest rows of some queries. A row that is not among the k nearest, or tied with them, has no vote."""
+
+    queries: np.ndarray
+    distances: np.ndarray
+    indices: np.ndarray
+    votes: np.ndarray
+    slack: np.ndarray  # distances that differ by less are equal on paper
+
+
+@functools.cache
+def _weigher(binding: Binding, real: Any) -> Kernel:
+    return Kernel(weighing(binding), real)
+
+
+@functools.cache
+def _counter(stored: Any) -> Kernel:
+    return Kernel(count_votes)
+
+
+def influences(rule: Rule, distances: np.ndarray) -> np.ndarray:
+    """The rule's influence at each distance, in place of the distances."""
+    binding, real = bind(rule), distances.dtype.type
+    _weigher(binding, real)(2e-6 * distances.size, binding.values(rule, real), distances)
+    return distances
+
+
+class Memory(Network):
+    """Its one layer of `weights_` holds the stored rows, and `targets_` their targets."""
+
+    name = "memory"
+    usual_rule = "knn"
+    kinds = (DistanceRule,)
+    supplies = frozenset({"distance"})
+    settings = settings("k metric")
+    supervised = True
+
+    def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
+        return inputs.find_classes(labels)
+
+    def _create(self, job: Job) -> None:
+        if job.k > job.rows and not job.piece:
+            raise SettingError(f"k is {job.k}, but there are only {job.rows} sample(s) to vote. Lower k.")
+        self.weights_, self.biases_ = [job.X[:0]], [np.zeros(0)]
+
+    def _run(self, job: Job) -> Run:
+        old = getattr(self, "targets_", None)
+        if old is not None and (old.dtype.kind in "biuf", old.shape[1:]) != (job.y.dtype.kind in "biuf", job.y.shape[1:]):
+            raise DataError("These targets are of another kind than those already stored.")
+        self.weights_ = [inputs.remembered(None if old is None else self.weights_[0], job.X)]
+        self.targets_, self.biases_ = inputs.remembered(old, job.y), [np.zeros(len(self.weights_[0]))]
+        if job.classes and old is not None:
+            self.classes_ = inputs.find_classes(np.concatenate([self.classes_, job.y]))
+
+        def describe(row: int) -> dict[str, Any]:  # all rows are stored at once, so a step shows how one is answered
+            return {"rows": np.array([row]), "d": job.y[row], **self._explain(job.X[row : row + 1])}
+
+        return OnePass(self, job.rows, lambda first, last: None, describe)
+
+    def _ballots(self, Q: np.ndarray, k: int, without_self: bool = False) -> Iterator[Ballot]:
+        """Search for one more than k, and wider for the queries whose last row found is tied with the k-th."""
+        X = self.weights_[0]
+        if k + without_self > len(X):
+            raise SettingError(f"k is {k}, but there are only {len(X) - without_self} sample(s) to vote. Lower k.")
+        search, pending, count = Search(X, self._using.metric, len(Q)), np.arange(len(Q)), k + 1 + without_self
+        while len(pending):
+            count, again = min(count, len(X)), []
+            for queries in np.array_split(pending, 1 + len(pending) * count // 2**21):
+                part = Q if len(queries) == len(Q) else Q[queries]
+                distances, indices = search.nearest(part, count)
+                edge = distances[:, k - 1 + without_self]
+                size = 1.0 if self._using.metric in ("cosine", "hamming") else np.sqrt(np.einsum("ij,ij->i", part, part))
+                slack = ROUNDING * edge + np.finfo(float).eps * 4 * size
+                within = distances <= (edge + slack)[:, None]
+                if count < len(X) and within[:, -1].any():
+                    again.append(queries[within[:, -1]])
+                    queries, distances, indices, slack, within = (a[~within[:, -1]] for a in (queries, distances, indices, slack, within))
+                if without_self:
+                    within &= indices != queries[:, None]
+                yield Ballot(queries, distances, indices, self._votes(distances, within), slack)
+            pending, count = np.concatenate([pending[:0], *again]), 4 * count
+
+    def _votes(self, distances: np.ndarray, within: np.ndarray) -> np.ndarray:
+        """Where some votes are infinite, as an exact match's may be, those alone count."""
+        votes = np.where(within, influences(self.rule_, distances.copy()), 0.0)
+        if not 0 <= votes.min(initial=0) <= votes.max(initial=0) < np.inf:
+            if not (votes >= 0).all():
+                raise PluginError(f"The influence of {self.rule_.name} must be a number that is not negative.")
+            votes = np.where(np.isinf(votes).any(axis=1, keepdims=True), np.isinf(votes), votes)
+        silent = np.einsum("ij->i", votes) == 0
+        votes[silent] = within[silent]
+        return votes
+
+    def _decide(self, ballot: Ballot, labels: np.ndarray | None) -> np.ndarray:
+        if labels is None:
+            values = self._numbers(self.targets_)[ballot.indices]
+            return np.einsum("qn,qnk->qk", ballot.votes, values) / ballot.votes.sum(axis=1, keepdims=True)
+        chosen, X = np.empty(len(ballot.votes), np.int64), frozen(self.weights_[0])
+        _counter(X.dtype.type)(5e-6 * ballot.votes.size, X, labels, *ballot[1:], np.zeros(len(self.classes_)), chosen)
+        return chosen
+
+    def _answers(self, X: np.ndarray, k: int, without_self: bool = False) -> np.ndarray:
+        labels = self._indices(self.targets_) if hasattr(self, "classes_") else None
+        answers = np.empty((len(X), self.targets_[0].size)) if labels is None else np.empty(len(X), int)
+        for ballot in self._ballots(X, k, without_self):
+            answers[ballot.queries] = self._decide(ballot, labels)
+        return self._shaped(answers) if labels is None else self.classes_[answers]
+
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        return self._answers(X, self._using.k)
+
+    @offered_if(classifies, "a classifier")
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the vote."""
+        X = self._admit(X)
+        shares, labels = np.zeros((len(X), len(self.classes_))), self._indices(self.targets_)
+        for ballot in self._ballots(X, self._using.k):
+            np.add.at(shares, (ballot.queries[:, None], labels[ballot.indices]), ballot.votes)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def kneighbors(self, X: Any, k: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The distances and the indices of each row's k nearest stored rows."""
+        X, stored = self._admit(X), self.weights_[0]
+        return Search(stored, self._using.metric, len(X)).nearest(X, min(k or self._using.k, len(stored)))
+
+    def leave_one_out(self, k: int | None = None) -> float:
+        """The error rate, or the mean squared error, when each stored row is answered by all the others."""
+        self._require_fitted()
+        k = self._using.k if k is None else self.settings["k"].read("k", k)
+        answers = self._answers(self.weights_[0], k, without_self=True)
+        return float(np.mean(answers != self.targets_ if hasattr(self, "classes_") else (answers - self.targets_) ** 2))
+
+    def explain(self, row: Any) -> Step:
+        """The working for one query: its distance from every stored row, the voters, their votes, the answer."""
+        return self._explain(self._admit([row]))
+
+    def _explain(self, query: np.ndarray) -> Step:
+        stored = self.weights_[0]
+        found, order = Search(stored, self._using.metric, 1).nearest(query, min(len(stored), 1000))
+        distances = np.full(len(stored), np.inf)
+        distances[order[0]] = found[0]
+        ballot = next(ballot for ballot in self._ballots(query, self._using.k) if len(ballot.queries))
+        voting, answer = ballot.votes[0] > 0, self._answers(query, self._using.k)[0]
+        voters = ballot.indices[0, voting]
+        return Step(x=query[0], distances=distances, neighbours=voters, votes=ballot.votes[0, voting], targets=self.targets_[voters], y=answer)

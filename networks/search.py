@@ -1,0 +1,114 @@
+"""Exact search for the nearest stored rows, by whichever way is fastest for the data.
+
+Few inputs: a k-d tree. Many: a matrix product bounds every distance from below, and only the rows that
+the bound cannot rule out are measured. Where a few directions hold most of the variance, the bound uses
+those alone, with the length of what they leave out as one more coordinate.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from .inputs import unit_rows
+from .jit import Kernel, frozen
+from .loops.neighbours import scanning
+from .threads import in_pieces
+
+DIRECTIONS = 126
+STORED, QUERIES = 2048, 256  # the sides of one block of bounds
+
+
+@functools.cache
+def _scanner(metric: str, stored: Any, small: bool) -> Kernel:
+    return Kernel(scanning(metric), portable=small)
+
+
+class Search:
+    """Prepared once for about so many queries."""
+
+    def __init__(self, X: np.ndarray, metric: str, queries: int) -> None:
+        self.X, self.metric, self.tree, self.basis = frozen(X), metric, None, None
+        rows, inputs = X.shape
+        self.small = inputs < 16 and rows * queries < 2**14
+        if inputs <= 8 and metric in ("euclidean", "manhattan") and rows * queries > 2e7 and queries > 50:
+            from scipy.spatial import cKDTree
+
+            self.tree = cKDTree(X, leafsize=24, balanced_tree=False, compact_nodes=False)
+        self.bounded = self.tree is None and metric in ("euclidean", "cosine") and queries > 16 and rows > 256
+        if self.bounded:
+            self._prepare_bounds(queries)
+
+    def _space(self, rows: np.ndarray) -> np.ndarray:
+        return unit_rows(rows) if self.metric == "cosine" else rows
+
+    def _prepare_bounds(self, queries: int) -> None:
+        sample = self._space(self.X[:: max(1, len(self.X) // 3000)])
+        self.centre = sample.mean(axis=0, dtype=float).astype(sample.dtype)
+        self.scale = 1 / (float(np.abs(sample - self.centre).max()) or 1.0)
+        self.projected = None
+        if 2 * DIRECTIONS < sample.shape[1] <= 2048 and queries * len(self.X) > 1e8 * (sample.shape[1] / 784) ** 2:
+            centred = ((sample - self.centre) * self.scale).astype(np.float32)
+            variances, axes = np.linalg.eigh((centred.T @ centred).astype(float))
+            if variances[-DIRECTIONS:].sum() > 0.8 * variances.sum():
+                self.basis = axes[:, -DIRECTIONS:].astype(np.float32)
+        width = DIRECTIONS if self.basis is not None else self.X.shape[1]
+        if len(self.X) * (width + 2) < 2**24:
+            self.projected = np.concatenate(in_pieces(lambda part: self._stored(self.X[part]), len(self.X), self.X.shape[1] * width, STORED))
+
+    def _project(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Coordinates whose distances are no greater than the true ones, and each squared length less a margin."""
+        centred = ((self._space(rows) - self.centre) * self.scale).astype(np.float32, copy=False)
+        lengths = np.einsum("ij,ij->i", centred, centred)
+        margin = 1e-6 * (centred.shape[1] ** 0.5 + 8)  # for float32's rounding
+        if self.basis is not None:
+            kept = centred @ self.basis
+            rest = np.sqrt(np.maximum(lengths - np.einsum("ij,ij->i", kept, kept), 0))
+            centred, margin = np.column_stack([kept, rest]), 4e-3  # the root magnifies the rounding of a small rest
+        blur = 1e-6 * self.scale**2 * (self.metric == "cosine")  # unit rows are rounded before they are centred
+        return centred, np.nan_to_num(lengths * np.float32(1 - margin) - np.float32(blur), posinf=-np.inf)
+
+    def _stored(self, rows: np.ndarray) -> np.ndarray:
+        coordinates, lengths = self._project(rows)
+        return np.column_stack([-2 * coordinates, lengths])
+
+    def nearest(self, Q: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The distances and the indices of each query's `count` nearest rows, nearest first."""
+        if self.tree is not None:
+            return self._by_tree(Q, count)
+        distances, indices = np.full((len(Q), count), np.inf), np.zeros((len(Q), count), np.int64)
+        kernel, X = _scanner(self.metric, self.X.dtype.type, self.small), self.X
+        seconds = 2e-6 * len(Q) * len(X) * (X.shape[1] + 2)
+
+        def run(part: slice) -> None:
+            queries, found, rows = frozen(Q[part]), distances[part], indices[part]
+            if not self.bounded:
+                kernel(seconds, queries, X, 0, found, rows, np.empty((0, 0), np.float32), np.empty(0, np.float32), 1.0)
+                return
+            coordinates, lengths = self._project(queries)
+            coordinates = np.column_stack([coordinates, np.ones_like(lengths)])
+            for first in range(0, len(X), STORED):
+                block = slice(first, first + STORED)
+                stored = self._stored(X[block]) if self.projected is None else self.projected[block]
+                for start in range(0, len(queries), QUERIES):
+                    some = slice(start, start + QUERIES)
+                    bounds = coordinates[some] @ stored.T
+                    kernel(seconds, queries[some], X[block], first, found[some], rows[some], bounds, lengths[some], self.scale**2)
+
+        in_pieces(run, len(Q), X.size / (50 if self.bounded else 1) + 100)
+        return distances, indices
+
+    def _by_tree(self, Q: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Queries that lie together are asked together, so that the tree stays in the cache."""
+        low, span = Q[:, :2].min(axis=0), np.ptp(Q[:, :2], axis=0)
+        cells = ((Q[:, :2] - low) * (255 / np.where(span > 0, span, 1))).astype(np.uint16)
+        order = np.argsort(cells[:, 0] * np.uint16(256) + cells[:, -1], kind="stable")
+        distances, indices = np.empty((len(Q), count)), np.empty((len(Q), count), np.int64)
+
+        def run(part: slice) -> None:
+            rows = order[part]
+            found = self.tree.query(Q[rows], [*range(1, count + 1)] if count == 1 else count, p=2 if self.metric == "euclidean" else 1)
+            distances[rows], indices[rows] = found
+
+        in_pieces(run, len(Q), 1000 * count * self.X.shape[1])
+        return distances, indices

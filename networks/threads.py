@@ -1,0 +1,60 @@
+"""Shares work among the cores. The compiled loops release the GIL, so plain threads serve."""
+
+import contextlib
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS from starting threads of its own, which would fight ours for the cores."""
+    with _lock:
+        _limits.append(_limits[0] if _limits else _blas().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
+
+
+def in_parallel(work: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:
+    """The results in order. On an error or Ctrl-C, work that has not begun is dropped."""
+    items = list(items)
+    if min(len(items), workers or cores()) < 2:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(workers or cores())
+    try:
+        with one_blas_thread():
+            yield from pool.map(work, items)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_pieces(work: Callable[[slice], T], rows: int, cost: float, most: int = 2**62) -> list[T]:
+    """Run `work` on slices of the rows, in parallel if they are worth it. `cost` is a row's multiplications."""
+    size = min(most, max(1, int(5e8 / cost)), rows if rows * cost < 2e6 else -(-rows // cores()))
+    pieces = -(-rows // size)
+    pieces += -pieces % cores() if 1 < pieces < rows - cores() else 0  # an even share for each core
+    return list(in_parallel(work, [slice(rows * i // pieces, rows * (i + 1) // pieces) for i in range(pieces)]))

@@ -1,0 +1,32 @@
+from dataclasses import dataclass
+
+from learnrules.rules import Correlation, CorrelationRule, enough, setting
+
+
+@dataclass(frozen=True)
+class Boltzmann(CorrelationRule):
+    """Boltzmann learning: strengthen a link whose units agree more under the data than when running free.
+
+    ρ⁺ and ρ⁻ are the mean product of the link's two units in the clamped and in the free phase.
+
+    >>> import learnrules as lr
+    >>> X, y = lr.dataset("xor:coding=bipolar")
+    >>> lr.network("boltzmann").fit(X, y).predict(X)
+    array([-1,  1,  1, -1])
+    """
+
+    def change(self, c: Correlation) -> float:
+        gap = c.clamped - c.free
+        if self.form == "sign":
+            return self.rate * (1.0 if gap > 1e-12 else -1.0 if gap < -1e-12 else 0.0)
+        return self.rate * gap
+
+    rate: float = setting(None, "the learning rate η", above=0)
+    form: str = setting("error", "move by the gap between the phases, or by its sign alone", choices=("error", "sign"))
+
+    name = "boltzmann"
+    family = "boltzmann"
+    source = "Ackley, Hinton and Sejnowski (1985), A learning algorithm for Boltzmann machines"
+    networks = ("boltzmann",)
+    defaults = {"rate": 0.3, "schedule": "linear", "epochs": enough(3, 400)}
+    textbook = {"hidden": 1, "epochs": 2}

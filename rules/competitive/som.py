@@ -1,0 +1,35 @@
+import math
+from dataclasses import dataclass
+
+from learnrules.rules import Job, enough, setting
+from learnrules.rules.competitive.competitive import Competitive
+
+
+@dataclass(frozen=True)
+class SOM(Competitive):
+    """Kohonen's self-organising map: the winner's neighbours on a lattice learn with it.
+
+    y falls with a unit's distance from the winner on the lattice, so near units come to stand for near data.
+
+    >>> import learnrules as lr
+    >>> line = lr.network("som", units=5).fit([[x / 99] for x in range(100)]).weights_[0].ravel().tolist()
+    >>> line in (sorted(line), sorted(line, reverse=True))
+    True
+    """
+
+    def outcome(self, distance: float, ring: float, radius: float) -> float:
+        if self.neighbourhood == "box" or radius == 0.0:
+            return 1.0 if ring <= radius else 0.0
+        return math.exp(-0.5 * (distance / radius) ** 2) if distance < 4.0 * radius else 0.0
+
+    neighbourhood: str = setting("gaussian", "a bell, cut off at four radii, or a box", choices=("gaussian", "box"))
+
+    @staticmethod
+    def lattice(job: Job) -> tuple[int, ...]:
+        """10x10, or 30 on a line or a ring"""
+        return (30,) if job.given.get("topology") in ("line", "ring") else (10, 10)
+
+    name = "som"
+    source = "Kohonen (1982), Self-organized formation of topologically correct feature maps"
+    defaults = {"rate": 0.5, "schedule": "linear", "units": lattice, "epochs": enough(20, 20_000, most=200_000)}
+    textbook = {"rate": 0.5, "neighbourhood": "box", "radius": 0, "units": 2}

@@ -1,0 +1,42 @@
+from dataclasses import dataclass
+
+from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, described, enough, setting
+
+
+@dataclass(frozen=True)
+class Backprop(SynapticRule):
+    """Backpropagation: the delta rule in every layer, with the error passed down from the layer above.
+
+    δ is −∂loss/∂net: (d − y)·f′ at an output under squared error, and (Σ w·δ)·f′ in a hidden unit.
+
+    >>> import learnrules as lr
+    >>> X, y = lr.dataset("xor")
+    >>> lr.network("backprop", hidden=8).fit(X, y).predict(X)
+    array([0, 1, 1, 0])
+    """
+
+    def change(self, s: Synapse) -> float:
+        return self.rate * s.delta * s.x
+
+    rate: float = setting(None, "the learning rate η", above=0)
+
+    @staticmethod
+    def usual_rate(job: Job) -> float:
+        """0.03 / √inputs for Adam; for plain descent 0.5 / ⁴√inputs, or a fifth of that in regression"""
+        if job.optimizer == "adam":
+            return adam_rate(job)
+        return (0.5 if job.task == "classify" else 0.1) / job.inputs**0.25 / job.boost
+
+    name = "backprop"
+    family = "error-correction"
+    source = "Rumelhart, Hinton and Williams (1986), Learning representations by back-propagating errors"
+    networks = ("multilayer",)
+    defaults = {
+        "rate": usual_rate,
+        "schedule": "linear",
+        "batch": 32,
+        "optimizer": described("adam, or sgd if momentum is given", lambda job: "sgd" if "momentum" in job.given else "adam"),
+        "epochs": enough(10, 10_000, most=2_000_000),
+        "stop": described("converged, or none if epochs is given", lambda job: "none" if "epochs" in job.given else "converged"),
+    }
+    textbook = {"rate": 0.5, "hidden": 2, "activation": "sigmoid", "loss": "squared", "epochs": 1}

@@ -1,0 +1,110 @@
+"""The kinds of rule. A rule subclasses one of them and writes its one method."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .plugins import Plugin
+
+FAMILIES = ("error-correction", "memory-based", "hebbian", "competitive", "boltzmann")
+
+
+class Synapse(NamedTuple):
+    """What one connection sees. A bias is a connection whose input is always 1."""
+
+    w: float = 0.0  # the weight
+    x: float = 0.0  # the input that it carries
+    y: float = 0.0  # the receiving unit's output; in a competition, its outcome
+    d: float = 0.0  # the desired output; in a competition, +1 if the unit has the row's label, else −1
+    net: float = 0.0  # the receiving unit's net input
+    slope: float = 1.0  # f′(net)
+    error: float = 0.0  # −∂loss/∂y: d − y under squared error, and Σ w·δ from above in a hidden unit
+    delta: float = 0.0  # error · slope
+    y_mean: float = 0.0  # the mean of y
+    y2_mean: float = 0.0  # the running mean of y²
+    power: float = 1.0  # ‖x‖² over all the unit's inputs
+    x_mean: float = 0.0  # the mean of x
+    explained: float = 0.0  # Σ y·w for this input, over this unit and those before it
+    back: float = 0.0  # in a recurrent network, the sending unit's net input
+
+
+class Correlation(NamedTuple):
+    """What one link of a Boltzmann machine sees."""
+
+    w: float = 0.0  # the weight
+    clamped: float = 0.0  # ρ⁺, the mean product of its two units with the data clamped
+    free: float = 0.0  # ρ⁻, the same while the machine runs free
+
+
+class Rule(Plugin):
+    """A learning rule: a frozen dataclass whose fields are its settings."""
+
+    kind = "rule"
+    known = {}
+
+    family: ClassVar[str] = "other"
+    source: ClassVar[str] = ""  # the paper that introduced it
+    networks: ClassVar[tuple[str, ...]] = ()  # where it runs, the usual one first; empty: wherever it can
+    defaults: ClassVar[dict[str, Any]] = {}  # settings that suit it: values, or functions of the `Job`
+    textbook: ClassVar[dict[str, Any]] = {}  # what a trace assumes instead
+    teacher: ClassVar[str] = "optional"  # if it does not read d, is a target "usual", "optional" or "rare"?
+    formula: ClassVar[str]  # the name of the method that states it
+
+    def check(self, job: Any) -> None:
+        """Raise a SettingError if the rule cannot learn under the run's settings."""
+
+
+class SynapticRule(Rule):
+    """Changes each weight from what that one connection sees."""
+
+    formula = "change"
+
+    def change(self, s: Synapse) -> float:
+        """Δw."""
+        raise NotImplementedError("define change(self, s)")
+
+    def outcome(self, distance: float, ring: float, radius: float) -> float:
+        """In a competition, the y of a unit at this distance from the winner: the winner takes all."""
+        return 1.0 if distance == 0.0 else 0.0
+
+
+class CreditRule(SynapticRule):
+    """Trains a hidden layer under a fixed output unit, by telling each hidden unit what it should do."""
+
+    def readout(self, units: int) -> tuple[np.ndarray, np.ndarray]:
+        """The fixed weights and bias of the output unit."""
+        raise NotImplementedError("define readout(self, units)")
+
+    def desired(self, nets: np.ndarray, k: int, d: float, y: float) -> float:
+        """The d of hidden unit k, given the layer's net inputs and the network's target and output."""
+        raise NotImplementedError("define desired(self, nets, k, d, y)")
+
+
+class CorrelationRule(Rule):
+    """Changes each link of a Boltzmann machine from its clamped and free correlations."""
+
+    formula = "change"
+
+    def change(self, c: Correlation) -> float:
+        """Δw."""
+        raise NotImplementedError("define change(self, c)")
+
+
+class DistanceRule(Rule):
+    """Answers from stored points, each of which counts by its distance from the query."""
+
+    formula = "influence"
+
+    def influence(self, distance: float) -> float:
+        """How much a point at this distance counts."""
+        raise NotImplementedError("define influence(self, distance)")
+
+
+class ClosedFormRule(Rule):
+    """Computes all the weights at once."""
+
+    formula = "solve"
+
+    def solve(self, X: np.ndarray, D: np.ndarray) -> np.ndarray:
+        """The weights, one row per output, for inputs X and targets D with a row per pattern."""
+        raise NotImplementedError("define solve(self, X, D)")

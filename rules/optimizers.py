@@ -1,0 +1,40 @@
+"""How one weight moves, given the pull of a batch on it. Each returns Δw and its two memories."""
+
+import math
+from typing import NamedTuple
+
+ADAM_SHARE = 0.001  # 1 − β₂
+ADAM_EPSILON = 1e-8
+
+
+class Pace(NamedTuple):
+    """What all the weights share in one step."""
+
+    rate: float
+    momentum: float
+    mean_scale: float  # Adam's corrections for starting from zero: 1 / (1 − βᵗ)
+    square_scale: float
+
+
+def plain(pull: float, first: float, second: float, pace: Pace) -> tuple[float, float, float]:
+    """Δw = −η·gradient. The pull already holds the rate."""
+    return pull, first, second
+
+
+def with_momentum(pull: float, previous: float, second: float, pace: Pace) -> tuple[float, float, float]:
+    """Δw = −η·gradient + momentum·previous Δw (Rumelhart, Hinton and Williams 1986)."""
+    change = pull + pace.momentum * previous
+    return change, _flushed(change), second
+
+
+def adam(pull: float, mean: float, square: float, pace: Pace) -> tuple[float, float, float]:
+    """Δw = η·m̂ / (√v̂ + ε), from running means of −gradient and its square (Kingma and Ba 2015)."""
+    mean = pace.momentum * mean + (1.0 - pace.momentum) * pull
+    square = square + ADAM_SHARE * (pull * pull - square)
+    change = pace.rate * pace.mean_scale * mean / (math.sqrt(square * pace.square_scale) + ADAM_EPSILON)
+    return change, _flushed(mean), _flushed(square)
+
+
+def _flushed(memory: float) -> float:
+    """A fading memory ends at zero, because processors are very slow on subnormal numbers."""
+    return 0.0 if abs(memory) < 1e-35 else memory
