@@ -44,3 +44,9 @@ from .rules.errors import DataError, DivergedError, LearnRulesError, PluginError
 from .rules.plugins import load_plugin
 
 activation, loss = Activation.build, Loss.build
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plots":  # matplotlib is slow to import
+        return import_module(".plots", __name__)
+    raise AttributeError(f"module 'learnrules' has no attribute {name!r}")

@@ -74,26 +74,26 @@ class Kernel:
     def _compile(self, arguments: tuple) -> Callable:
         numba = _numba()
         flags = () if self.portable else ("contract",)
-        loop = _copy(self.loop, self.real, flags)
+        loop = _copy(self.loop, self.real, flags, inline="always")
         signature = numba.typeof(arguments)
-        entry = types.FunctionType((lambda *given: loop_(*given)).__code__, {"loop_": loop, "__name__": __name__})
+        # numba cannot cache a closure over compiled functions, so the entry point finds its loop as a global.
+        names = ", ".join(f"a{i}" for i in range(len(arguments)))
+        code = compile(f"lambda {names}: loop({names})", __file__, "eval")
+        entry = eval(code, {"loop": loop, "__name__": __name__})
         entry.__qualname__ = "loop_" + _digest(loop.__qualname__, str(signature))
-        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
         try:
             compiled = numba.njit(entry, cache=True, **options)
         except RuntimeError:  # no folder can be written to
             compiled = numba.njit(entry, **options)
         try:
-            compiled.compile((numba.types.StarArgTuple.from_types(signature.types),))
+            compiled.compile(tuple(signature.types))
         except Exception as error:
             cause = next((line for line in str(error).splitlines() if line and "pipeline" not in line), "")
             message = f"numba cannot compile this plug-in, so it runs slowly. {cause[:200]}"
             warnings.warn(message, UncompiledWarning, stacklevel=1)
             return self._interpret
         return compiled
-
-
-loop_: Any  # stands for the loop in each entry point's own globals
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
@@ -150,7 +150,7 @@ def fingerprint(value: Any, inside: tuple = ()) -> Any:
     return repr(value)
 
 
-def _copy(value: Any, real: Any, flags: tuple[str, ...]) -> Any:
+def _copy(value: Any, real: Any, flags: tuple[str, ...], inline: str = "never") -> Any:
     """The value as compiled code should see it."""
 
     def again(part: Any) -> Any:
@@ -169,7 +169,7 @@ def _copy(value: Any, real: Any, flags: tuple[str, ...]) -> Any:
         return value
     if value in _instructions(real):
         return _instructions(real)[value]
-    name = "part_" + _digest(fingerprint(value), real, flags)
+    name = "part_" + _digest(fingerprint(value), real, flags, inline)
     if name not in _copies:
         code, scope = value.__code__, {"__name__": __name__}
         steps = itertools.pairwise(dis.get_instructions(code))
@@ -183,7 +183,7 @@ def _copy(value: Any, real: Any, flags: tuple[str, ...]) -> Any:
         counted = "calls_blas" in vars(value) or not value.__module__.startswith("learnrules.networks")
         _copies[name] = _numba().njit(
             function, fastmath=fastmath or False, error_model="numpy", forceinline=True, _nrt=counted,
-            no_cpython_wrapper=True, no_cfunc_wrapper=True,
+            no_cpython_wrapper=True, no_cfunc_wrapper=True, inline=inline,
         )  # fmt: skip
         scope.update({key: again(found) for key, found in _globals(value).items()})
     return _copies[name]
