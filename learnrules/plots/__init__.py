@@ -1,1 +1,24 @@
-"""."""
+"""Pictures of networks, of what they learned, and of how they learned it.
+
+A picture of a fitted network is called as `picture(net, X=None, y=None, *, ax=None)` and returns its axes.
+X is a data set, an array or a data frame. A picture with several panels returns its figure.
+"""
+
+from .animation import Animation, animate, animate_recall
+from .boundaries import boundary, hidden
+from .choice import PICTURES, draw
+from .comparisons import grid, sweep
+from .energy import annealing, recall
+from .files import check_suffix, present, save
+from .functions import activations, losses
+from .learning import confusion, curve, fit, surface
+from .maps import directions, hits, lattice, prototypes, u_matrix
+from .style import COLOURS, MARKERS
+from .weights import fields, hinton, network, patterns
+
+__all__ = [
+    "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "animate", "animate_recall", "annealing",
+    "boundary", "check_suffix", "confusion", "curve", "directions", "draw", "fields", "fit", "grid", "hidden",
+    "hinton", "hits", "lattice", "losses", "network", "patterns", "present", "prototypes", "recall", "save",
+    "surface", "sweep", "u_matrix",
+]  # fmt: skip

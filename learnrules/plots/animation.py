@@ -1,0 +1,180 @@
+"""Learning and recall as moving pictures, for slides and notebooks."""
+
+import base64
+import html
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from learnrules.networks.files import replacing
+from learnrules.rules.errors import SettingError
+
+from .choice import PICTURES, natural, options_for
+from .energy import OUTCOMES, energies, show_energy, show_state
+from .files import check_suffix
+from .replay import Replay, targets_for
+from .style import COLOURS, PALE, canvas, label
+from .subject import as_dataset, classifies, competes, image_shape, layered, some_rows, taught, title_of
+
+MOST_FRAMES = 60
+PLAYER = """<div class="learnrules-player">
+<img alt="{title}" src="{first}" style="max-width:100%;display:block">
+<button type="button" style="width:5em">Pause</button>
+<input type="range" aria-label="Frame" min="0" max="{last}" value="0" style="width:60%;vertical-align:middle">
+</div>
+<script>
+(() => {{
+  const player = [...document.querySelectorAll(".learnrules-player:not([data-live])")].pop();
+  const [image, button, slider] = player.children, frames = {frames};
+  let playing = true;
+  const show = (frame) => {{ image.src = frames[slider.value = frame]; }};
+  const play = (on) => {{ playing = on; button.textContent = on ? "Pause" : "Play"; }};
+  player.dataset.live = "yes";
+  button.onclick = () => {{ if (+slider.value === {last}) show(0); play(!playing); }};
+  slider.oninput = () => {{ play(false); show(slider.value); }};
+  setInterval(() => {{
+    if (playing) +slider.value < {last} ? show(+slider.value + 1) : play(false);
+  }}, {pause});
+}})();
+</script>"""
+
+
+class Animation:
+    """`frames` holds a PNG for each time that `drawings` has redrawn the figure."""
+
+    def __init__(self, figure: Figure, drawings: Iterator[None], title: str) -> None:
+        screen, self.title = FigureCanvasAgg(figure), title
+        self.frames: list[bytes] = []
+        for _ in drawings:
+            screen.draw()
+            figure.set_layout_engine("none")  # the first frame's layout stays, so that nothing jumps
+            image = Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB")
+            image.save(file := io.BytesIO(), "png", compress_level=3)
+            self.frames.append(file.getvalue())
+        self.pause = int(np.clip(8000 / len(self.frames), 130, 600))  # milliseconds
+
+    def save(self, path: str | Path) -> None:
+        """Write a GIF, or a web page with a player that needs no other file."""
+        kind = check_suffix(path, animated=True)
+        with replacing(path) as file:
+            if kind == "html":
+                head = f'<!doctype html>\n<meta charset="utf-8">\n<title>{html.escape(self.title)}</title>\n'
+                file.write((head + self._repr_html_()).encode())
+            else:
+                first, *rest = (
+                    Image.open(io.BytesIO(frame)).quantize(method=Image.Quantize.MAXCOVERAGE)
+                    for frame in self.frames
+                )
+                pauses = [self.pause] * len(rest) + [2000]
+                first.save(
+                    file, "gif", save_all=True, append_images=rest, duration=pauses if rest else 2000, loop=0
+                )
+
+    def _repr_html_(self) -> str:
+        frames = ["data:image/png;base64," + base64.b64encode(frame).decode() for frame in self.frames]
+        return PLAYER.format(
+            title=html.escape(self.title),
+            first=frames[0],
+            frames=frames,
+            last=len(frames) - 1,
+            pause=self.pause,
+        )
+
+
+def animate(net: Any, data: Any, axes: Any = None, *, y: Any = None, frames: int = MOST_FRAMES) -> Animation:
+    """A copy of the network learns the data, beside its learning curve. Early steps get most frames."""
+    data = as_dataset(net, data, y)
+    replay = Replay(net, data, max(2, frames))
+    final, steps, shown = replay.final, replay.steps, some_rows(data)[0]
+    kind = natural(final, data, axes)
+    kind = {"hits": "u-matrix", "patterns": "hinton"}.get(kind, kind)
+    options, trail = options_for(kind, axes), []
+    figure = Figure((11, 4.6), dpi=100, layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=(1.25, 1))
+
+    def drawings() -> Iterator[None]:
+        values = []
+        for step, stage in zip(steps, replay):
+            left.clear()
+            right.clear()
+            if kind == "prototypes":
+                trail.append(stage.unscaled(stage.weights_[0].copy()))
+                options["path"] = trail
+            PICTURES[kind](stage, data, ax=left, **options)
+            name, value = _progress(stage, shown)
+            values.append(value)
+            canvas(right).plot(
+                steps[: len(values)],
+                values,
+                color=COLOURS[0],
+                linewidth=2,
+                marker="o",
+                markevery=[-1],
+                clip_on=False,
+            )
+            right.set(
+                xlim=(0, max(steps[-1], 1)), ylim=(0, 1.1 * max(*values, _progress(final, shown)[1]) or 1)
+            )
+            right.locator_params(axis="x", integer=True)
+            label(
+                right, f"step {step:,} of {steps[-1]:,}", f"epoch {stage.result_.epochs:,}", x="step", y=name
+            )
+            yield
+
+    return Animation(figure, drawings(), title_of(final, data))
+
+
+def _progress(net: Any, data: Any) -> tuple[str, float]:
+    """What the learning curve shows, and its value now."""
+    y = targets_for(net, data)
+    if competes(net) and not net.supervised:
+        return "quantisation error", net.loss(data.X)
+    if layered(net) and not taught(net):
+        return "length of the weights", float(np.linalg.norm(net.weights_[0]))
+    graded = not net.activations()[-1].threshold if layered(net) else hasattr(net, "free_energy")
+    if classifies(net) and not graded:
+        return "share of rows wrong", 1 - net.score(data.X, y)
+    return "loss", net.loss(data.X, y)
+
+
+def animate_recall(net: Any, probe: Any, shape: Any = None, *, frames: int = MOST_FRAMES) -> Animation:
+    """A Hopfield net or a Boltzmann machine settles from a probe, beside its energy."""
+    if not hasattr(net, "recall_steps"):
+        raise SettingError(
+            f"A {net.name} network does not settle from a probe. Use a Hopfield net or a Boltzmann machine."
+        )
+    shape = shape or (np.shape(probe) if np.ndim(probe) == 2 and len(probe) > 1 else None)
+    probe = np.ravel(probe)
+    levels, shape = energies(net, probe), image_shape(len(probe), shape)
+    flips = [step.step for step in net.recall_steps(probe) if np.any(step.flipped)]
+    wanted = {*flips[:: max(1, -(-len(flips) // max(1, frames - 2)))], len(levels) - 1}
+    result = net.recall([probe])[0] if hasattr(net, "recall") else None
+    ending = OUTCOMES[result.outcome].format(f"pattern {result.pattern}") if result else "the last state"
+    figure = Figure((9, 4), dpi=100, layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=(1, 1.3))
+
+    def show(count: int, state: np.ndarray, title: str) -> None:
+        left.clear()
+        right.clear()
+        show_state(left, net, state[: len(probe)], shape, title)
+        show_energy(canvas(right), levels, PALE)
+        show_energy(right, levels[: count + 1])
+        right.plot(count, levels[count], marker="o", color=COLOURS[0])
+
+    def drawings() -> Iterator[None]:
+        show(0, probe, "probe")
+        yield
+        for step in net.recall_steps(probe):
+            if step.step in wanted:
+                show(
+                    step.step, step.state, ending if step.step == len(levels) - 1 else f"update {step.step:,}"
+                )
+                yield
+
+    return Animation(figure, drawings(), "Recall")

@@ -1,0 +1,126 @@
+"""Where a network's answer changes: among its inputs, and among its hidden units."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from learnrules.networks import Multilayer, SingleLayer
+from learnrules.networks.inputs import class_indices
+
+from .plane import dots, flat, frame, held, regions, ring, scatter
+from .style import GREY, INK, canvas, label, legend, name_ticks, number, short
+from .subject import classifies, competes, labels_of, plane, some_rows, subject, title_of
+
+
+def boundary(
+    net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None, bare: bool = False
+) -> Axes:
+    """The region of each class, or the cell of each competing unit, with the data on top.
+
+    `axes` chooses the inputs to draw along; the others are held at their means. `bare` leaves out all text.
+    """
+    data = subject("boundary", net, X, y)
+    pair, labels, (shown, sampled) = plane(data, axes), labels_of(net, data), some_rows(data)
+    extent = data.X if len(data.X) else _reach(net)
+    centre, points, window = extent.mean(axis=0, dtype=float), flat(shown.X, pair), flat(extent, pair)
+    by_class = len(pair) == 1 and shown.y is not None and len(labels) > 0
+    if by_class:  # along one input, each class has a row
+        points[:, 1], window[:, 1] = (
+            class_indices(labels, np.asarray(shown.y)),
+            np.resize([0, len(labels) - 1], len(window)),
+        )
+
+    ax, size = canvas(ax), (0.75 if len(points) <= 16 else 0.35) if bare else 1
+    frame(ax, window)
+    regions(ax, net, centre, pair, labels)
+    entries = scatter(ax, points, shown.y, labels, size)
+    if classifies(net) and shown.y is not None:
+        entries += ring(ax, points[net.predict(shown.X) != shown.y], len(points), size)
+    if competes(net) and not bare:
+        units = flat(net.unscaled(net.weights_[0]), pair)
+        entries.append((dots(ax, units, s=45, color=INK, marker="+", zorder=5), "unit"))
+    if bare:
+        ax.set(xticks=[], yticks=[])
+        return ax
+
+    names, equation = [data.features[place] for place in pair], ""
+    if isinstance(net, SingleLayer) and _has_line(net):
+        w, b = net.weights_[0][0].astype(float), float(net.biases_[0][0])
+        if net.scaling_:
+            w = w / net.scaling_["divisor"]
+            b -= w @ net.scaling_["offset"]
+        b += np.delete(w, pair) @ np.delete(centre, pair)
+        equation = _line(ax, net, w[pair], b, names) if net.settings_["scale"] != "unit" else ""
+    if by_class:
+        name_ticks(ax.yaxis, list(labels))
+    elif len(pair) == 1:
+        ax.set_yticks([])
+    legend(ax, entries, data.targets[0] if len(labels) and data.targets else "")
+    up = names[1] if len(pair) == 2 else data.targets[0] if by_class else ""
+    return label(ax, title_of(net, data), equation, held(data, centre, pair), sampled, x=names[0], y=up)
+
+
+def _reach(net: Any) -> np.ndarray:
+    """Rows that span a window, where there are no data: the prototypes or stored rows, else ±1."""
+    rows = net.weights_[0] if "metric" in net.settings_ else np.outer([-1, 1], np.ones(net.n_features_in_))
+    return net.unscaled(rows)
+
+
+def _has_line(net: Any) -> bool:
+    return classifies(net) and len(net.biases_[-1]) == 1 and net.boundary_level() is not None
+
+
+def _line(ax: Axes, net: Any, w: np.ndarray, b: float, names: list[str]) -> str:
+    """Draw the line of a lone output unit, or both edges of its dead zone, and return the equation."""
+    level, zone = net.boundary_level(), getattr(net.activations()[-1], "dead_zone", 0)
+    if not w.any():
+        return "No line: the weights of these inputs are 0"
+    window = np.array([ax.get_xlim(), ax.get_ylim()])
+    normal, middle, span = np.append(w, 0)[:2] / np.abs(w).max(), window.mean(axis=1), np.ptp(window, axis=1)
+    along = np.array([-normal[1], normal[0]])
+    along /= np.abs(along / span).max()
+    for edge in (level + zone, level - zone) if zone else (level,):
+        on = middle + normal * ((edge - b) / np.abs(w).max() - normal @ middle) / (normal @ normal)
+        axis = int(np.abs(along / span).argmax())
+        on += along * (middle - on)[axis] / along[axis]  # slide to the middle of the window
+        pen: dict[str, Any] = {"color": INK} if edge >= level else {"color": GREY, "linestyle": "--"}
+        ax.plot(*np.transpose([on - along, on + along]), linewidth=1.8, gid="line", **pen)
+
+    # Inputs far from 0, such as years, need more digits to place the line.
+    form = f".{3 + int(np.log10(max(1, 3 * np.abs(middle / span).max())))}g"
+    terms = [(weight, f"·{short(name, 20)}") for weight, name in zip(w, names)]
+    terms += [(b, "")] if abs(b) > 1e-12 * np.abs(w).max() else []
+    left = " + ".join(number(value, form) + name for value, name in terms).replace("+ −", "− ")
+    return f"{left} = ±{number(zone)} (the dead zone)" if zone else f"{left} = {number(level, form)}"
+
+
+def hidden(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
+    """The data as two hidden units see them, with the output's line where it reads just those two.
+
+    Of several hidden layers it shows the narrowest. `axes` chooses the units, as h1, h2, ... or by number.
+    """
+    data = subject("hidden", net, X, y, needs="X")
+    (shown, sampled), labels = some_rows(data), labels_of(net, data)
+    seen = type(data)("", net.transform(shown.X), shown.y, task=data.task)
+    seen.features[:] = [f"h{unit + 1}" for unit in range(len(seen.features))]
+    pair, count = plane(seen, axes), seen.X.shape[1]
+    ax, points, names = canvas(ax), flat(seen.X, pair), [seen.features[place] for place in pair]
+    frame(ax, points)
+    legend(ax, scatter(ax, points, shown.y, labels), data.targets[0] if data.targets else "")
+    note = f"{len(pair)} of {count} hidden units" if count > len(pair) else ""
+    if isinstance(net, Multilayer) and len(net.biases_[-2]) == len(pair) == count and _has_line(net):
+        note = _line(ax, net, net.weights_[-1][0, pair].astype(float), float(net.biases_[-1][0]), names)
+    if len(points) <= 8 and data.X.shape[1] <= 3:
+        _name_points(ax, points, shown.X)
+    across, up = [*(f"hidden unit {name}" for name in names), ""][:2]
+    return label(ax, f"{title_of(net, data)}: the hidden layer's view", note, sampled, x=across, y=up)
+
+
+def _name_points(ax: Axes, points: np.ndarray, rows: np.ndarray) -> None:
+    """Write each row's inputs above its point. Rows that land together are stacked."""
+    places = points / np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    for index, row in enumerate(rows):
+        near = np.flatnonzero(np.abs(places[: index + 1] - places[index]).max(axis=1) < 0.08)
+        words, rise = f"({', '.join(map(number, row))})", 12 * len(near) - 2
+        ax.annotate(words, points[near[0]], (0, rise), textcoords="offset points", ha="center", color=GREY)

@@ -1,0 +1,97 @@
+"""Energy falling: as a probe is recalled, and as the temperature is lowered."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from learnrules.data.dataset import counted
+from learnrules.networks import Hopfield
+from learnrules.rules.errors import SettingError
+
+from .style import COLOURS, NEGATIVE, PALE, VERBATIM, canvas, label, legend, new_figure, number, short
+from .subject import as_dataset, image_shape
+
+MOST_PROBES = 10
+OUTCOMES = {
+    "stored": "recalled {}",
+    "inverse": "the inverse of {}",
+    "mixture": "a mixture",
+    "spurious": "a spurious state",
+    "cycle": "a cycle",
+    "unsettled": "not settled",
+}
+
+
+def recall(net: Any, probes: Any, shape: Any = None, names: Any = None) -> Figure:
+    """For each probe: the stored pattern nearest to its result, the probe, the result, and the energy.
+
+    `names` are those of the stored patterns.
+    """
+    if not isinstance(net, Hopfield):
+        raise SettingError(f"The picture recall needs a Hopfield net, not a {net.name} network.")
+    data = as_dataset(net, [probes] if np.ndim(getattr(probes, "X", probes)) == 1 else probes)
+    rows = data.X[:MOST_PROBES]
+    results, shape = net.recall(rows), image_shape(rows.shape[1], shape or data.shape)
+    figure = new_figure(9.5, 1.75 * len(rows) + 0.7)
+    frames = figure.subplots(len(rows), 4, squeeze=False, width_ratios=(1, 1, 1, 2))
+    for (stored, given, ended, falling), probe, result in zip(frames, rows, results):
+        if result.nearest:
+            name = short(names[result.nearest - 1], 14) if names else f"pattern {result.nearest}"
+            show_state(stored, net, net.patterns_[result.nearest - 1], shape, f"stored: {name}")
+        else:
+            name = ""
+            stored.set_axis_off()
+        show_state(given, net, probe, shape, "probe")
+        show_state(ended, net, result.state, shape, OUTCOMES[result.outcome].format(name))
+        show_energy(canvas(falling), energies(net, probe))
+        falling.set_xlabel("updates" if falling is frames[-1, -1] else "")
+    if len(data.X) > len(rows):
+        figure.suptitle(f"The first {len(rows)} of {len(data.X):,} probes")
+    return figure
+
+
+def energies(net: Any, probe: np.ndarray) -> list[float]:
+    """The energy of a probe, and after each update."""
+    steps = net.recall_steps(probe)
+    first = next(steps)
+    start = first.energy - first.rise * first.flipped if "rise" in first else net.energy([probe])[0]
+    return [start, first.energy, *(step.energy for step in steps)]
+
+
+def show_state(ax: Axes, net: Any, state: np.ndarray, shape: tuple[int, int], title: str) -> None:
+    low, high = net.levels_
+    ax.imshow(np.reshape(state, shape), cmap="Greys", vmin=low, vmax=high, interpolation="nearest")
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set(visible=True, color=PALE)
+    ax.set_title(title, fontsize=11, **VERBATIM)
+
+
+def show_energy(ax: Axes, levels: list[float], ink: str = COLOURS[0]) -> None:
+    ax.plot(levels, color=ink, linewidth=2, drawstyle="steps-post")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    ax.set(xlabel="updates", ylabel="energy")
+
+
+def annealing(annealed: Any, *, ax: Axes | None = None) -> Axes:
+    """The energy of the runs of `lr.anneal` against the temperature, which falls to the right."""
+    ax, heat, curve = canvas(ax), annealed.temperatures, annealed.curve
+    quenched = len(heat) > 2 and heat[-1] < heat[-2] / 100  # the last sweeps are all but frozen
+    if quenched:
+        heat, curve = heat[:-1], curve[:-1]
+    band = ax.fill_between(
+        heat, curve.min(axis=1), curve.max(axis=1), color=COLOURS[0], alpha=0.2, linewidth=0
+    )
+    (mean,) = ax.plot(heat, curve.mean(axis=1), color=COLOURS[0], linewidth=2, marker=".")
+    best = ax.axhline(annealed.energy, color=NEGATIVE, linestyle="--")
+    if heat.min() > 0 and heat.max() > 3 * heat.min():
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if heat.max() < 300 * heat.min() else (1,)))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.xaxis.set_inverted(True)
+    entries = [(mean, "mean"), (band, "all runs"), (best, f"lowest: {number(annealed.energy, '.7g')}")]
+    legend(ax, entries, loc="upper right")
+    return label(ax, "Annealing", counted(curve.shape[1], "run"), x="temperature", y="energy")
