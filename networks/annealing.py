@@ -40,13 +40,19 @@ def falling(kind: str, hot: float, cold: float, sweeps: int) -> np.ndarray:
     return (np.linspace if kind == "linear" else np.geomspace)(cold, hot, sweeps)[::-1].copy()
 
 
-def links_of(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases: np.ndarray, low: float) -> Links:
+def links_of(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases: np.ndarray, low: float
+) -> Links:
     """Links from a list of them that is sorted by row."""
     starts = np.searchsorted(rows, np.arange(len(biases) + 1)).astype(np.int64)
-    return Links(starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, biases.dtype.type(low))
+    return Links(
+        starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, biases.dtype.type(low)
+    )
 
 
-def _from_random(links: Links, states: Any, units: Any, temperatures: Any, keys: Any, time: int, field: Any, log: Any) -> None:
+def _from_random(
+    links: Links, states: Any, units: Any, temperatures: Any, keys: Any, time: int, field: Any, log: Any
+) -> None:
     randomise(states, units[: len(units) * (time == 1)], links.low, keys, 0)
     cool(links, states, units, temperatures, keys, time, field, log)
 
@@ -71,14 +77,21 @@ def run_chains(
     width = min(64, 32 * -(-len(states) // (32 * cores())))
     blocks = [slice(first, first + width) for first in range(0, len(states), width)]
     columns = [np.ascontiguousarray(states[block].T, real) for block in blocks]
-    stride = max(1, min(int(2e9 / (size * max(len(states), 32))), -(-len(temperatures) // 25) if watch else 2**62))
+    stride = max(
+        1, min(int(2e9 / (size * max(len(states), 32))), -(-len(temperatures) // 25) if watch else 2**62)
+    )
     log, seen = np.empty((0, 5)) if log is None else log, []
 
     def run(job: tuple[int, int]) -> None:
         index, first = job
-        some, field = temperatures[first : first + stride].astype(real), np.empty(columns[index].shape[1], real)
+        some, field = (
+            temperatures[first : first + stride].astype(real),
+            np.empty(columns[index].shape[1], real),
+        )
         part = log[first * len(units) :] if index == 0 else log[:0]
-        kernel(seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
+        kernel(
+            seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part
+        )
 
     for first in range(0, len(temperatures), stride):
         list(in_parallel(run, [(index, first) for index in range(len(blocks))]))
@@ -89,7 +102,9 @@ def run_chains(
     return seen
 
 
-def anneal(couplings: Any, runs: int = 64, sweeps: int = 1000, annealing: Any = "geometric", random_state: int = 0) -> Annealed:
+def anneal(
+    couplings: Any, runs: int = 64, sweeps: int = 1000, annealing: Any = "geometric", random_state: int = 0
+) -> Annealed:
     """Seek ±1 states of low energy E = −½ Σ w·s·s, for a symmetric matrix w, dense or sparse.
 
     The temperatures follow from the couplings, unless `annealing` lists them. For max-cut, w is minus the
@@ -98,21 +113,31 @@ def anneal(couplings: Any, runs: int = 64, sweeps: int = 1000, annealing: Any = 
     from scipy import sparse
 
     runs, seed = SETTINGS["chains"].read("runs", runs), SETTINGS["random_state"].read("seed", random_state)
-    sweeps, annealing = SETTINGS["sweeps"].read("sweeps", sweeps), SETTINGS["annealing"].read("annealing", annealing)
+    sweeps, annealing = (
+        SETTINGS["sweeps"].read("sweeps", sweeps),
+        SETTINGS["annealing"].read("annealing", annealing),
+    )
     try:
         w = sparse.csr_array(couplings, dtype=float, copy=True)
         w.eliminate_zeros()
     except (ValueError, TypeError) as error:
         raise DataError(f"The couplings must be a square table of numbers ({error}).") from None
     largest = np.abs(w.data).max(initial=0)
-    if w.shape[1:] != w.shape[:1] or not np.isfinite(largest) or not w.shape[0] or abs(w - w.T).max() > 1e-9 * largest:
+    if (
+        w.shape[1:] != w.shape[:1]
+        or not np.isfinite(largest)
+        or not w.shape[0]
+        or abs(w - w.T).max() > 1e-9 * largest
+    ):
         raise DataError("The couplings must be a square, symmetric table of finite numbers.")
     n, entries = w.shape[0], w.tocoo()
     require_memory(40 * n * max(runs, 32), f"{runs:,} runs of {n:,} units", "Use fewer runs.")
     between = entries.row != entries.col  # a unit's coupling to itself only adds a constant
     weights, unit = entries.data[between], largest or 1.0
     if isinstance(annealing, str):
-        field = unit * np.sqrt(((weights / unit) ** 2).sum() / max(1, np.count_nonzero(np.diff(w.indptr)))) or 1.0
+        field = (
+            unit * np.sqrt(((weights / unit) ** 2).sum() / max(1, np.count_nonzero(np.diff(w.indptr)))) or 1.0
+        )
         cold = min(0.1 * field, 0.5 * np.median(np.abs(weights)) if len(weights) else 1)
         temperatures = falling(annealing, 0.7 * field, cold, sweeps)
         temperatures[len(temperatures) - min(5, (sweeps + 9) // 10) :] = cold / 1000  # end on a minimum
@@ -120,6 +145,18 @@ def anneal(couplings: Any, runs: int = 64, sweeps: int = 1000, annealing: Any = 
         temperatures = np.array(annealing)
     links = links_of(entries.row[between], entries.col[between], weights / unit, np.zeros(n, np.float32), -1)
     states, rough = np.empty((runs, n), np.int8), (w / unit).astype(np.float32)
-    seen = run_chains(links, states, np.arange(n), temperatures / unit, seed, lambda s: -0.5 * unit * np.einsum("ij,ij->j", rough @ s, s).astype(float))
+    seen = run_chains(
+        links,
+        states,
+        np.arange(n),
+        temperatures / unit,
+        seed,
+        lambda s: -0.5 * unit * np.einsum("ij,ij->j", rough @ s, s).astype(float),
+    )
     energies = 0.0 - 0.5 * np.einsum("ij,ji->j", w @ states.T.astype(float), states)
-    return Annealed(states, energies, temperatures[[done - 1 for done, _ in seen]], np.array([energy for _, energy in seen]))
+    return Annealed(
+        states,
+        energies,
+        temperatures[[done - 1 for done, _ in seen]],
+        np.array([energy for _, energy in seen]),
+    )

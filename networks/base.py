@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from learnrules.rules import Rule
+from learnrules.rules import Rule, described
 from learnrules.rules.errors import DataError, NotFittedError, SettingError
 from learnrules.rules.plugins import Plugin
 
@@ -28,7 +28,11 @@ LARGE = 2**22  # beyond this many cells, `fit` looks for NaN on another core whi
 class Network(Estimator):
     """A rule on a network. What it has learned is in the attributes that end in an underscore."""
 
-    defaults = {"task": lambda job: inputs.infer_task(job.y) if job.teacher else None}
+    defaults = {
+        "task": described(
+            "as the targets suggest", lambda job: inputs.infer_task(job.y) if job.teacher else None
+        )
+    }
 
     weights_: list[np.ndarray]  # an array for each layer, with a row for each receiving unit
     biases_: list[np.ndarray]
@@ -58,7 +62,11 @@ class Network(Estimator):
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
         """Add one pass over these rows. `classes` names every label, if the first rows do not show them all."""
         with self._all_or_nothing():
-            run = self._resume(X, y) if self.__sklearn_is_fitted__() else self._start(X, y, None, classes, piece=True)
+            run = (
+                self._resume(X, y)
+                if self.__sklearn_is_fitted__()
+                else self._start(X, y, None, classes, piece=True)
+            )
             run.finish()
         return self
 
@@ -145,7 +153,13 @@ class Network(Estimator):
         return len(self.weights_[layer - 1]) if layer else self.n_features_in_
 
     def _start(
-        self, X: Any, y: Any, held: Any, classes: Any = None, piece: bool = False, later: Callable | None = None
+        self,
+        X: Any,
+        y: Any,
+        held: Any,
+        classes: Any = None,
+        piece: bool = False,
+        later: Callable | None = None,
     ) -> Run:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -164,7 +178,9 @@ class Network(Estimator):
             self.classes_ = self._find_classes(job, job.y if classes is None else np.ravel(classes))
             job.classes = len(self.classes_)
         if held is None and job.validation and not piece:
-            rows, self.validation_rows_ = hold_out(job.rows, job.validation, job.y if job.classes else None, [job.random_state, 1])
+            rows, self.validation_rows_ = hold_out(
+                job.rows, job.validation, job.y if job.classes else None, [job.random_state, 1]
+            )
             held = table[self.validation_rows_], None if y is None else job.y[self.validation_rows_]
             job.X, job.y = table[rows], job.y[rows] if job.teacher else None
         job.held = held
@@ -186,16 +202,22 @@ class Network(Estimator):
         job.given = derived | job.given | fixed
         self._take_targets(job, y, self._using.task)
         if job.teacher != (self.target_shape_ is not None):
-            raise DataError(f"This network began {'without' if job.teacher else 'with'} targets, and must go on so.")
+            raise DataError(
+                f"This network began {'without' if job.teacher else 'with'} targets, and must go on so."
+            )
         job.classes = len(getattr(self, "classes_", ()))
-        self.state_ = {name: part.copy() if part.nbytes < 2**26 else part for name, part in self.state_.items()}
+        self.state_ = {
+            name: part.copy() if part.nbytes < 2**26 else part for name, part in self.state_.items()
+        }
         self._adopt(job)
         return self._run(job)
 
     def _take_targets(self, job: Job, y: Any, task: str | None) -> None:
         y = job.X if task == "autoencode" else y
-        if y is None and self.supervised:
-            raise DataError(f"{job.title} requires y to be passed, but the target y is None. It learns from targets.")
+        if y is None and self.supervised and not (job.given.get("epochs") == 0 and "weights" in job.given):
+            raise DataError(
+                f"{job.title} requires y to be passed, but the target y is None. It learns from targets."
+            )
         job.y, job.teacher = None if y is None else inputs.as_targets(y, job.rows), y is not None
         if job.teacher and job.task == "classify" and job.y.shape[1:] == (1,):
             job.y = job.y.ravel()
@@ -209,7 +231,11 @@ class Network(Estimator):
         """A lone 0, 1 or −1 implies the other value of its gate."""
         classes = inputs.find_classes(labels)
         if len(classes) == 1 and classes.dtype.kind in "bif" and classes[0] in (-1, 0, 1):
-            bipolar = classes[0] == -1 or (classes[0] == 1 and classes.dtype != bool and (job.X.min() < 0 or job.given.get("coding") == "bipolar"))
+            bipolar = classes[0] == -1 or (
+                classes[0] == 1
+                and classes.dtype != bool
+                and (job.X.min() < 0 or job.given.get("coding") == "bipolar")
+            )
             return np.array([-1 if bipolar else 0, 1], dtype=classes.dtype)
         return classes
 
@@ -234,7 +260,9 @@ class Network(Estimator):
     def _numbers(self, y: np.ndarray, outputs: int | None = None) -> np.ndarray:
         """Targets to regress on, as a table."""
         if y.dtype.kind not in "biuf":
-            raise DataError(f"Regression needs numbers, but the target holds text such as {str(y.flat[0])!r}. Use task=classify.")
+            raise DataError(
+                f"Regression needs numbers, but the target holds text such as {str(y.flat[0])!r}. Use task=classify."
+            )
         table = y.reshape(len(y), -1)
         if outputs not in (None, table.shape[1]):
             raise DataError(f"The network has {outputs} outputs, but y has {table.shape[1]} for each row.")
@@ -242,7 +270,8 @@ class Network(Estimator):
 
     def _shaped(self, outputs: np.ndarray) -> np.ndarray:
         """Outputs in the shape that the targets had."""
-        return outputs[:, 0] if self.target_shape_ == [] else outputs
+        lone = self.target_shape_ is None and outputs.shape[1] == 1 and self.supervised
+        return outputs[:, 0] if self.target_shape_ == [] or lone else outputs
 
     def _admit(self, X: Any, blanks: bool = False) -> np.ndarray:
         """Rows for a fitted network: checked, in its column order and precision, and scaled."""
@@ -268,7 +297,11 @@ class Network(Estimator):
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             scikit = sys.modules.get("sklearn.exceptions")
-            kind = type("NotFittedError", (NotFittedError, scikit.NotFittedError), {}) if scikit else NotFittedError
+            kind = (
+                type("NotFittedError", (NotFittedError, scikit.NotFittedError), {})
+                if scikit
+                else NotFittedError
+            )
             raise kind(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     @contextlib.contextmanager

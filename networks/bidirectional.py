@@ -41,8 +41,12 @@ class Bidirectional(Network):
         sides = job.X.astype(float), self._numbers(job.y, len(self.biases_[0])).astype(float)
         seen = [self.state_.get(name) for name in ("x", "y")]
         self.levels_ = np.array([need_levels(side, old) for side, old in zip(sides, seen)])
-        self.state_ |= {name: np.union1d(side, side if old is None else old) for name, side, old in zip("xy", sides, seen)}
-        X, Y = (np.ascontiguousarray(to_states(side, levels, -1)) for side, levels in zip(sides, self.levels_))
+        self.state_ |= {
+            name: np.union1d(side, side if old is None else old) for name, side, old in zip("xy", sides, seen)
+        }
+        X, Y = (
+            np.ascontiguousarray(to_states(side, levels, -1)) for side, levels in zip(sides, self.levels_)
+        )
         self.weights_ = [w := np.array(self.weights_[0], order="F")]
 
         def add(first: int, last: int) -> None:
@@ -58,7 +62,9 @@ class Bidirectional(Network):
             raise DataError(f"A probe of this layer has {n} values, from {low:g} to {high:g}.")
         states = np.hstack([np.zeros((len(known), m)), to_states(known, self.levels_[side], -1)])
         both = np.block([[np.zeros((m, m)), w], [w.T, np.zeros((n, n))]])
-        net = Hopfield(weights=[both], epochs=0, order="given", tie=self._using.tie, sweeps=self._using.sweeps)
+        net = Hopfield(
+            weights=[both], epochs=0, order="given", tie=self._using.tie, sweeps=self._using.sweeps
+        )
         return to_values(net.fit(states).predict(states)[:, :m], self.levels_[1 - side], -1)
 
     def _predict(self, X: np.ndarray) -> np.ndarray:

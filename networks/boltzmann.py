@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import CorrelationRule
+from learnrules.rules import CorrelationRule, described
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import Setting
 
@@ -34,7 +34,9 @@ def _trainer(binding: Binding, sampling: str, real: Any, size: str) -> Kernel:
         sized = {"small": products.in_lanes(1), "tiled": products.TILED, "blas": products.BLAS}[size]
         return Kernel(epoch_loop(contrastive.contrast(binding, sized)), real, size == "small")
     correlate = phases.enumerated if sampling == "exact" else phases.annealed
-    return Kernel(epoch_loop(phases.two_phases(binding, correlate)), real, size == "small", compiles=sampling != "exact")
+    return Kernel(
+        epoch_loop(phases.two_phases(binding, correlate)), real, size == "small", compiles=sampling != "exact"
+    )
 
 
 def _changed(name: str, **changes: Any) -> Setting:
@@ -63,25 +65,42 @@ class Boltzmann(Distribution):
         sweeps=_changed("sweeps", default=10, help="the sweeps of each annealing, from 4·T down to T"),
     )
     defaults = Distribution.defaults | {
-        "task": lambda job: "classify" if job.teacher else None,
-        "batch": lambda job: "all" if job.rows <= 64 else 32,
-        "chains": lambda job: math.ceil(32 / job.batch_rows),
-        "links": lambda job: "restricted" if job.sampling == "contrastive" else None,
-        "init": lambda job: "normal" if job.inputs > 30 else "uniform",
-        "temperature": lambda job: None if isinstance(job.annealing, str) else job.annealing[-1],
+        "task": described("classify with targets", lambda job: "classify" if job.teacher else None),
+        "batch": described("all up to 64 rows, else 32", lambda job: "all" if job.rows <= 64 else 32),
+        "chains": described("enough for 32 in all", lambda job: math.ceil(32 / job.batch_rows)),
+        "links": described(
+            "full, or restricted for contrastive sampling",
+            lambda job: "restricted" if job.sampling == "contrastive" else None,
+        ),
+        "init": described(
+            "uniform, or normal above 30 inputs", lambda job: "normal" if job.inputs > 30 else "uniform"
+        ),
+        "temperature": described(
+            "1, or the last of the given temperatures",
+            lambda job: None if isinstance(job.annealing, str) else job.annealing[-1],
+        ),
     }
     textbook = {"rate": 0.1, "epochs": 2, "batch": "all"}
 
     def _create(self, job: Job) -> None:
         if job.teacher and not job.classes:
             raise SettingError("A Boltzmann machine's units are binary, so it can classify but not regress.")
-        visible, layered = job.inputs + (job.classes if job.classes > 2 else int(job.teacher)), job.sampling == "contrastive"
+        visible, layered = (
+            job.inputs + (job.classes if job.classes > 2 else int(job.teacher)),
+            job.sampling == "contrastive",
+        )
         given = job.weights[0] if job.weights else None if isinstance(job.links, str) else job.links
         if given is not None and "hidden" not in job.given:
             job.hidden = (max(0, len(given) - visible * (not layered)),)
-        hidden, n, real = sum(job.hidden), visible + sum(job.hidden), job.X.dtype if layered else np.dtype(float)
+        hidden, n, real = (
+            sum(job.hidden),
+            visible + sum(job.hidden),
+            job.X.dtype if layered else np.dtype(float),
+        )
         if len(job.hidden) > 1 or (layered and (not hidden or str(job.links) != "restricted" or job.flip)):
-            raise SettingError("hidden is one number. Contrastive sampling needs hidden units, links=restricted and no flip.")
+            raise SettingError(
+                "hidden is one number. Contrastive sampling needs hidden units, links=restricted and no flip."
+            )
         if job.persistent and (job.teacher or not layered):
             raise SettingError("persistent chains serve contrastive sampling without targets.")
         if job.sampling == "exact":
@@ -90,18 +109,30 @@ class Boltzmann(Distribution):
         self.levels_ = self._find_levels(job)
         shape = (hidden, visible) if layered else (n, n)
         if job.weights:
-            w = need_shape("weights", job.weights[0], shape, "a row for each hidden unit" if layered else "a row and a column for each unit")
+            w = need_shape(
+                "weights",
+                job.weights[0],
+                shape,
+                "a row for each hidden unit" if layered else "a row and a column for each unit",
+            )
             if not layered and (w.diagonal().any() or (w != w.T).any()):
-                raise SettingError("A Boltzmann machine's weights must be symmetric, with zeros on the diagonal.")
+                raise SettingError(
+                    "A Boltzmann machine's weights must be symmetric, with zeros on the diagonal."
+                )
         else:
-            w = random_weights(job.init, *shape, keys_for(job.random_state, STARTING))[..., 0] / (10 if job.inputs > 30 and "init" not in job.given else 1)
+            w = random_weights(job.init, *shape, keys_for(job.random_state, STARTING))[..., 0] / (
+                10 if job.inputs > 30 and "init" not in job.given else 1
+            )
             w = w if layered else (np.tril(w) + np.tril(w).T) * self._linked(job, n, visible)
         sizes = [hidden, visible] if layered else [n]
         given_biases = job.biases or [np.zeros(size) for size in sizes]
         if len(given_biases) != len(sizes):
             raise SettingError(f"biases needs {len(sizes)} list(s) of numbers.")
         self.weights_ = [w.astype(real) + 0]
-        self.biases_ = [need_shape("biases", b, (size,), "one for each unit").astype(real) for b, size in zip(given_biases, sizes)]
+        self.biases_ = [
+            need_shape("biases", b, (size,), "one for each unit").astype(real)
+            for b, size in zip(given_biases, sizes)
+        ]
 
     def _find_levels(self, job: Job) -> np.ndarray:
         """Two-valued inputs are the two states. Others are clamped as they are, or without targets are probabilities."""
@@ -110,7 +141,9 @@ class Boltzmann(Distribution):
             return own
         if levels is None and not job.teacher:
             if job.X.min() < -1 or job.X.max() > 1:
-                raise DataError("Binary units need two-valued rows, or probabilities from 0 to 1. Use --scale minmax.")
+                raise DataError(
+                    "Binary units need two-valued rows, or probabilities from 0 to 1. Use --scale minmax."
+                )
             return np.array([-1.0 if job.X.min() < 0 else 0.0, 1.0])
         return own if levels is None else levels
 
@@ -145,7 +178,11 @@ class Boltzmann(Distribution):
             n, chains = len(w), rows * job.chains
             linked = self._linked(job, n, job.inputs + D.shape[1])
             receivers, senders = np.nonzero(linked * (np.arange(n) >= fixed)[:, None])
-            cooling = falling(job.annealing, 4 * job.temperature, job.temperature, job.sweeps) if isinstance(job.annealing, str) else job.annealing
+            cooling = (
+                falling(job.annealing, 4 * job.temperature, job.temperature, job.sweeps)
+                if isinstance(job.annealing, str)
+                else job.annealing
+            )
             temperatures = np.append(cooling, [job.temperature] * job.samples)
             require_memory(8 * n * chains, "So many chains", "Use fewer chains, or a smaller batch.")
             net = phases.Machine(
@@ -154,7 +191,10 @@ class Boltzmann(Distribution):
                 np.zeros((2, len(temperatures) * n * (len(temperatures) * n < 10**5), 5)), np.arange(n), job.samples, fixed,
                 *job.flip or (0.0, 0.0), job.bias is True,
             )  # fmt: skip
-            cost, size = 2.0 * len(temperatures) * chains * (len(senders) / 4 + 5 * (n - fixed)), "small" if chains <= 8 else "tiled"
+            cost, size = (
+                2.0 * len(temperatures) * chains * (len(senders) / 4 + 5 * (n - fixed)),
+                "small" if chains <= 8 else "tiled",
+            )
         kernel = _trainer(binding, job.sampling, real, size)
         return Engine(kernel, binding.values(self.rule_, real), net, D, cost, ("loss", "updates", "length"))
 
@@ -165,9 +205,19 @@ class Boltzmann(Distribution):
         entries = {"x": run.X[rows], "old_weights": old[:1], "change": change[:1], "bias_change": change[1:]}
         if run.job.sampling == "contrastive":
             clamped, free = (net.h[part].T @ net.v[part] / n for part in (slice(n), slice(n, 2 * n)))
-            return entries | {"temperatures": np.array([net.temperature]), "clamped": clamped, "free": free, "dreams": net.v[n : 2 * n].copy()}
+            return entries | {
+                "temperatures": np.array([net.temperature]),
+                "clamped": clamped,
+                "free": free,
+                "dreams": net.v[n : 2 * n].copy(),
+            }
         clamped, free = (np.tril(pairs, -1) + np.tril(pairs, -1).T for pairs in net.pairs)
-        entries |= {"clamped": clamped, "free": free, "clamped_means": net.means[0].copy(), "free_means": net.means[1].copy()}
+        entries |= {
+            "clamped": clamped,
+            "free": free,
+            "clamped_means": net.means[0].copy(),
+            "free_means": net.means[1].copy(),
+        }
         if run.job.sampling == "exact":
             return entries | {"temperatures": net.temperatures[-1:]}
         loose = len(net.w) - np.array([run.X.shape[1] + run.D.shape[1], net.fixed])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import CreditRule, Rule, SynapticRule, enough
+from learnrules.rules import CreditRule, Rule, SynapticRule, described, enough
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.formula import analyse
 
@@ -40,7 +40,11 @@ def measure(X: np.ndarray, w: np.ndarray, metric: str, whole: bool = False) -> t
     """Each row's nearest unit, its distance from it and, if the `whole` is wanted, from every unit."""
     require_memory(whole * len(X) * len(w) * X.itemsize, "The table of distances", "Use fewer rows or units.")
     kernel, w = _measurer(metric, X.dtype.type, X.shape[1] < 16), frozen(np.ascontiguousarray(w, X.dtype))
-    winners, least, table = np.empty(len(X), np.int64), np.empty(len(X), X.dtype), np.empty((whole * len(X), len(w)), X.dtype)
+    winners, least, table = (
+        np.empty(len(X), np.int64),
+        np.empty(len(X), X.dtype),
+        np.empty((whole * len(X), len(w)), X.dtype),
+    )
 
     def run(part: slice) -> None:
         into = table[part] if whole else np.empty((1, len(w)), X.dtype)
@@ -73,13 +77,18 @@ class Competitive(Stepwise):
         order=dataclasses.replace(SETTINGS["order"], choices=SETTINGS["order"].choices[:-1]),
     )
     defaults = Stepwise.defaults | {
-        "task": lambda job: "classify" if analyse(job.rule).supervised else Stepwise.defaults["task"](job),
+        "task": described(
+            "as the targets suggest",
+            lambda job: "classify" if analyse(job.rule).supervised else Stepwise.defaults["task"](job),
+        ),
         "init": "samples",
         "units": _units,
         "epochs": enough(20, 1_000, most=1_000_000),
-        "topology": lambda job: "line" if len(job.units) == 1 else None,
+        "topology": described(
+            "grid, or line for one row of units", lambda job: "line" if len(job.units) == 1 else None
+        ),
         "radius": _radius,
-        "final_radius": lambda job: min(job.radius, 0.4),
+        "final_radius": described("0.4, or the radius if that is less", lambda job: min(job.radius, 0.4)),
     }
     textbook = {"rate": 0.5, "units": 2, "epochs": 2}
 
@@ -90,7 +99,9 @@ class Competitive(Stepwise):
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         if job.labels:
             try:
-                labels = np.concatenate([labels, np.array(job.labels).astype(float if labels.dtype.kind in "biuf" else str)]).astype(labels.dtype if labels.dtype.kind != "U" else str)
+                labels = np.concatenate(
+                    [labels, np.array(job.labels).astype(float if labels.dtype.kind in "biuf" else str)]
+                ).astype(labels.dtype if labels.dtype.kind != "U" else str)
             except ValueError:
                 raise SettingError("The units' labels are text, but the targets are numbers.") from None
         return inputs.find_classes(labels)
@@ -101,15 +112,25 @@ class Competitive(Stepwise):
             job.units = (len(given),)
         count = math.prod(job.units)
         require_memory(32 * count * job.inputs, f"{count:,} units", "Use fewer.")
-        if (job.topology in ("line", "ring")) != (min(job.units) == 1 or len(job.units) == 1) and len(job.units) == 2:
-            raise SettingError(f"A {job.topology} does not have {'x'.join(map(str, job.units))} units. Give {'one number' if job.topology in ('line', 'ring') else 'both sides'}.")
+        if (job.topology in ("line", "ring")) != (min(job.units) == 1 or len(job.units) == 1) and len(
+            job.units
+        ) == 2:
+            raise SettingError(
+                f"A {job.topology} does not have {'x'.join(map(str, job.units))} units. Give {'one number' if job.topology in ('line', 'ring') else 'both sides'}."
+            )
         if job.labels and (len(job.labels) != count or not self.supervised):
-            raise SettingError(f"labels gives a class to each of the {count} units, for a rule such as lvq that learns from labels.")
+            raise SettingError(
+                f"labels gives a class to each of the {count} units, for a rule such as lvq that learns from labels."
+            )
         if self.supervised and not job.classes:
             raise DataError(f"{job.title} learns from class labels, so its task is to classify.")
         groups = self._indices(job.y) if self.supervised else None
         if job.labels:
-            self.unit_labels_ = np.array(job.labels).astype(float if self.classes_.dtype.kind in "biuf" else str).astype(self.classes_.dtype)
+            self.unit_labels_ = (
+                np.array(job.labels)
+                .astype(float if self.classes_.dtype.kind in "biuf" else str)
+                .astype(self.classes_.dtype)
+            )
         if job.weights:
             w = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each unit")
         elif job.init == "samples":
@@ -117,7 +138,10 @@ class Competitive(Stepwise):
             if job.labels:  # each unit starts on a row of its own class
                 for label in np.intersect1d(self.unit_labels_, job.y):
                     mine = np.flatnonzero(self.unit_labels_ == label)
-                    rows[mine] = np.resize(np.random.default_rng(job.random_state).permutation(np.flatnonzero(job.y == label)), len(mine))
+                    rows[mine] = np.resize(
+                        np.random.default_rng(job.random_state).permutation(np.flatnonzero(job.y == label)),
+                        len(mine),
+                    )
             elif self.supervised:
                 self.unit_labels_ = self.classes_[groups[rows]]
             w = job.X[rows]
@@ -142,10 +166,17 @@ class Competitive(Stepwise):
         return ((apart > 0) & (apart < 1.5)) | ((self._using.topology == "ring") & (apart == count - 1))
 
     def _engine(self, job: Job) -> Engine:
-        real, count, binding, parameters = job.X.dtype.type, len(self.weights_[0]), bind(self.rule_), self._packed()
+        real, count, binding, parameters = (
+            job.X.dtype.type,
+            len(self.weights_[0]),
+            bind(self.rule_),
+            self._packed(),
+        )
         labels = self._indices(self.unit_labels_) if self.supervised else np.zeros(count, int)
         D = self._indices(job.y)[:, None] if self.supervised else np.zeros((1, 1), int)
-        done = min(1, self.result_.epochs / max(job.epochs - 1, 1))  # a later piece takes up the shrinking radius
+        done = min(
+            1, self.result_.epochs / max(job.epochs - 1, 1)
+        )  # a later piece takes up the shrinking radius
         net = competition.Arena(
             parameters, parameters[:-count].reshape(count, -1), *np.zeros((2, count), real), np.zeros(1, int),
             self.state_.setdefault("wins", np.zeros(count)), labels, self.lattice().astype(real),
@@ -154,7 +185,9 @@ class Competitive(Stepwise):
         )  # fmt: skip
         kernel = _trainer(binding, job.metric, job.normalize, real, job.inputs < 16)
         watched = ("loss", "updates", *("errors", "accuracy") * self.supervised)
-        return Engine(kernel, binding.values(self.rule_, real), net, D, len(parameters) + 2.0 * count, watched)
+        return Engine(
+            kernel, binding.values(self.rule_, real), net, D, len(parameters) + 2.0 * count, watched
+        )
 
     def _settle(self, run: EpochRun) -> None:
         """Name each unit after the rows that it wins, or if it wins none after the row nearest to it."""
@@ -162,9 +195,13 @@ class Competitive(Stepwise):
         if not job.teacher or self.supervised:
             return
         winners = measure(job.X, w, job.metric)[0]
-        votes = self._indices(job.y)[:, None] == np.arange(job.classes) if job.classes else self._numbers(job.y)
+        votes = (
+            self._indices(job.y)[:, None] == np.arange(job.classes) if job.classes else self._numbers(job.y)
+        )
         earlier = vars(run).setdefault("earlier", self.state_.get("votes", 0))
-        self.state_["votes"] = totals = earlier + np.column_stack([np.bincount(winners, column, len(w)) for column in (*votes.T, None)])
+        self.state_["votes"] = totals = earlier + np.column_stack(
+            [np.bincount(winners, column, len(w)) for column in (*votes.T, None)]
+        )
         means = totals[:, :-1] / np.maximum(totals[:, -1:], 1)
         if len(idle := np.flatnonzero(totals[:, -1] == 0)):
             means[idle] = votes[measure(w[idle], job.X, job.metric)[0]]
@@ -191,13 +228,19 @@ class Competitive(Stepwise):
         if not hasattr(self, "classes_"):
             return -table
         farthest = table.max() + 1
-        return -np.column_stack([table[:, self.unit_labels_ == label].min(axis=1, initial=farthest) for label in self.classes_])
+        return -np.column_stack(
+            [table[:, self.unit_labels_ == label].min(axis=1, initial=farthest) for label in self.classes_]
+        )
 
     def quantization_error(self, X: Any) -> float:
         """The mean Euclidean distance from a row to its winner."""
         X, w = self._admit(X), self.weights_[0]
         winners, least, _ = measure(X, w, self._using.metric)
-        return float((least if self._using.metric == "euclidean" else np.linalg.norm(X - w[winners], axis=1)).mean(dtype=float))
+        return float(
+            (least if self._using.metric == "euclidean" else np.linalg.norm(X - w[winners], axis=1)).mean(
+                dtype=float
+            )
+        )
 
     def topographic_error(self, X: Any) -> float:
         """The share of rows whose two nearest units are not neighbours on the lattice."""
@@ -219,7 +262,12 @@ class Competitive(Stepwise):
         net = run.engine.net
         old = before[: net.w.size].reshape(net.w.shape)
         entries = {"x": run.X[rows[0]].copy(), "winner": int(net.winner[0]), "y": net.y.copy()}
-        entries["net" if run.job.metric == "dot" else "distances"] = -net.distances if run.job.metric == "dot" else net.distances.copy()
+        entries["net" if run.job.metric == "dot" else "distances"] = (
+            -net.distances if run.job.metric == "dot" else net.distances.copy()
+        )
         if self.supervised:
-            entries |= {"label": run.job.y[rows[0]], "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0)}
+            entries |= {
+                "label": run.job.y[rows[0]],
+                "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0),
+            }
         return entries | {"old_weights": [old], "change": [net.w - old]}

@@ -18,7 +18,9 @@ def all_states(units: int, low: float = -1.0) -> np.ndarray:
 
 def require_few(units: int) -> None:
     if units > MOST_UNITS:
-        raise SettingError(f"Exact enumeration is limited to {MOST_UNITS} units, and this needs {units}. Use fewer units, or sampling.")
+        raise SettingError(
+            f"Exact enumeration is limited to {MOST_UNITS} units, and this needs {units}. Use fewer units, or sampling."
+        )
 
 
 def normalised(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from learnrules.rules import Rule, SettingError
-from learnrules.rules.errors import unknown
+from learnrules.rules.errors import LearnRulesError, unknown
 from learnrules.rules.formula import analyse
 from learnrules.rules.settings import Setting, read_settings, split_spec
 
@@ -29,12 +29,16 @@ class Estimator:
         if "name" in vars(cls):
             cls.known[cls.name] = cls
             given = inspect.Parameter.KEYWORD_ONLY
-            names = [inspect.Parameter(name, given, default=None) for name in dict.fromkeys(["rate", *cls.settings])]
+            names = [
+                inspect.Parameter(name, given, default=None)
+                for name in dict.fromkeys(["rate", *cls.settings])
+            ]
             first = inspect.Parameter("rule", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None)
             cls.__signature__ = inspect.Signature([first, *names])  # type: ignore[attr-defined]
 
     def __init__(self, rule: Any = None, **settings: Any) -> None:
         self._given: dict[str, Any] = {}
+        self._resolved: tuple[Rule, dict[str, Any]] | None = None
         self.set_params(rule=rule, **settings)
 
     @classmethod
@@ -63,14 +67,23 @@ class Estimator:
 
     def resolved(self) -> tuple[Rule, dict[str, Any]]:
         """The rule with its settings applied, and every setting that the user gave, checked."""
+        return self._resolved or self._resolve()
+
+    def _resolve(self) -> tuple[Rule, dict[str, Any]]:
         rule, spec = self._rule()
-        given = spec | {name: value for name, value in self._given.items() if value is not None and name != "rule"}
+        given = spec | {
+            name: value for name, value in self._given.items() if value is not None and name != "rule"
+        }
         given.pop("network", None)
         if "seed" in given:
             given["random_state"] = given.pop("seed")
         own, title = rule.settings(), getattr(rule, "name", type(rule).__name__)
         given = read_settings(self.settings | own, given, f"{title} on a {self.name} network")
-        rule = dataclasses.replace(rule, **{name: given.pop(name) for name in own if name in given}) if own else rule
+        rule = (
+            dataclasses.replace(rule, **{name: given.pop(name) for name in own if name in given})
+            if own
+            else rule
+        )
         if why := self.misfit(rule):
             raise SettingError(f"The rule {title} does not fit a {self.name} network. {why}")
         return rule, given
@@ -85,12 +98,13 @@ class Estimator:
     def set_params(self, **settings: Any) -> Self:
         before, self._given = self._given, self._given | settings
         try:
-            self._rule()
-        except SettingError:
-            return self  # scikit-learn expects a wrong rule to be refused by `fit`
-        try:
-            self.resolved()
-        except SettingError:
+            self._resolved = self._resolve()
+        except LearnRulesError:
+            try:
+                self._rule()
+            except SettingError:
+                self._resolved = None  # scikit-learn expects an unknown rule to be refused only by `fit`
+                return self
             self._given = before
             raise
         return self
@@ -100,7 +114,9 @@ class Estimator:
             return given[name]
         if hasattr(type(self), name):
             return object.__getattribute__(self, name)  # raises that attribute's own error
-        raise AttributeError(f"This {type(self).__name__} has no {name}" + (". Is it fitted?" if name[-1] == "_" else "."))
+        raise AttributeError(
+            f"This {type(self).__name__} has no {name}" + (". Is it fitted?" if name[-1] == "_" else ".")
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name[0] != "_" and name[-1] != "_" and name in self.get_params():
@@ -109,7 +125,9 @@ class Estimator:
             super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        given = [f"{name}={value!r}" for name, value in self._given.items() if value is not None and name != "rule"]
+        given = [
+            f"{name}={value!r}" for name, value in self._given.items() if value is not None and name != "rule"
+        ]
         rule = self._given.get("rule") or self.usual_rule
         return f"{type(self).__name__}({', '.join([repr(rule), *(part if len(part) < 60 else part.split('=')[0] + '=…' for part in given)])})"
 

@@ -56,7 +56,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         rule, given = value.resolved()
         title = getattr(rule, "name", None)
         if Rule.known.get(title) is not type(rule):
-            raise PluginError(f"{type(rule).__name__} needs a name of its own to be saved. Give its class a `name`.")
+            raise PluginError(
+                f"{type(rule).__name__} needs a name of its own to be saved. Give its class a `name`."
+            )
         learned = {name: part for name, part in vars(value).items() if name.endswith("_") and name != "rule_"}
         parts = {"kind": value.name, "rule": title, "given": rule.changed() | given, "learned": learned}
         return {"network": _encode(parts, arrays)}
@@ -69,7 +71,13 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"dict": {name: _encode(part, arrays) for name, part in value.items()}}
     if isinstance(value, list | tuple):
         return [_encode(part, arrays) for part in value]
-    return value.spec() if isinstance(value, Plugin) else value.item() if isinstance(value, np.generic) else value
+    return (
+        value.spec()
+        if isinstance(value, Plugin)
+        else value.item()
+        if isinstance(value, np.generic)
+        else value
+    )
 
 
 def save(network: Network, file: str | Path | IO[bytes]) -> None:
@@ -77,7 +85,9 @@ def save(network: Network, file: str | Path | IO[bytes]) -> None:
     try:
         document = json.dumps({"product": "learnrules", "format": FORMAT, "model": _encode(network, arrays)})
     except TypeError as error:
-        raise DataError(f"A model file holds only numbers and text, but the labels or settings hold more: {error}.") from None
+        raise DataError(
+            f"A model file holds only numbers and text, but the labels or settings hold more: {error}."
+        ) from None
     opened = replacing(file) if isinstance(file, str | os.PathLike) else contextlib.nullcontext(file)
     with opened as stream, zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo("model.json"), document)
@@ -88,7 +98,11 @@ def save(network: Network, file: str | Path | IO[bytes]) -> None:
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(name) as member:
-        read = np.lib.format.read_array_header_1_0 if np.lib.format.read_magic(member) == (1, 0) else np.lib.format.read_array_header_2_0
+        read = (
+            np.lib.format.read_array_header_1_0
+            if np.lib.format.read_magic(member) == (1, 0)
+            else np.lib.format.read_array_header_2_0
+        )
         shape, _, kind = read(member)
     if math.prod(shape) * kind.itemsize > archive.getinfo(name).file_size or kind.kind not in "biufUSM":
         raise ValueError(f"{name} does not hold what its header says")
@@ -113,12 +127,20 @@ def _rebuild(kind: str, rule: str, given: dict[str, Any], learned: dict[str, Any
     try:
         network = Network.known[kind](rule, **given)
         own = network.resolved()[0]
-        using = dict.fromkeys(learned["settings_"]) | read_settings(network.settings | own.settings(), learned["settings_"], rule)
+        using = dict.fromkeys(learned["settings_"]) | read_settings(
+            network.settings | own.settings(), learned["settings_"], rule
+        )
     except SettingError as error:
-        raise PluginError(f"This model needs a plug-in that is not loaded, or that has changed. Name its file with --plugin. {error}") from None
-    vars(network).update({name: part for name, part in learned.items() if name.endswith("_") and name[0] != "_"})
+        raise PluginError(
+            f"This model needs a plug-in that is not loaded, or that has changed. Name its file with --plugin. {error}"
+        ) from None
+    vars(network).update(
+        {name: part for name, part in learned.items() if name.endswith("_") and name[0] != "_"}
+    )
     network.result_, network._using = Result(*network.result_), SimpleNamespace(**using)
-    network.rule_ = dataclasses.replace(own, **{name: using[name] for name in own.settings()}) if own.settings() else own
+    network.rule_ = (
+        dataclasses.replace(own, **{name: using[name] for name in own.settings()}) if own.settings() else own
+    )
     network._verify()
     return network
 
@@ -128,17 +150,26 @@ def load(path: str | Path | IO[bytes]) -> Any:
     try:
         with zipfile.ZipFile(path) as archive:
             # Model files are not compressed, so one that has been zipped again may swell only so far.
-            size, packed = (sum(getattr(info, field) for info in archive.infolist()) for field in ("file_size", "compress_size"))
+            size, packed = (
+                sum(getattr(info, field) for info in archive.infolist())
+                for field in ("file_size", "compress_size")
+            )
             if size > 20 * packed + MOST_JSON or archive.getinfo("model.json").file_size > MOST_JSON:
-                raise DataError(f"{path} would unpack to {size / 1e6:,.0f} MB, far more than a model file of its size holds.")
+                raise DataError(
+                    f"{path} would unpack to {size / 1e6:,.0f} MB, far more than a model file of its size holds."
+                )
             require_memory(size, f"The model {path}", "Load it on a larger machine.")
             document = json.loads(archive.read("model.json"))
             if document["format"] > FORMAT:
-                raise DataError(f"{path} has format {document['format']}, newer than this learnrules reads ({FORMAT}). Upgrade learnrules.")
+                raise DataError(
+                    f"{path} has format {document['format']}, newer than this learnrules reads ({FORMAT}). Upgrade learnrules."
+                )
             return _rebuild(**_decode(document["model"]["network"], archive))
     except (DataError, PluginError):
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from None
     except Exception as error:
-        raise DataError(f"{path} is not a learnrules model, or it is cut off or damaged ({error}). Save it again.") from error
+        raise DataError(
+            f"{path} is not a learnrules model, or it is cut off or damaged ({error}). Save it again."
+        ) from error

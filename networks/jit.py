@@ -6,6 +6,7 @@ process, and missed as soon as a rule, or a helper or constant that it uses, is 
 """
 
 import collections
+import contextlib
 import dis
 import functools
 import hashlib
@@ -35,6 +36,10 @@ class UncompiledWarning(UserWarning):
     """A plug-in that works, but uses something that numba cannot compile."""
 
 
+class _NotCached(BaseException):
+    """Calls off a compilation that was wanted only if the disk cache had it."""
+
+
 class Kernel:
     """A loop that is compiled once it has work enough.
 
@@ -42,10 +47,12 @@ class Kernel:
     Setting LEARNRULES_COMPILE to `always` or `never` overrides the choice.
     """
 
-    def __init__(self, loop: Callable, dtype: Any = np.float64, portable: bool = True, compiles: bool = True) -> None:
+    def __init__(
+        self, loop: Callable, dtype: Any = np.float64, portable: bool = True, compiles: bool = True
+    ) -> None:
         self.loop, self.real = loop, np.dtype(dtype).type
         self.portable = portable and self.real is np.float64
-        self.spent = 0.0
+        self.spent, self.sought = 0.0, False
         self.compiled: Callable | None = None if compiles else self._interpret
 
     def interprets(self, seconds: float) -> bool:
@@ -58,7 +65,12 @@ class Kernel:
     def __call__(self, seconds: float, *arguments: Any) -> Any:
         """Run the loop. `seconds` estimates how long that would take uncompiled."""
         if self.interprets(seconds):
-            return self._interpret(*arguments)
+            if not self.sought and self.spent + seconds > PATIENCE / 25 and _numba.cache_info().currsize:
+                with _lock, contextlib.suppress(_NotCached):  # with numba loaded, a cached loop costs little
+                    self.sought = True
+                    self.compiled = self._compile(arguments, only_cached=True)
+            if self.interprets(seconds):
+                return self._interpret(*arguments)
         if self.compiled is None:
             with _lock:
                 self.compiled = self.compiled or self._compile(arguments)
@@ -71,7 +83,7 @@ class Kernel:
         self.spent += time.perf_counter() - start
         return result
 
-    def _compile(self, arguments: tuple) -> Callable:
+    def _compile(self, arguments: tuple, only_cached: bool = False) -> Callable:
         numba = _numba()
         flags = () if self.portable else ("contract",)
         loop = _copy(self.loop, self.real, flags, inline="always")
@@ -87,6 +99,7 @@ class Kernel:
         except RuntimeError:  # no folder can be written to
             compiled = numba.njit(entry, **options)
         try:
+            vars(entry)["only_cached"] = only_cached
             compiled.compile(tuple(signature.types))
         except Exception as error:
             cause = next((line for line in str(error).splitlines() if line and "pipeline" not in line), "")
@@ -136,7 +149,9 @@ def fingerprint(value: Any, inside: tuple = ()) -> Any:
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         reached = _globals(value)
         modules = [vars(module) for module in reached.values() if isinstance(module, types.ModuleType)]
-        numbers = [m[n] for m in modules for n in value.__code__.co_names if isinstance(m.get(n), float | int)]
+        numbers = [
+            m[n] for m in modules for n in value.__code__.co_names if isinstance(m.get(n), float | int)
+        ]
         parts = (value.__code__, value.__defaults__, *vars(value), *cells, *reached.values(), *numbers)
         return _digest(*(fingerprint(part, (*inside, value)) for part in parts))
     if isinstance(value, types.CodeType):
@@ -174,11 +189,15 @@ def _copy(value: Any, real: Any, flags: tuple[str, ...], inline: str = "never") 
         code, scope = value.__code__, {"__name__": __name__}
         steps = itertools.pairwise(dis.get_instructions(code))
         keywords = {step.arg for step, then in steps if step.opname == "KW_NAMES" or then.opname == "CALL_KW"}
-        code = code.replace(co_consts=tuple(c if i in keywords else again(c) for i, c in enumerate(code.co_consts)))
+        code = code.replace(
+            co_consts=tuple(c if i in keywords else again(c) for i, c in enumerate(code.co_consts))
+        )
         cells = tuple(types.CellType(again(cell.cell_contents)) for cell in value.__closure__ or ())
         function = types.FunctionType(code, scope, name, again(value.__defaults__), cells)
         function.__qualname__ = name
-        fastmath = {*flags, "contract", "reassoc", "nsz"} if flags and "reassociated" in vars(value) else set(flags)
+        fastmath = (
+            {*flags, "contract", "reassoc", "nsz"} if flags and "reassociated" in vars(value) else set(flags)
+        )
         # Only a student's code may allocate. Ours does not, and is faster without reference counts.
         counted = "calls_blas" in vars(value) or not value.__module__.startswith("learnrules.networks")
         _copies[name] = _numba().njit(
@@ -196,7 +215,10 @@ def _numba() -> Any:
 
     class Announcer(event.Listener):
         def on_start(self, happening: Any) -> None:
-            if happening.data["dispatcher"].py_func.__qualname__.startswith("loop_"):
+            only_cached = getattr(happening.data["dispatcher"].py_func, "only_cached", None)
+            if only_cached:
+                raise _NotCached
+            if only_cached is not None:
                 log.info("Compiling a loop. It takes a few seconds, the first time only.")
 
         def on_end(self, happening: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import CreditRule, optimizers
+from learnrules.rules import CreditRule, described, optimizers
 from learnrules.rules.errors import DataError, SettingError
 
 from . import inputs
@@ -34,7 +34,7 @@ def output_of(using: Any) -> Activation:
 
 
 def _task(job: Job) -> str | None:
-    """Threshold units can only classify a lone column, whatever it holds."""
+    """as the targets suggest; threshold units classify any lone column"""
     if not job.teacher:
         return None
     name = "output" if "output" in job.network.settings else "activation"
@@ -58,7 +58,7 @@ def _trainer(shape: forward.Shape, method: backward.Method, real: Any, measures:
 
 
 @functools.cache
-def _predictor(shape: forward.Shape, real: Any) -> Kernel:
+def predictor(shape: forward.Shape, real: Any) -> Kernel:
     return Kernel(forward.prediction(shape), real, portable=shape.size == "small")
 
 
@@ -66,8 +66,13 @@ class Layered(Stepwise):
     defaults = Stepwise.defaults | {
         "task": _task,
         "coding": _coding,
-        "momentum": lambda job: 0.9 if job.optimizer == "adam" else None,
-        "bias": lambda job: job.teacher or "biases" in job.given or "threshold" in job.given,
+        "momentum": described("0, or 0.9 for Adam", lambda job: 0.9 if job.optimizer == "adam" else None),
+        "bias": described(
+            "true with a teacher, false without",
+            lambda job: (
+                job.teacher or job.network.supervised or bool(job.given.keys() & {"biases", "threshold"})
+            ),
+        ),
     }
     facts = {"boost": lambda job: (job.batch_rows if job.reduce == "sum" else 1) / (1 - job.momentum)}
 
@@ -78,7 +83,7 @@ class Layered(Stepwise):
     def _outputs(self, job: Job) -> int:
         """Two classes share one unit, unless softmax or the given weights ask for two."""
         if not job.classes:
-            return job.y.size // job.rows if job.teacher else 0
+            return job.y.size // job.rows if job.teacher else len(job.weights[-1]) if job.weights else 0
         given = job.weights and len(job.weights[-1]) == 2 and not isinstance(job.rule, CreditRule)
         return job.classes if job.classes > 2 or given or isinstance(output_of(job), Softmax) else 1
 
@@ -97,7 +102,9 @@ class Layered(Stepwise):
             raise SettingError("biases cannot be given together with bias=false or with a threshold.")
         for name, given in (("weights", job.weights), ("biases", job.biases)):
             if given and len(given) not in (len(sizes) - 1, len(sizes) - 1 - (fixed[0] is not None)):
-                raise SettingError(f"{name} are given for {len(given)} layer(s), but the network has {len(sizes) - 1}.")
+                raise SettingError(
+                    f"{name} are given for {len(given)} layer(s), but the network has {len(sizes) - 1}."
+                )
         weights, biases = [], []
         for index, (fan_in, units) in enumerate(zip(sizes, sizes[1:])):
             w, b = fixed if index == len(sizes) - 2 else (None, None)
@@ -106,15 +113,29 @@ class Layered(Stepwise):
             if b is None and job.threshold is not None:
                 b = np.array([0.0 - job.threshold])
             if b is None:
-                drawn = job.init if job.init in ("uniform", "normal") and job.bias is True and w is None else "zeros"
+                drawn = (
+                    job.init
+                    if job.init in ("uniform", "normal") and job.bias is True and w is None
+                    else "zeros"
+                )
                 biases.append(random_weights(drawn, units, 1, keys + np.uint64(index + 1))[:, 0])
             else:
-                b = need_shape(f"Layer {index + 1} of biases", b.repeat(units) if b.size == 1 else b, (units,), "one for each unit")
+                b = need_shape(
+                    f"Layer {index + 1} of biases",
+                    b.repeat(units) if b.size == 1 else b,
+                    (units,),
+                    "one for each unit",
+                )
                 biases.append(b[:, None].repeat(len(keys), 1))
             if w is None:
                 weights.append(first_weights(job, units, fan_in, keys, index))
             else:
-                w = need_shape(f"Layer {index + 1} of weights", w, (units, fan_in), "a row for each unit, and a column for each of its inputs")
+                w = need_shape(
+                    f"Layer {index + 1} of weights",
+                    w,
+                    (units, fan_in),
+                    "a row for each unit, and a column for each of its inputs",
+                )
                 weights.append(w[..., None].repeat(len(keys), 2))
         return weights, biases
 
@@ -126,7 +147,10 @@ class Layered(Stepwise):
             if isinstance(function, Step):
                 coded = function.name == "step" or index == depth - 1
                 low = self._levels()[0] if coded else function.low
-                chosen[index] = dataclasses.replace(function, **{"low": low, "tie": using.tie, "dead_zone": using.dead_zone} | function.changed())
+                chosen[index] = dataclasses.replace(
+                    function,
+                    **{"low": low, "tie": using.tie, "dead_zone": using.dead_zone} | function.changed(),
+                )
         return tuple(chosen)
 
     def _levels(self) -> tuple[float, float]:
@@ -139,7 +163,10 @@ class Layered(Stepwise):
             return np.zeros((1 if not strict else rows, units), real)
         if not hasattr(self, "classes_"):
             return np.ascontiguousarray(self._numbers(y, units), real)
-        index, (low, high) = self._indices(y) if strict else inputs.class_indices(self.classes_, y), self._levels()
+        index, (low, high) = (
+            self._indices(y) if strict else inputs.class_indices(self.classes_, y),
+            self._levels(),
+        )
         require_memory(rows * units * 9, "The targets", "Use fewer rows or classes.")
         on = index[:, None] == (np.arange(units) if units > 1 else 1)
         return np.where(on, real.type(high), real.type(low))
@@ -149,32 +176,63 @@ class Layered(Stepwise):
         if any(isinstance(function, Softmax) for function in hidden):
             raise SettingError("softmax serves the output layer only. Give it as output=softmax.")
         if job.loss.outputs and output.name not in job.loss.outputs:
-            raise SettingError(f"The loss {job.loss.name} needs probabilities, from a {' or '.join(job.loss.outputs)} output, not from {output.name}.")
-        if job.epochs and reads & {"slope", "delta"} and (flat := [f.name for f in (*hidden, output) if f.threshold]):
-            raise SettingError(f"{job.title} learns by the slope, and {flat[0]} units have none. Use sigmoid or tanh, or epochs=0 to run the given weights.")
+            raise SettingError(
+                f"The loss {job.loss.name} needs probabilities, from a {' or '.join(job.loss.outputs)} output, not from {output.name}."
+            )
+        if (
+            job.epochs
+            and reads & {"slope", "delta"}
+            and (flat := [f.name for f in (*hidden, output) if f.threshold])
+        ):
+            raise SettingError(
+                f"{job.title} learns by the slope, and {flat[0]} units have none. Use sigmoid or tanh, or epochs=0 to run the given weights."
+            )
         if job.order == "misclassified" and (job.batch_rows > 1 or not (job.classes or output.threshold)):
-            raise SettingError("order=misclassified takes one wrongly classified row at a time. It needs classes and batch=1.")
-        if isinstance(output, Softmax) and job.teacher and (D.shape[1] < 2 or not np.allclose(D.sum(axis=1), 1, atol=1e-3)):
-            raise DataError("softmax outputs add up to 1, so each row of targets must too. Use a sigmoid or a linear output.")
+            raise SettingError(
+                "order=misclassified takes one wrongly classified row at a time. It needs classes and batch=1."
+            )
+        if (
+            isinstance(output, Softmax)
+            and job.teacher
+            and (D.shape[1] < 2 or not np.allclose(D.sum(axis=1), 1, atol=1e-3))
+        ):
+            raise DataError(
+                "softmax outputs add up to 1, so each row of targets must too. Use a sigmoid or a linear output."
+            )
         low, high = (output.low, 1.0) if isinstance(output, Step) else output.range
-        if self.supervised and (math.isfinite(low) or math.isfinite(high)) and (D.min() < low or D.max() > high):
+        if (
+            job.teacher
+            and self.supervised
+            and (math.isfinite(low) or math.isfinite(high))
+            and (D.min() < low or D.max() > high)
+        ):
             cure = "Use coding=binary." if job.classes else "Use a linear output, or rescale the targets."
-            raise DataError(f"The targets run from {D.min():g} to {D.max():g}, but a {output.name} output only from {low:g} to {high:g}. {cure}")
+            raise DataError(
+                f"The targets run from {D.min():g} to {D.max():g}, but a {output.name} output only from {low:g} to {high:g}. {cure}"
+            )
 
     def _shape(self, batch: int, lanes: int = 1, learning: bool = False) -> forward.Shape:
         functions, using, first = self.activations(), self._using, self.weights_[0]
         small = self.n_parameters_ <= 128 and (len(functions) > 1 or first.shape[1] < 16)
         large = batch * max(layer.size for layer in self.weights_) >= 2**23 and learning
         size = "small" if small else "online" if batch == 1 else "blas" if large else "tiled"
-        exact = first.dtype == float and (any(f.threshold for f in functions) or (small and len(functions) == 1))
+        exact = first.dtype == float and (
+            any(f.threshold for f in functions) or (small and len(functions) == 1)
+        )
         exclusive = hasattr(self, "classes_") and len(self.biases_[-1]) > 1
         drops, distorts = bool(getattr(using, "dropout", 0)), bool(using.noise or using.shift)
-        return forward.Shape(functions, using.loss, size, exact, exclusive, lanes, learning and drops, learning and distorts)
+        return forward.Shape(
+            functions, using.loss, size, exact, exclusive, lanes, learning and drops, learning and distorts
+        )
 
-    def _stack(self, parameters: np.ndarray, block: int, lanes: int = 1, state: dict | None = None) -> forward.Stack:
+    def _stack(
+        self, parameters: np.ndarray, block: int, lanes: int = 1, state: dict | None = None
+    ) -> forward.Stack:
         """The buffers of a loop around these parameters. With the training `state`, also those for learning."""
         using, real, depth = self._using, parameters.dtype.type, len(self.weights_)
-        shapes = [(len(w), w.shape[1] * lanes) for w in self.weights_] + [(len(b) * lanes,) for b in self.biases_]
+        shapes = [(len(w), w.shape[1] * lanes) for w in self.weights_] + [
+            (len(b) * lanes,) for b in self.biases_
+        ]
         pull = parameters if state is None else np.zeros_like(parameters)
         values, changes = split(parameters, shapes), split(pull, shapes)
         layers, below = [], np.zeros((block, shapes[0][1]), real)
@@ -184,7 +242,11 @@ class Layered(Stepwise):
             layers.append(forward.Layer(w, b, dw, db, np.empty_like(w), below, *work))
             below = layers[-1].y
         middle = real(sum(self._levels()) / 2)
-        cut = np.nextafter(real(middle * (1 - ROUNDING)), real(-1)) if using.tie == "high" else middle * (1 + ROUNDING)
+        cut = (
+            np.nextafter(real(middle * (1 - ROUNDING)), real(-1))
+            if using.tie == "high"
+            else middle * (1 + ROUNDING)
+        )
         weights = sum(w.size for w in self.weights_)
         numbers = [getattr(using, name, 0) for name in ("momentum", "l1", "l2", "dropout", "noise", "memory")]
         tuning = forward.Tuning(
@@ -196,13 +258,17 @@ class Layered(Stepwise):
         memories = np.zeros((2, len(pull)), real)
         memories = state.setdefault("memories", memories) if remembers else memories
         means = state.setdefault("means", np.zeros((5, widest), real))
-        return forward.Stack(tuple(layers), np.zeros(block, np.int64), parameters, pull, memories, means, tuning)
+        return forward.Stack(
+            tuple(layers), np.zeros(block, np.int64), parameters, pull, memories, means, tuning
+        )
 
     def _image_width(self) -> int:
         size = self.n_features_in_
         shape = self._using.image or (math.isqrt(size),) * 2
         if math.prod(shape) != size:
-            raise SettingError(f"shift moves images, but {size} inputs are not {'x'.join(map(str, shape))} pixels. Give their shape as image=ROWSxCOLUMNS.")
+            raise SettingError(
+                f"shift moves images, but {size} inputs are not {'x'.join(map(str, shape))} pixels. Give their shape as image=ROWSxCOLUMNS."
+            )
         return shape[-1]
 
     def _engine(self, job: Job, parameters: np.ndarray | None = None, lanes: int = 1) -> Engine:
@@ -211,19 +277,49 @@ class Layered(Stepwise):
         self._check(job, D, facts.reads)
         shape = self._shape(batch, lanes, learning=True)
         block = min(batch, max(256, 2**18 // (lanes * max(max(w.shape) for w in self.weights_))))
-        optimizer = optimizers.adam if job.optimizer == "adam" else optimizers.with_momentum if job.momentum else optimizers.plain
+        optimizer = (
+            optimizers.adam
+            if job.optimizer == "adam"
+            else optimizers.with_momentum
+            if job.momentum
+            else optimizers.plain
+        )
         penalised, route = bool(job.l1 or job.l2), "gathered"
-        if optimizer is optimizers.plain and not penalised and (shape.size != "small" or len(self.weights_) == 1):
+        if (
+            optimizer is optimizers.plain
+            and not penalised
+            and (shape.size != "small" or len(self.weights_) == 1)
+        ):
             direct = facts.proportional and batch == block and not shape.exact
             route = "online" if batch == 1 else "direct" if direct else route
-        method = backward.Method(binding, optimizer, job.teacher and not facts.supervised, penalised, job.bias is True, route)
-        kernel = _trainer(shape, method, real, measures(job), job.order == "misclassified", job.keep == "best")
-        net = self._stack(self._packed() if parameters is None else parameters, block, lanes, self.state_ if lanes == 1 else {})
+        method = backward.Method(
+            binding, optimizer, job.teacher and not facts.supervised, penalised, job.bias is True, route
+        )
+        kernel = _trainer(
+            shape, method, real, measures(job), job.order == "misclassified", job.keep == "best"
+        )
+        net = self._stack(
+            self._packed() if parameters is None else parameters,
+            block,
+            lanes,
+            self.state_ if lanes == 1 else {},
+        )
         threshold = shape.activations[-1].threshold
-        watched = ("loss", "sse") * job.teacher + ("errors", "accuracy") * (job.teacher and bool(job.classes or threshold))
+        watched = ("loss", "sse") * job.teacher + ("errors", "accuracy") * (
+            job.teacher and bool(job.classes or threshold)
+        )
         limit = self._loss_limit(job, D) if facts.supervised else math.inf
         cost = 3.0 * batch * len(net.parameters) + 60 * batch * lanes * sum(map(len, self.biases_[:-1]))
-        return Engine(kernel, binding.values(self.rule_, real), net, D, cost, (*watched, "updates", "length"), limit, not threshold)
+        return Engine(
+            kernel,
+            binding.values(self.rule_, real),
+            net,
+            D,
+            cost,
+            (*watched, "updates", "length"),
+            limit,
+            not threshold,
+        )
 
     def _loss_limit(self, job: Job, D: np.ndarray) -> float:
         """Far more than the starting weights could lose on the first rows, or a silent network on any."""
@@ -236,7 +332,7 @@ class Layered(Stepwise):
     def _pass(self, X: np.ndarray, y: Any = None, layer: int = -1) -> tuple[np.ndarray, ...]:
         """Each row's class, the outputs and the net inputs of one layer, and the tallies."""
         shape, rows, parameters = self._shape(2), len(X), self._packed()
-        kernel, D = _predictor(shape, X.dtype.type), self._targets(y, rows, strict=False)
+        kernel, D = predictor(shape, X.dtype.type), self._targets(y, rows, strict=False)
         D = frozen(np.broadcast_to(D, (rows, D.shape[1])).copy() if y is None else D)
         into = np.empty(rows, np.int64), *np.empty((2, rows, len(self.biases_[layer])), X.dtype)
         seconds = rows * (5e-5 + 1e-5 * len(parameters))
@@ -264,9 +360,18 @@ class Layered(Stepwise):
         return self._pass(self._admit(X), layer=layer)[2]
 
     def loss(self, X: Any, y: Any = None) -> float:
-        """The mean loss over the rows, without penalties."""
+        """The mean loss over the rows, without penalties. Without targets: of rebuilding x from the outputs."""
         X = self._admit(X)
-        y = X if self._using.task == "autoencode" else None if y is None else inputs.as_targets(y, len(X))
+        if y is None and self._using.task != "autoencode":
+            if self.target_shape_ is not None or len(self.weights_) > 1:
+                raise DataError("A loss compares outputs with targets. Give y.")
+            w, outputs = self.weights_[0], self._pass(X)[1]
+            with np.errstate(
+                all="ignore"
+            ):  # ½‖x − y·w‖², multiplied out so that nothing of the size of X is made
+                crossed = np.sum((outputs @ (w @ w.T) - 2 * X @ w.T) * outputs, dtype=float)
+            return float((np.einsum("ij,ij->i", X, X).sum(dtype=float) + crossed) / (2 * len(X)))
+        y = X if self._using.task == "autoencode" else inputs.as_targets(y, len(X))
         return float(self._pass(X, y)[3][0] / len(X))
 
     def boundary_level(self) -> float | None:
@@ -276,7 +381,11 @@ class Layered(Stepwise):
             return 0.0 if function.threshold else None
         low, high = -1e3, 1e3
         for _ in range(80):
-            low, high = ((low + high) / 2, high) if function.value((low + high) / 2) <= middle else (low, (low + high) / 2)
+            low, high = (
+                ((low + high) / 2, high)
+                if function.value((low + high) / 2) <= middle
+                else (low, (low + high) / 2)
+            )
         return round(high, 12) + 0.0
 
     def class_scores(self, X: Any) -> np.ndarray:
@@ -284,7 +393,11 @@ class Layered(Stepwise):
         function = self.activations()[-1]
         if nets.shape[1] > 1:
             return nets if function.rising else outputs
-        lead = outputs - sum(self._levels()) / 2 if not function.threshold else nets - getattr(function, "dead_zone", 0)
+        lead = (
+            outputs - sum(self._levels()) / 2
+            if not function.threshold
+            else nets - getattr(function, "dead_zone", 0)
+        )
         return np.hstack([-lead, lead])[:, : len(self.classes_)]
 
     def _gives_probabilities(self) -> bool:
@@ -295,7 +408,9 @@ class Layered(Stepwise):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class."""
         outputs = self.outputs(X).astype(float)
-        outputs = np.hstack([1 - outputs, outputs])[:, : len(self.classes_)] if outputs.shape[1] == 1 else outputs
+        outputs = (
+            np.hstack([1 - outputs, outputs])[:, : len(self.classes_)] if outputs.shape[1] == 1 else outputs
+        )
         return outputs / outputs.sum(axis=1, keepdims=True)
 
     def _snapshot(self, run: EpochRun) -> Any:
@@ -316,9 +431,22 @@ class Layered(Stepwise):
         shapes = [part.shape for part in [*self.weights_, *self.biases_]]
         old, change = split(before[0], shapes), split(net.parameters - before[0], shapes)
         share = 1 if job.reduce == "sum" else 1 / len(rows)
-        means = {"x_mean": net.means[backward.X_MEAN, : job.inputs].copy(), "y_mean": net.means[backward.Y_MEAN, : shapes[-1][0]].copy()}
-        entries = layers[-1] | {"x": layers[0]["x"], "layers": layers, "change": change[:depth], "bias_change": change[depth:]}
-        entries |= {"old_weights": old[:depth], "old_biases": old[depth:], **means, "y2_mean": before[1][backward.Y2_MEAN, : shapes[-1][0]]}
+        means = {
+            "x_mean": net.means[backward.X_MEAN, : job.inputs].copy(),
+            "y_mean": net.means[backward.Y_MEAN, : shapes[-1][0]].copy(),
+        }
+        entries = layers[-1] | {
+            "x": layers[0]["x"],
+            "layers": layers,
+            "change": change[:depth],
+            "bias_change": change[depth:],
+        }
+        entries |= {
+            "old_weights": old[:depth],
+            "old_biases": old[depth:],
+            **means,
+            "y2_mean": before[1][backward.Y2_MEAN, : shapes[-1][0]],
+        }
         if bind(self.rule_).analysis.reads & {"slope", "delta"}:
             pulls = [(np.atleast_2d(layer["delta"]), np.atleast_2d(layer["x"])) for layer in layers]
             entries["gradients"] = [0.0 - share * delta.T @ x for delta, x in pulls]

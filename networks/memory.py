@@ -68,14 +68,19 @@ class Memory(Network):
 
     def _run(self, job: Job) -> Run:
         old = getattr(self, "targets_", None)
-        if old is not None and (old.dtype.kind in "biuf", old.shape[1:]) != (job.y.dtype.kind in "biuf", job.y.shape[1:]):
+        if old is not None and (old.dtype.kind in "biuf", old.shape[1:]) != (
+            job.y.dtype.kind in "biuf",
+            job.y.shape[1:],
+        ):
             raise DataError("These targets are of another kind than those already stored.")
         self.weights_ = [inputs.remembered(None if old is None else self.weights_[0], job.X)]
         self.targets_, self.biases_ = inputs.remembered(old, job.y), [np.zeros(len(self.weights_[0]))]
         if job.classes and old is not None:
             self.classes_ = inputs.find_classes(np.concatenate([self.classes_, job.y]))
 
-        def describe(row: int) -> dict[str, Any]:  # all rows are stored at once, so a step shows how one is answered
+        def describe(
+            row: int,
+        ) -> dict[str, Any]:  # all rows are stored at once, so a step shows how one is answered
             return {"rows": np.array([row]), "d": job.y[row], **self._explain(job.X[row : row + 1])}
 
         return OnePass(self, job.rows, lambda first, last: None, describe)
@@ -84,20 +89,32 @@ class Memory(Network):
         """Search for one more than k, and wider for the queries whose last row found is tied with the k-th."""
         X = self.weights_[0]
         if k + without_self > len(X):
-            raise SettingError(f"k is {k}, but there are only {len(X) - without_self} sample(s) to vote. Lower k.")
-        search, pending, count = Search(X, self._using.metric, len(Q)), np.arange(len(Q)), k + 1 + without_self
+            raise SettingError(
+                f"k is {k}, but there are only {len(X) - without_self} sample(s) to vote. Lower k."
+            )
+        search, pending, count = (
+            Search(X, self._using.metric, len(Q)),
+            np.arange(len(Q)),
+            k + 1 + without_self,
+        )
         while len(pending):
             count, again = min(count, len(X)), []
             for queries in np.array_split(pending, 1 + len(pending) * count // 2**21):
                 part = Q if len(queries) == len(Q) else Q[queries]
                 distances, indices = search.nearest(part, count)
                 edge = distances[:, k - 1 + without_self]
-                size = 1.0 if self._using.metric in ("cosine", "hamming") else np.sqrt(np.einsum("ij,ij->i", part, part))
+                size = (
+                    1.0
+                    if self._using.metric in ("cosine", "hamming")
+                    else np.sqrt(np.einsum("ij,ij->i", part, part))
+                )
                 slack = ROUNDING * edge + np.finfo(float).eps * 4 * size
                 within = distances <= (edge + slack)[:, None]
                 if count < len(X) and within[:, -1].any():
                     again.append(queries[within[:, -1]])
-                    queries, distances, indices, slack, within = (a[~within[:, -1]] for a in (queries, distances, indices, slack, within))
+                    queries, distances, indices, slack, within = (
+                        a[~within[:, -1]] for a in (queries, distances, indices, slack, within)
+                    )
                 if without_self:
                     within &= indices != queries[:, None]
                 yield Ballot(queries, distances, indices, self._votes(distances, within), slack)
@@ -108,7 +125,9 @@ class Memory(Network):
         votes = np.where(within, influences(self.rule_, distances.copy()), 0.0)
         if not 0 <= votes.min(initial=0) <= votes.max(initial=0) < np.inf:
             if not (votes >= 0).all():
-                raise PluginError(f"The influence of {self.rule_.name} must be a number that is not negative.")
+                raise PluginError(
+                    f"The influence of {self.rule_.name} must be a number that is not negative."
+                )
             votes = np.where(np.isinf(votes).any(axis=1, keepdims=True), np.isinf(votes), votes)
         silent = np.einsum("ij->i", votes) == 0
         votes[silent] = within[silent]
@@ -119,7 +138,9 @@ class Memory(Network):
             values = self._numbers(self.targets_)[ballot.indices]
             return np.einsum("qn,qnk->qk", ballot.votes, values) / ballot.votes.sum(axis=1, keepdims=True)
         chosen, X = np.empty(len(ballot.votes), np.int64), frozen(self.weights_[0])
-        _counter(X.dtype.type)(5e-6 * ballot.votes.size, X, labels, *ballot[1:], np.zeros(len(self.classes_)), chosen)
+        _counter(X.dtype.type)(
+            5e-6 * ballot.votes.size, X, labels, *ballot[1:], np.zeros(len(self.classes_)), chosen
+        )
         return chosen
 
     def _answers(self, X: np.ndarray, k: int, without_self: bool = False) -> np.ndarray:
@@ -151,7 +172,9 @@ class Memory(Network):
         self._require_fitted()
         k = self._using.k if k is None else self.settings["k"].read("k", k)
         answers = self._answers(self.weights_[0], k, without_self=True)
-        return float(np.mean(answers != self.targets_ if hasattr(self, "classes_") else (answers - self.targets_) ** 2))
+        return float(
+            np.mean(answers != self.targets_ if hasattr(self, "classes_") else (answers - self.targets_) ** 2)
+        )
 
     def explain(self, row: Any) -> Step:
         """The working for one query: its distance from every stored row, the voters, their votes, the answer."""
@@ -165,4 +188,11 @@ class Memory(Network):
         ballot = next(ballot for ballot in self._ballots(query, self._using.k) if len(ballot.queries))
         voting, answer = ballot.votes[0] > 0, self._answers(query, self._using.k)[0]
         voters = ballot.indices[0, voting]
-        return Step(x=query[0], distances=distances, neighbours=voters, votes=ballot.votes[0, voting], targets=self.targets_[voters], y=answer)
+        return Step(
+            x=query[0],
+            distances=distances,
+            neighbours=voters,
+            votes=ballot.votes[0, voting],
+            targets=self.targets_[voters],
+            y=answer,
+        )

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import CreditRule, Rule, SynapticRule
+from learnrules.rules import CreditRule, Rule, SynapticRule, described
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.formula import analyse
 
@@ -15,12 +15,20 @@ from .settings import settings
 
 def _hidden(job: Job) -> tuple[int, ...] | None:
     """Given weights set the sizes."""
-    return tuple(map(len, job.weights[: -1 if len(job.weights) > 1 or not isinstance(job.rule, CreditRule) else 1])) or (0,) if job.weights else None
+    return (
+        tuple(
+            map(len, job.weights[: -1 if len(job.weights) > 1 or not isinstance(job.rule, CreditRule) else 1])
+        )
+        or (0,)
+        if job.weights
+        else None
+    )
 
 
 def _output(job: Job) -> Any:
     """sigmoid for two classes, softmax for more, linear for regression"""
-    if len(job.activation) == len(job.hidden) + 1 > 1 or job.activation[-1].threshold:
+    untaught = job.X is not None and not job.teacher  # it only runs given weights
+    if len(job.activation) == len(job.hidden) + 1 > 1 or job.activation[-1].threshold or untaught:
         return job.activation[-1]
     fitting = job.loss.outputs if "loss" in job.given else ("sigmoid", "softmax")
     if job.task in ("regress", "autoencode"):
@@ -41,8 +49,17 @@ class Multilayer(Layered):
     defaults = Layered.defaults | {
         "activation": "tanh",
         "output": _output,
-        "loss": lambda job: "cross-entropy" if job.output.name == "softmax" or (job.classes and job.output.name == "sigmoid") else None,
-        "init": lambda job: "he" if "relu" in job.activation[0].name else "xavier",
+        "loss": described(
+            "cross-entropy for classes, else squared",
+            lambda job: (
+                "cross-entropy"
+                if job.output.name == "softmax" or (job.classes and job.output.name == "sigmoid")
+                else None
+            ),
+        ),
+        "init": described(
+            "xavier, or he for ReLUs", lambda job: "he" if "relu" in job.activation[0].name else "xavier"
+        ),
     }
     textbook = {"rate": 0.1, "epochs": 1, "init": "uniform"}
 
@@ -58,21 +75,25 @@ class Multilayer(Layered):
 
     def _sizes(self, job: Job, outputs: int) -> list[int]:
         if len(job.activation) not in (1, len(job.hidden), len(job.hidden) + 1):
-            raise SettingError(f"There are {len(job.hidden)} hidden layers but {len(job.activation)} activations. Give one for all, or one each.")
+            raise SettingError(
+                f"There are {len(job.hidden)} hidden layers but {len(job.activation)} activations. Give one for all, or one each."
+            )
         if job.bias == "midway":
             raise SettingError("bias=midway serves a single layer only.")
         if isinstance(job.rule, CreditRule):
             if len(job.hidden) != 1:
                 raise SettingError(f"{job.title} has exactly one hidden layer.")
             if outputs > 1:
-                raise DataError(f"Only binary classification is supported by {job.title}, which has one output unit.")
+                raise DataError(
+                    f"Only binary classification is supported by {job.title}, which has one output unit."
+                )
         return [*job.hidden, outputs]
 
     def _starting(self, job: Job, keys: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """Left to itself, a linear output starts at the mean target."""
         weights, biases = super()._starting(job, keys)
         left = not job.given.keys() & {"init", "weights", "biases", "threshold"}
-        if left and job.output.name == "linear" and not job.classes and job.bias is True:
+        if left and job.teacher and job.output.name == "linear" and not job.classes and job.bias is True:
             biases[-1] += self._numbers(job.y).mean(axis=0, dtype=float)[:, None]
         return weights, biases
 

@@ -23,7 +23,10 @@ def _spacing(job: Job) -> float:
     centres = np.unique(job.network.weights_[0], axis=0)
     if len(centres) == 1:
         return float(measure(job.X, centres, job.metric)[1].mean()) or 1.0
-    return float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean()) or 1.0
+    return (
+        float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean())
+        or 1.0
+    )
 
 
 class RadialBasis(Network):
@@ -40,8 +43,14 @@ class RadialBasis(Network):
         order=Competitive.settings["order"],
     )
     defaults = Network.defaults | {
-        "units": described("2·√rows, from 10 to 200, on distinct rows", lambda job: job.distinct(min(max(10, int(2 * job.rows**0.5)), 200))),
-        "readout": lambda job: "delta" if job.given.keys() & {"rate", "epochs"} else None,
+        "units": described(
+            "2·√rows, from 10 to 200, on distinct rows",
+            lambda job: job.distinct(min(max(10, int(2 * job.rows**0.5)), 200)),
+        ),
+        "readout": described(
+            "least-squares, or delta if a rate or epochs are given",
+            lambda job: "delta" if job.given.keys() & {"rate", "epochs"} else None,
+        ),
     }
     facts = {"spacing": _spacing}
     textbook = {"centres": "samples"}
@@ -52,11 +61,17 @@ class RadialBasis(Network):
             job.units = job.given.get("units", (len(job.weights[0]),))
         count = int(np.prod(job.units))
         if job.weights:
-            centres = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each centre").astype(job.X.dtype)
+            centres = need_shape(
+                "weights", job.weights[0], (count, job.inputs), "a row for each centre"
+            ).astype(job.X.dtype)
         elif job.centres == "samples":
             centres = job.X[np.sort(sample_rows(job, count))]
         else:
-            finder = Competitive(units=count, random_state=job.random_state, max_steps=min(200_000, 100 * count + 20 * job.rows))
+            finder = Competitive(
+                units=count,
+                random_state=job.random_state,
+                max_steps=min(200_000, 100 * count + 20 * job.rows),
+            )
             centres = finder.fit(job.X).weights_[0]
         self.weights_, self.biases_ = [centres], [np.zeros(count, centres.dtype)]
 
@@ -68,11 +83,16 @@ class RadialBasis(Network):
             self.readout_ = copy.copy(self.readout_)
             return Readout(self, self.readout_._resume(bumps, job.y))
         self.readout_ = SingleLayer(rule, task=task, random_state=job.random_state, **given)
-        return Readout(self, self.readout_._start(bumps, job.y, None, getattr(self, "classes_", None), job.piece))
+        return Readout(
+            self, self.readout_._start(bumps, job.y, None, getattr(self, "classes_", None), job.piece)
+        )
 
     def _bumps(self, X: np.ndarray) -> np.ndarray:
         """In float64 whatever the data: overlapping bumps need large weights that nearly cancel."""
-        return influences(self.rule_, measure(X, self.weights_[0], self._using.metric, whole=True)[2].astype(float, copy=False))
+        return influences(
+            self.rule_,
+            measure(X, self.weights_[0], self._using.metric, whole=True)[2].astype(float, copy=False),
+        )
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
         return self.readout_.predict(self._bumps(X))
@@ -98,10 +118,19 @@ class Readout(Run):
 
     def _show(self) -> None:
         whole, layer = self.network, self.inner.network
-        whole.weights_, whole.biases_ = [whole.weights_[0], *layer.weights_], [whole.biases_[0], *layer.biases_]
-        whole.result_, whole.history_, self.steps, self.done = layer.result_, layer.history_, self.inner.steps, self.inner.done
+        whole.weights_, whole.biases_ = (
+            [whole.weights_[0], *layer.weights_],
+            [whole.biases_[0], *layer.biases_],
+        )
+        whole.result_, whole.history_, self.steps, self.done = (
+            layer.result_,
+            layer.history_,
+            self.inner.steps,
+            self.inner.done,
+        )
 
     def advance(self, steps: int) -> None:
+        self.inner.watch = self.watch  # type: ignore[method-assign]
         try:
             self.inner.advance(steps)
         finally:

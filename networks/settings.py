@@ -23,12 +23,16 @@ def _layers(value: Any) -> list[np.ndarray]:
 
 
 def _weights(value: Any) -> list[np.ndarray]:
-    flat = not isinstance(value, str) and not any(isinstance(part, str) or np.ndim(part) > 1 for part in value)
+    flat = not isinstance(value, str) and not any(
+        isinstance(part, str) or np.ndim(part) > 1 for part in value
+    )
     return _layers([value] if flat else value)
 
 
 def _biases(value: Any) -> list[np.ndarray]:
-    flat = isinstance(value, list | tuple | np.ndarray) and all(np.isreal(part) is True or isinstance(part, np.number) for part in value)
+    flat = isinstance(value, list | tuple | np.ndarray) and all(
+        np.isreal(part) is True or isinstance(part, np.number) for part in value
+    )
     return [layer.ravel() for layer in _layers([value] if flat else value)]
 
 
@@ -54,7 +58,9 @@ def _activations(value: Any) -> tuple[Activation, ...]:
 
 
 def _level(value: Any) -> str:
-    measure, _, level = value.lower().replace(" ", "").partition(":") if isinstance(value, str) else ("", "", "")
+    measure, _, level = (
+        value.lower().replace(" ", "").partition(":") if isinstance(value, str) else ("", "", "")
+    )
     if measure not in ("loss", "sse", "mse", "rmse", "errors") or number(level) < 0:
         raise ValueError(value)
     return f"{measure}:{level}"
@@ -86,7 +92,9 @@ def _temperatures(value: Any) -> tuple[float, ...]:
 
 def _bias(value: Any) -> bool:
     if re.fullmatch(r"[-−+]?[\d.]+", str(value)):
-        raise SettingError("bias says whether there is a bias: true, false or fixed. Give its value with --biases.")
+        raise SettingError(
+            "bias says whether there is a bias: true, false or fixed. Give its value with --biases."
+        )
     return switch(value)
 
 

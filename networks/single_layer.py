@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import ClosedFormRule, CreditRule, Rule, Synapse, SynapticRule
+from learnrules.rules import ClosedFormRule, CreditRule, Rule, Synapse, SynapticRule, described
 from learnrules.rules.errors import SettingError
 from learnrules.rules.formula import analyse
 
@@ -30,7 +30,11 @@ def _gain(job: Job) -> float:
 def _init(job: Job) -> str:
     """zeros with a teacher, unless the units have no slope there; else normal"""
     output = output_of(job)
-    return "zeros" if job.teacher and (output.threshold or output.slope(0.0, 0.5)) and output.rising else "normal"
+    return (
+        "zeros"
+        if job.teacher and (output.threshold or output.slope(0.0, 0.5)) and output.rising
+        else "normal"
+    )
 
 
 class SingleLayer(Layered):
@@ -43,9 +47,17 @@ class SingleLayer(Layered):
     settings = settings(f"{SHARED} units memory")
     defaults = Layered.defaults | {
         "init": _init,
-        "units": lambda job: job.weights and len(job.weights[0]),
-        "loss": lambda job: "cross-entropy" if isinstance(output_of(job), Softmax) else None,
-        "activation": lambda job: job.given.get("loss") and (*job.loss.outputs, None)[0],
+        "units": described(
+            "one for each output; without a teacher 1", lambda job: job.weights and len(job.weights[0])
+        ),
+        "loss": described(
+            "squared, or cross-entropy under softmax",
+            lambda job: "cross-entropy" if isinstance(output_of(job), Softmax) else None,
+        ),
+        "activation": described(
+            "linear, or what a given loss needs",
+            lambda job: job.given.get("loss") and (*job.loss.outputs, None)[0],
+        ),
     }
     facts = Layered.facts | {"gain": _gain}
     textbook = {"rate": 0.1, "epochs": 2}
@@ -56,9 +68,13 @@ class SingleLayer(Layered):
 
     def _sizes(self, job: Job, outputs: int) -> list[int]:
         if len(job.activation) > 1 or len(job.weights or ()) > 1:
-            raise SettingError(f"{job.title} has one layer. For more use backprop, with epochs=0 to only run given weights.")
+            raise SettingError(
+                f"{job.title} has one layer. For more use backprop, with epochs=0 to only run given weights."
+            )
         if outputs and math.prod(job.given.get("units", [outputs])) != outputs:
-            raise SettingError(f"With a teacher the targets set the number of units, here {outputs}. Leave out units, or the targets.")
+            raise SettingError(
+                f"With a teacher the targets set the number of units, here {outputs}. Leave out units, or the targets."
+            )
         job.units = (outputs or math.prod(job.units),)
         return list(job.units)
 
@@ -73,13 +89,17 @@ class SingleLayer(Layered):
             return super()._run(job)
         rule, D = self.rule_, self._targets(job.y, job.rows)
         if output_of(job).name != "linear" and not output_of(job).threshold:
-            raise SettingError(f"{job.title} solves for linear or threshold units, not for {output_of(job).name}.")
+            raise SettingError(
+                f"{job.title} solves for linear or threshold units, not for {output_of(job).name}."
+            )
         X, D = (remembered(self.state_.get(name), new) for name, new in (("X", job.X), ("D", D)))
 
         def solve(first: int, last: int) -> None:
             trained, level = job.bias is True, sum(self._levels()) / 2 * output_of(job).threshold
             wanted = D - level - (0 if trained else self.biases_[0])
-            solved = rule.solve(np.hstack([X, np.ones_like(X[:, :1])]) if trained else X, wanted).astype(X.dtype)
+            solved = rule.solve(np.hstack([X, np.ones_like(X[:, :1])]) if trained else X, wanted).astype(
+                X.dtype
+            )
             self.weights_ = [solved[:, : job.inputs].copy()]
             self.biases_ = [solved[:, -1].copy()] if trained else self.biases_
             self.state_ = self.state_ | {"X": X, "D": D}
@@ -100,7 +120,9 @@ class SingleLayer(Layered):
         middle = sum(self._levels()) / 2 if hasattr(self, "classes_") else D.mean(axis=0)
         high = self.state_.setdefault("middle", np.asarray(middle)) < D
         sides = np.stack([high.T, ~high.T]).astype(X.dtype)
-        new = np.concatenate([sides @ X, (sides * D.T).sum(axis=2, keepdims=True), sides.sum(axis=2, keepdims=True)], axis=2)
+        new = np.concatenate(
+            [sides @ X, (sides * D.T).sum(axis=2, keepdims=True), sides.sum(axis=2, keepdims=True)], axis=2
+        )
         earlier = self.state_.get("sums")
         self.state_["sums"] = sums = new + (0 if earlier is None else earlier)
         totals, lagging = sums.sum(axis=0), (sums if earlier is None else earlier).sum(axis=0)
@@ -128,7 +150,12 @@ class SingleLayer(Layered):
         using, rule = self._using, self.rule_
         facts = analyse(rule)
         linear = facts.supervised and facts.proportional and output_of(using).name == "linear"
-        if not linear or using.optimizer == "adam" or using.loss.name not in ("squared", "sse", "mse") or not hasattr(rule, "rate"):
+        if (
+            not linear
+            or using.optimizer == "adam"
+            or using.loss.name not in ("squared", "sse", "mse")
+            or not hasattr(rule, "rate")
+        ):
             return None
         X = X[:: max(1, X.size // 2**20)].astype(float)
         X = np.hstack([X, np.ones((len(X), int(using.bias is True)))])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.rules import schedules
+from learnrules.rules import described, schedules
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.rules.settings import number
 
@@ -33,17 +33,20 @@ class Engine(NamedTuple):
     smooth: bool = True  # its loss settles by degrees
 
 
-def _epochs_for_steps(job: Job) -> int | None:
-    return math.ceil(job.max_steps / job.steps_per_epoch) if job.max_steps else None
-
-
 class Stepwise(Network):
     """A network that trains in the epoch loop."""
 
     defaults = Network.defaults | {
-        "validation": lambda job: 0.2 if job.stop == "validation" else None,
-        "order": lambda job: "given" if job.steps_per_epoch == 1 else None,
-        "schedule": lambda job: "exponential" if "factor" in job.given else None,
+        "validation": described(
+            "0, or 0.2 for stop=validation", lambda job: 0.2 if job.stop == "validation" else None
+        ),
+        "order": described(
+            "shuffle, or given for a whole batch", lambda job: "given" if job.steps_per_epoch == 1 else None
+        ),
+        "schedule": described(
+            "constant, or exponential if a factor is given",
+            lambda job: "exponential" if "factor" in job.given else None,
+        ),
     }
 
     def _engine(self, job: Job) -> Engine:
@@ -73,8 +76,8 @@ class Stepwise(Network):
         return f"rate {getattr(job, 'rate', 1):g} is too large for this data"
 
     def _adopt(self, job: Job) -> None:
-        if "epochs" not in job.given and (epochs := _epochs_for_steps(job)):
-            job.epochs = epochs
+        if "epochs" not in job.given and job.max_steps:
+            job.epochs = math.ceil(job.max_steps / job.steps_per_epoch)
         super()._adopt(job)
 
     def _run(self, job: Job) -> Run:
@@ -97,7 +100,9 @@ def _plan(job: Job, engine: Engine, first_step: int) -> loop.Plan:
         if loop.TALLIES[tally] not in engine.watched:
             raise SettingError(f"This run has no {measure} to stop on. It has: {', '.join(engine.watched)}.")
         cells = engine.targets.size
-        scale = {"loss": job.rows, "errors": job.rows if typed.endswith("%") else 1, "sse": 1}.get(measure, cells)
+        scale = {"loss": job.rows, "errors": job.rows if typed.endswith("%") else 1, "sse": 1}.get(
+            measure, cells
+        )
         level = scale * number(typed) ** (2 if measure == "rmse" else 1) * (1 - 1e-12)
     return loop.Plan(
         rows=job.rows,
@@ -134,7 +139,11 @@ class EpochRun(Run):
             keys, *np.zeros((2, 4, lanes)), np.full(lanes, np.inf), *np.zeros((3, lanes), np.int64),
             parameters.copy(), np.full(1, np.inf), np.empty(0), np.empty((0, 6)),
         )  # fmt: skip
-        self.best: tuple[float, int, Any] = (math.inf, 0, None)  # the lowest validation loss, when, and with what
+        self.best: tuple[float, int, Any] = (
+            math.inf,
+            0,
+            None,
+        )  # the lowest validation loss, when, and with what
         self.stop, self.done = ("running", False) if self.plan.epochs else ("epochs", True)
         if self.alone:
             network._show(self.log.kept if self.pockets else parameters)
@@ -151,9 +160,6 @@ class EpochRun(Run):
             if self.alone:
                 self._publish(settle or self.done)
 
-    def watch(self, run: "EpochRun") -> None:
-        """Called after each chunk. Replace it to show progress."""
-
     def step(self) -> Step | None:
         if self.done:
             return None
@@ -166,14 +172,20 @@ class EpochRun(Run):
             return None  # no misclassified row was left
         rows = self.log.order[0, row : row + self.plan.batch].astype(int)
         loss, _, _, updated = self.log.tally[:, 0] - tally
-        entries = {"epoch": self.before.epochs + epoch + 1, "rows": rows, "rate": float(rates[0] - fall * row)}
+        entries = {
+            "epoch": self.before.epochs + epoch + 1,
+            "rows": rows,
+            "rate": float(rates[0] - fall * row),
+        }
         entries |= {"loss": loss / len(rows), "updated": bool(updated)}
         return self._record(**entries | self.network._describe(self, rows, before))
 
     def _rates(self, epochs: np.ndarray) -> tuple[np.ndarray, float]:
         """The rate at the start of these epochs, and its fall with each row."""
         job = self.job
-        schedule = "constant" if job.piece and job.schedule == "linear" else job.schedule  # no end is in sight
+        schedule = (
+            "constant" if job.piece and job.schedule == "linear" else job.schedule
+        )  # no end is in sight
         rate = getattr(job, "rate", 1.0)
         rates, fall = schedules.rates(schedule, rate, epochs + self.before.epochs, job.epochs, job.factor)
         return rates, fall / job.rows
@@ -183,18 +195,29 @@ class EpochRun(Run):
         engine, (epoch, row, _) = self.engine, self.log.clock.tolist()
         ahead = (self.plan.epochs - epoch) * self.steps_per_epoch
         likely = min(steps, ahead, self.job.max_steps or ahead)
-        seconds = (1e-4 + 4e-6 * engine.cost) * min(likely, ahead if self.job.stop == "none" else 20 * self.steps_per_epoch)
+        seconds = (1e-4 + 4e-6 * engine.cost) * min(
+            likely, ahead if self.job.stop == "none" else 20 * self.steps_per_epoch
+        )
         searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        steps = min(steps, 64 if engine.kernel.interprets(seconds) else int(3e8 / (engine.cost * searches + 500)) + 1)
-        covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
+        steps = min(
+            steps, 64 if engine.kernel.interprets(seconds) else int(3e8 / (engine.cost * searches + 500)) + 1
+        )
+        covered = (
+            1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
+        )
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
-            engine.kernel(seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps)
+            engine.kernel(
+                seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps
+            )
         except (ArithmeticError, ValueError):  # what compiled code would have turned into infinity or NaN
             log.stop[:] = loop.DIVERGED
         finally:
-            self.steps, ended = int(log.clock[loop.STEP]) - self.first_step, int(log.clock[loop.EPOCH]) - epoch
+            self.steps, ended = (
+                int(log.clock[loop.STEP]) - self.first_step,
+                int(log.clock[loop.EPOCH]) - epoch,
+            )
             self.done = bool(log.stop.all())
         if self.alone:
             self._review(epoch, log.history[:ended], rates[:ended])
@@ -203,27 +226,45 @@ class EpochRun(Run):
         """Take in the epochs that have ended."""
         log, job = self.log, self.job
         self.stop = loop.STOPS[log.stop[0]]
-        if self.stop == "diverged" or not np.abs(self.engine.net.parameters).max() < 1e100 ** (job.X.itemsize == 8 or 0.3):
+        if self.stop == "diverged" or not np.abs(self.engine.net.parameters).max() < 1e100 ** (
+            job.X.itemsize == 8 or 0.3
+        ):
             self.stop, self.done = "diverged", True
             when = int(log.clock[loop.EPOCH]) + (log.clock[loop.ROW] > 0 or not len(lines))
             cure = "Lower --rate" + (", or use --scale standard." if job.scale == "none" else ".")
-            raise DivergedError(f"Diverged in epoch {when + self.before.epochs}: {self.network._divergence(job)}. {cure}")
+            raise DivergedError(
+                f"Diverged in epoch {when + self.before.epochs}: {self.network._divergence(job)}. {cure}"
+            )
         if not len(lines):
             return
-        if self.stop == "converged" and not self.engine.smooth and lines[-1, loop.ERRORS] > 0 == lines[-1, loop.UPDATES]:
+        if (
+            self.stop == "converged"
+            and not self.engine.smooth
+            and lines[-1, loop.ERRORS] > 0 == lines[-1, loop.UPDATES]
+        ):
             self.stop = "stalled"
-        if self.stop == "level" and self.steps_per_epoch == 1 and measures(job) and log.epochs[0] < job.epochs:
-            # A whole batch is measured before it changes anything, so the epoch that sees the level counts.
-            lines, rates = np.vstack([lines, [*log.measured[:, 0], *lines[-1, 4:]]]), np.append(rates, rates[-1])
+        if self.one_more()[0]:
+            lines, rates = (
+                np.vstack([lines, [*log.measured[:, 0], *lines[-1, 4:]]]),
+                np.append(rates, rates[-1]),
+            )
             log.epochs[0] += 1
         seen = np.maximum(lines[:, 4], 1)
         values = dict(zip(loop.TALLIES, lines.T)) | {"length": lines[:, 5]}
         values |= {"loss": lines[:, loop.LOSS] / seen, "accuracy": 1 - lines[:, loop.ERRORS] / seen}
         new = {"epoch": self.before.epochs + epoch + 1 + np.arange(len(lines)), "rate": rates}
-        new |= {name: values[name].astype(int if name in ("errors", "updates") else float) for name in self.engine.watched}
+        new |= {
+            name: values[name].astype(int if name in ("errors", "updates") else float)
+            for name in self.engine.watched
+        }
         if job.held:
             new["validation_loss"] = np.full(len(lines), self._validate(epoch + 1))
         self.network.history_ = _extended(self.network.history_, new)
+
+    def one_more(self) -> np.ndarray:
+        """A whole batch is measured before it changes anything, so the epoch that sees the level counts too."""
+        whole = self.steps_per_epoch == 1 and measures(self.job)
+        return whole & (self.log.stop == loop.LEVEL) & (self.log.epochs < self.job.epochs)
 
     def _validate(self, epoch: int) -> float:
         self.network._settle(self)
@@ -239,7 +280,9 @@ class EpochRun(Run):
     def _publish(self, settle: bool) -> None:
         log, begun = self.log, bool(self.log.clock[loop.ROW])
         epochs, updates = log.epochs[0] + begun, log.updates[0] + begun * log.tally[loop.UPDATES, 0]
-        self.network.result_ = Result(self.stop, self.before.epochs + int(epochs), self.before.updates + int(updates))
+        self.network.result_ = Result(
+            self.stop, self.before.epochs + int(epochs), self.before.updates + int(updates)
+        )
         self.network.state_["steps"] = log.clock[loop.STEP :].reshape(()).copy()
         if settle and self.stop != "diverged":
             self.network._settle(self)

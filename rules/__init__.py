@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from .defaults import Job, adam_rate, by_setting, described, enough, gentle_growth, per_unit, stable_rate
+from .defaults import (
+    Job,
+    adam_rate,
+    by_setting,
+    described,
+    enough,
+    gentle_growth,
+    per_unit,
+    stable_rate,
+    unless,
+)
 from .errors import SettingError
 from .kinds import (
     ClosedFormRule,
@@ -20,7 +30,7 @@ from .settings import setting
 __all__ = [
     "ClosedFormRule", "Correlation", "CorrelationRule", "CreditRule", "DistanceRule", "Job", "Loss", "Rule",
     "SettingError", "Synapse", "SynapticRule", "adam_rate", "by_setting", "described", "enough", "gentle_growth",
-    "per_unit", "setting", "stable_rate",
+    "per_unit", "setting", "stable_rate", "unless",
 ]  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import dis
+import functools
 import inspect
 import itertools
 import numbers
@@ -99,6 +100,15 @@ class Analysis:
 
 def analyse(rule: Rule) -> Analysis:
     """Analyse the rule's formula. Raises PluginError if it cannot be computed at all."""
+    try:
+        hash(rule)
+    except TypeError:
+        return _analyse.__wrapped__(rule)
+    return _analyse(rule)
+
+
+@functools.lru_cache(1024)
+def _analyse(rule: Rule) -> Analysis:
     if isinstance(rule, ClosedFormRule):
         return Analysis()
     if (found := _symbolic(rule)) is not None:
@@ -112,7 +122,9 @@ def analyse(rule: Rule) -> Analysis:
         pass  # these trial numbers may lie outside the formula's domain
     except Exception as error:
         cause = "It must return a number." if "NoneType" in str(error) else f"{type(error).__name__}: {error}"
-        raise PluginError(f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}") from error
+        raise PluginError(
+            f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}"
+        ) from error
     methods = [vars(kind).get(name) for kind in type(rule).__mro__ for name in vars(kind) if name[0] != "_"]
     names = {name for method in methods for name in _attributes(method, set())}
     return Analysis(frozenset(names & {*Synapse._fields, *Correlation._fields}))

@@ -44,8 +44,12 @@ class Loss(Plugin):
 
     def _each(self, which: int, y: Any, d: Any) -> np.ndarray:
         y = np.asarray(y, dtype=float)
-        formula = self.formulas("softmax" if y.ndim > 1 and "softmax" in self.outputs else (*self.outputs, "")[0])
-        return np.vectorize(formula[which], otypes=[float])(y, d) / (y.size if self.averaged else len(y.reshape(-1, *y.shape[1:])))
+        formula = self.formulas(
+            "softmax" if y.ndim > 1 and "softmax" in self.outputs else (*self.outputs, "")[0]
+        )
+        return np.vectorize(formula[which], otypes=[float])(y, d) / (
+            y.size if self.averaged else len(y.reshape(-1, *y.shape[1:]))
+        )
 
     def __call__(self, y: Any, d: Any) -> float:
         """The loss of outputs `y` against targets `d`: a number for each row, or a table with a row each."""

@@ -93,7 +93,8 @@ class Setting:
     def describe(self) -> str:
         """The values that it takes, in words."""
         bounds = {"at least": self.low, "above": self.above, "at most": self.high, "below": self.below}
-        limits = " and ".join(f"{word} {bound:,}" for word, bound in bounds.items() if bound is not None)
+        bounds = {word: bound for word, bound in bounds.items() if bound is not None and bound < 2**62}
+        limits = " and ".join(f"{word} {bound:,}" for word, bound in bounds.items())
         kind = self.example or KINDS.get(self.kind, (None, ""))[1]
         options = [*self.choices, f"{kind} ({limits})" if limits else kind]
         return " or ".join(", ".join(filter(None, options)).rsplit(", ", 1 if self.choices else 0))

@@ -60,13 +60,17 @@ class Term:
             return term(0)
         degree = {(0, 0): 0, (0, 1): 1, (1, 0): 1}.get((self.degree, other.degree))
         text = f"{self.inside(PRODUCT)}·{other.inside(PRODUCT)}"
-        return self._join(other, text, PRODUCT, operator.mul, factors=self.factors | other.factors, degree=degree)
+        return self._join(
+            other, text, PRODUCT, operator.mul, factors=self.factors | other.factors, degree=degree
+        )
 
     def __truediv__(self, other: Any) -> "Term":
         other = term(other)
         degree = self.degree if other.degree == 0 else None
         text = f"{self.inside(PRODUCT)}/{other.inside(POWER)}"
-        return self._join(other, text, PRODUCT, operator.truediv, factors=self.factors - other.uses, degree=degree)
+        return self._join(
+            other, text, PRODUCT, operator.truediv, factors=self.factors - other.uses, degree=degree
+        )
 
     def __pow__(self, other: Any) -> "Term":
         other = term(other)
@@ -74,7 +78,9 @@ class Term:
         return self._join(other, self.inside(ATOM) + exponent, POWER, operator.pow)
 
     def __neg__(self) -> "Term":
-        return self._join(self, f"−{self.inside(PRODUCT)}", SUM, lambda a, _: -a, factors=self.factors, degree=self.degree)
+        return self._join(
+            self, f"−{self.inside(PRODUCT)}", SUM, lambda a, _: -a, factors=self.factors, degree=self.degree
+        )
 
     def __abs__(self) -> "Term":
         return self._join(self, f"|{self.text}|", ATOM, lambda a, _: abs(a), factors=self.factors)

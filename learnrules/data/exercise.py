@@ -26,7 +26,7 @@ def typed(inputs: str, desired: str | None = None) -> Dataset:
         )
     if words.shape[1] == 1 and not any(re.fullmatch(r"[-−–+.\d/%eE]*\d%?", word) for word in words.flat):
         return Dataset("typed", X, words, task="classify")
-    return Dataset("typed", X, _numbers(words, "--desired"))
+    return Dataset("typed", X, _numbers(words, "--desired"), schema={"typed": True})
 
 
 def _rows(text: str, flag: str) -> np.ndarray:

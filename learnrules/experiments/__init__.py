@@ -1,1 +1,20 @@
-"""."""
+"""Runs and many runs: train and evaluate, cross-validate, sweep, compare, and explain the outcome."""
+
+from .comparing import compare
+from .diagnosis import Diagnosis, diagnose
+from .evaluation import cross_validate, split
+from .separability import separability
+from .sweeping import Sweep, sweep
+from .tasks import spoil
+
+__all__ = [
+    "Diagnosis",
+    "Sweep",
+    "compare",
+    "cross_validate",
+    "diagnose",
+    "separability",
+    "split",
+    "spoil",
+    "sweep",
+]

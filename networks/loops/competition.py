@@ -69,7 +69,12 @@ def _with_conscience(net: Arena) -> int:
 
 def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
     """Build the function that takes one step."""
-    build, change, outcome, distance = binding.builder(), binding.kind.change, binding.kind.outcome, METRICS[metric]
+    build, change, outcome, distance = (
+        binding.builder(),
+        binding.kind.change,
+        binding.kind.outcome,
+        METRICS[metric],
+    )
     losers_rest, labelled = "y" in binding.analysis.factors, binding.analysis.supervised
 
     def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
@@ -83,10 +88,15 @@ def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
         net.wins[winner] += 1
         radius, changed = net.radius + (net.final_radius - net.radius) * turn.progress, False
         for k in range(len(net.w)):
-            down, across = abs(net.places[k, 0] - net.places[winner, 0]), abs(net.places[k, 1] - net.places[winner, 1])
+            down, across = (
+                abs(net.places[k, 0] - net.places[winner, 0]),
+                abs(net.places[k, 1] - net.places[winner, 1]),
+            )
             across = min(across, net.around - across)
             apart = math.sqrt(down * down + across * across)
-            net.y[k] = y = real(outcome(rule, apart, max(down, across) if net.square else np.ceil(apart - 0.001), radius))
+            net.y[k] = y = real(
+                outcome(rule, apart, max(down, across) if net.square else np.ceil(apart - 0.001), radius)
+            )
             if y == 0.0 and losers_rest:
                 continue
             w, d = net.w[k], 1.0 if labelled and net.labels[k] == D[row, 0] else -1.0

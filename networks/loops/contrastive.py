@@ -9,8 +9,8 @@ from learnrules.rules import Correlation
 
 from .arithmetic import real, stream, uniform
 from .binding import Binding
-from .epochs import LOSS, UPDATES, Turn, clear, step_key
 from .distances import manhattan
+from .epochs import LOSS, UPDATES, Turn, clear, step_key
 from .gibbs import flip_chance
 from .products import Products
 
@@ -50,7 +50,9 @@ def contrast(binding: Binding, products: Products) -> Callable:
     def sample(means: Array, into: Array, low: float, key: Any) -> None:
         for b in range(len(means)):
             for i in range(means.shape[1]):
-                into[b, i] = 1.0 if low + (1.0 - low) * uniform(key, b * means.shape[1] + i) < means[b, i] else low
+                into[b, i] = (
+                    1.0 if low + (1.0 - low) * uniform(key, b * means.shape[1] + i) < means[b, i] else low
+                )
 
     def move_biases(rule: Any, biases: Array, values: Array, rows: int) -> None:
         for i in range(len(biases)):
@@ -82,7 +84,10 @@ def contrast(binding: Binding, products: Products) -> Callable:
             if t > 0 or turn.step == 0 or not net.persistent:
                 sample(hidden, chain, net.low, stream(key, 2 * t + 1))
         for phase in range(2):
-            first, weight = phase * n, change(rule, Correlation(0.0, real(1 - phase), real(phase))) if linear else 1.0
+            first, weight = (
+                phase * n,
+                change(rule, Correlation(0.0, real(1 - phase), real(phase))) if linear else 1.0,
+            )
             for b in range(first, first + n):
                 for i in range(len(net.w)):
                     net.push[b, i] = weight / real(n) * net.h[b, i]
@@ -94,7 +99,9 @@ def contrast(binding: Binding, products: Products) -> Callable:
         else:
             for i in range(len(net.w)):
                 for j in range(net.w.shape[1]):
-                    net.w[i, j] += change(rule, Correlation(net.w[i, j], net.pairs[0, i, j], net.pairs[1, i, j]))
+                    net.w[i, j] += change(
+                        rule, Correlation(net.w[i, j], net.pairs[0, i, j], net.pairs[1, i, j])
+                    )
         if net.biased:
             move_biases(rule, net.hidden_biases, net.h, n)
             move_biases(rule, net.visible_biases, net.v, n)

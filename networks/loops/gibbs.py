@@ -42,7 +42,16 @@ def _gather(links: Links, states: Array, unit: int, field: Array) -> None:
             field[chain] += a * p[chain]
 
 
-def sweep(links: Links, states: Array, units: Array, temperature: float, keys: Array, time: Any, field: Array, log: Array) -> None:
+def sweep(
+    links: Links,
+    states: Array,
+    units: Array,
+    temperature: float,
+    keys: Array,
+    time: Any,
+    field: Array,
+    log: Array,
+) -> None:
     """Offer each of `units` a flip, in every chain. `time` numbers the sweep, so that its chances are its own.
 
     Each row of `log`, if it has any, gets the first chain's visit: unit, T, ΔE, probability and new value.
@@ -67,7 +76,25 @@ def randomise(states: Array, units: Array, low: float, keys: Array, time: int) -
             states[unit, chain] = 1.0 if uniform(keys[chain], time * len(states) + unit) < 0.5 else low
 
 
-def cool(links: Links, states: Array, units: Array, temperatures: Array, keys: Array, time: int, field: Array, log: Array) -> None:
+def cool(
+    links: Links,
+    states: Array,
+    units: Array,
+    temperatures: Array,
+    keys: Array,
+    time: int,
+    field: Array,
+    log: Array,
+) -> None:
     """A sweep at each temperature."""
     for t in range(len(temperatures)):
-        sweep(links, states, units, temperatures[t], keys, time + t, field, log[t * len(units) : (t + 1) * len(units)])
+        sweep(
+            links,
+            states,
+            units,
+            temperatures[t],
+            keys,
+            time + t,
+            field,
+            log[t * len(units) : (t + 1) * len(units)],
+        )

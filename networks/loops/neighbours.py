@@ -31,7 +31,16 @@ def scanning(metric: str) -> Callable:
     def reach(last: float, unit: float, offset: float) -> float:
         return np.float32((2.0 * last if angular else last * last) * unit - offset)
 
-    def scan(Q: Array, X: Array, first: int, distances: Array, indices: Array, bounds: Array, offsets: Array, unit: float) -> None:
+    def scan(
+        Q: Array,
+        X: Array,
+        first: int,
+        distances: Array,
+        indices: Array,
+        bounds: Array,
+        offsets: Array,
+        unit: float,
+    ) -> None:
         for q in range(len(Q)):
             if not len(bounds):
                 for j in range(len(X)):
@@ -72,7 +81,14 @@ def weighing(binding: Binding) -> Callable:
 
 
 def count_votes(
-    X: Array, labels: Array, distances: Array, indices: Array, votes: Array, slack: Array, totals: Array, chosen: Array
+    X: Array,
+    labels: Array,
+    distances: Array,
+    indices: Array,
+    votes: Array,
+    slack: Array,
+    totals: Array,
+    chosen: Array,
 ) -> None:
     """Choose each query's class. A tie goes to the nearest voter, the smallest coordinates, the lowest label."""
     for q in range(len(votes)):

@@ -47,7 +47,12 @@ def _clamp(net: Machine, X: Array, D: Array, turn: Turn, chains: int) -> None:
             value = X[row, unit] if unit < X.shape[1] else D[row, unit - X.shape[1]]
             if unit >= net.fixed and (net.flip_on + net.flip_off > 0.0 or low < value < 1.0):
                 on = (value - low) / (1.0 - low)  # a grey pixel is a probability
-                value = 1.0 if uniform(net.keys[chain], -2 - unit) < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off else low
+                value = (
+                    1.0
+                    if uniform(net.keys[chain], -2 - unit)
+                    < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off
+                    else low
+                )
             net.states[unit, chain] = value
 
 
@@ -68,7 +73,16 @@ def annealed(net: Machine, X: Array, D: Array, turn: Turn) -> None:
         randomise(net.states, free, links.low, keys, 0)
         clear(net.pairs[phase])
         for t in range(len(net.temperatures)):
-            cool(links, net.states, free, net.temperatures[t : t + 1], keys, t + 1, field, net.log[phase, t * len(free) :])
+            cool(
+                links,
+                net.states,
+                free,
+                net.temperatures[t : t + 1],
+                keys,
+                t + 1,
+                field,
+                net.log[phase, t * len(free) :],
+            )
             for unit in range(len(net.w) if t >= len(net.temperatures) - net.samples else 0):
                 state, total = net.states[unit, :chains], 0.0
                 for chain in range(chains):
@@ -76,7 +90,9 @@ def annealed(net: Machine, X: Array, D: Array, turn: Turn) -> None:
                 net.means[phase, unit] += share * total
                 for e in range(links.starts[unit], links.starts[unit + 1]):
                     if links.others[e] < unit:
-                        net.pairs[phase, unit, links.others[e]] += share * dot(state, net.states[links.others[e]])
+                        net.pairs[phase, unit, links.others[e]] += share * dot(
+                            state, net.states[links.others[e]]
+                        )
 
 
 def enumerated(net: Machine, X: Array, D: Array, turn: Turn) -> None:
@@ -98,12 +114,20 @@ def two_phases(binding: Binding, correlate: Callable) -> Callable:
             for e in range(links.starts[unit], links.starts[unit + 1]):
                 other = links.others[e]
                 if other < unit:
-                    link = Correlation(net.w[unit, other], net.pairs[CLAMPED, unit, other], net.pairs[FREE, unit, other])
+                    link = Correlation(
+                        net.w[unit, other], net.pairs[CLAMPED, unit, other], net.pairs[FREE, unit, other]
+                    )
                     step = change(rule, link)
                     net.w[unit, other] = net.w[other, unit] = link.w + step
-                    changed, gaps, count = changed or step != 0.0, gaps + abs(link.clamped - link.free), count + 1
+                    changed, gaps, count = (
+                        changed or step != 0.0,
+                        gaps + abs(link.clamped - link.free),
+                        count + 1,
+                    )
             if net.biased:
-                step = change(rule, Correlation(links.biases[unit], net.means[CLAMPED, unit], net.means[FREE, unit]))
+                step = change(
+                    rule, Correlation(links.biases[unit], net.means[CLAMPED, unit], net.means[FREE, unit])
+                )
                 links.biases[unit] += step
                 changed |= step != 0.0
         tally[LOSS, 0] += turn.rows * gaps / max(count, 1)

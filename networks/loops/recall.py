@@ -24,14 +24,26 @@ def storing(binding: Binding) -> Callable:
     """Build the loop that adds pairs of patterns to the rows of some sending units."""
     build, change = binding.builder(), binding.kind.change
 
-    def store(values: tuple, rate: float, sent: Array, first: int, X: Array, Y: Array, fields: Array, mean: float, diagonal: bool) -> None:
+    def store(
+        values: tuple,
+        rate: float,
+        sent: Array,
+        first: int,
+        X: Array,
+        Y: Array,
+        fields: Array,
+        mean: float,
+        diagonal: bool,
+    ) -> None:
         rule = build(rate, values)
         for j in range(first, first + len(sent)):
             w = sent[j - first]
             for p in range(len(X)):
                 x, y, back = X[p, j], Y[p], fields[min(j, len(fields) - 1)]
                 for k in range(len(w)):
-                    seen = Synapse(w[k], x, y[k], y[k], fields[k], 1.0, 0.0, 0.0, mean, 1.0, 1.0, mean, 0.0, back)
+                    seen = Synapse(
+                        w[k], x, y[k], y[k], fields[k], 1.0, 0.0, 0.0, mean, 1.0, 1.0, mean, 0.0, back
+                    )
                     w[k] += change(rule, seen)
             for k in range(len(w)):
                 w[k] = snapped(w[k], rate)
@@ -68,7 +80,16 @@ def _set(net: Dynamics, state: Array, fields: Array, unit: int, value: float) ->
         fields[k] += shift * w[k]
 
 
-def settle(net: Dynamics, states: Array, fields: Array, sequence: Array, order: Array, work: Array, ends: Array, log: Array) -> None:
+def settle(
+    net: Dynamics,
+    states: Array,
+    fields: Array,
+    sequence: Array,
+    order: Array,
+    work: Array,
+    ends: Array,
+    log: Array,
+) -> None:
     """Update each state until it stands still or repeats. `ends` gets how and after how many sweeps.
 
     Each row of `log`, while there are any, gets a visit: the unit, its field and its new value.
@@ -98,7 +119,9 @@ def settle(net: Dynamics, states: Array, fields: Array, sequence: Array, order: 
                 _set(net, state, field, unit, wanted[unit])
                 still &= state[unit] == start[unit]
                 repeats &= state[unit] == earlier[unit]
-            for unit in sequence if still and net.temperature == 0.0 else sequence[:0]:  # a random sweep may miss units
+            for unit in (
+                sequence if still and net.temperature == 0.0 else sequence[:0]
+            ):  # a random sweep may miss units
                 still &= _response(net, state[unit], snapped(field[unit], net.size[unit]), 0.0) == state[unit]
             ends[probe, 1] = sweep + 1
             if net.temperature == 0.0 and (still or repeats):

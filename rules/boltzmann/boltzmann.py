@@ -22,11 +22,14 @@ class Boltzmann(CorrelationRule):
         return self.rate * gap
 
     rate: float = setting(None, "the learning rate η", above=0)
-    form: str = setting("error", "move by the gap between the phases, or by its sign alone", choices=("error", "sign"))
+    form: str = setting(
+        "error", "move by the gap between the phases, or by its sign alone", choices=("error", "sign")
+    )
 
     name = "boltzmann"
     family = "boltzmann"
     source = "Ackley, Hinton and Sejnowski (1985), A learning algorithm for Boltzmann machines"
     networks = ("boltzmann",)
+    teacher = "usual"
     defaults = {"rate": 0.3, "schedule": "linear", "epochs": enough(3, 400)}
     textbook = {"hidden": 1, "epochs": 2}

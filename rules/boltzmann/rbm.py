@@ -24,12 +24,15 @@ class RBM(Boltzmann):
 
     name = "rbm"
     source = "Hinton (2002), Training products of experts by minimizing contrastive divergence"
+    teacher = "rare"
     defaults = {
         "rate": usual_rate,
         "schedule": "linear",
         "sampling": "contrastive",
         "coding": "binary",
-        "hidden": described("as many as the inputs, from 16 to 100", lambda job: (min(max(job.inputs, 16), 100),)),
+        "hidden": described(
+            "as many as the inputs, from 16 to 100", lambda job: (min(max(job.inputs, 16), 100),)
+        ),
         "batch": 10,
         "epochs": enough(5, 10_000, most=1_000_000),
     }

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, described, enough, setting
+from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, unless
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Backprop(SynapticRule):
         "rate": usual_rate,
         "schedule": "linear",
         "batch": 32,
-        "optimizer": described("adam, or sgd if momentum is given", lambda job: "sgd" if "momentum" in job.given else "adam"),
+        "optimizer": unless("momentum", "adam", "sgd"),
         "epochs": enough(10, 10_000, most=2_000_000),
-        "stop": described("converged, or none if epochs is given", lambda job: "none" if "epochs" in job.given else "converged"),
+        "stop": unless("epochs", "converged", "none"),
     }
     textbook = {"rate": 0.5, "hidden": 2, "activation": "sigmoid", "loss": "squared", "epochs": 1}

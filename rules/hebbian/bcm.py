@@ -33,6 +33,8 @@ class BCM(SynapticRule):
     defaults = {
         "rate": slow_rate,
         "schedule": "linear",
+        "coding": "binary",
+        "bias": by_setting("midway", False),
         "init": by_setting("zeros", "responsive"),
         "epochs": by_setting(100, enough(3, 300_000)),
     }

@@ -22,7 +22,9 @@ class KNN(DistanceRule):
             return 1.0 / distance**2
         return 1.0
 
-    weighting: str = setting("uniform", "how a vote falls with distance", choices=("uniform", "inverse", "inverse-square"))
+    weighting: str = setting(
+        "uniform", "how a vote falls with distance", choices=("uniform", "inverse", "inverse-square")
+    )
 
     name = "knn"
     family = "memory-based"

@@ -1,0 +1,3 @@
+from learnrules.cli import main
+
+main(prog_name="learnrules")

@@ -1,0 +1,119 @@
+"""The commands that work on the user's files: data and predict."""
+
+import contextlib
+from typing import Any
+
+import click
+import numpy as np
+
+import learnrules as lr
+from learnrules import export
+from learnrules.data import BUILTIN
+from learnrules.data.dataset import listed
+from learnrules.experiments.evaluation import measure
+from learnrules.experiments.setup import own_coding
+from learnrules.rules.errors import DataError
+from learnrules.working.document import Figures, Table
+
+from .flags import Configurable, as_json
+from .output import check_outputs, note, show, write
+
+
+@click.command(cls=Configurable)
+@click.argument("source", metavar="[DATA]", required=False)
+@as_json
+def data(source: str | None, json: bool, options: dict) -> None:
+    """Show how a file is read, or list the built-in sets."""
+    if source is None:
+        sets = [
+            [name, " ".join(about.settings), about.help.splitlines()[0]] for name, about in BUILTIN.items()
+        ]
+        click.echo(export.as_json({"data": list(BUILTIN)})) if json else show(
+            [Table(["name", "settings", ""], sets)]
+        )
+        return
+    try:
+        found = lr.dataset(source, **options)
+    except DataError as error:  # a file may well have no target
+        if source == "-" or "target" in options:
+            raise
+        found = lr.dataset(source, supervised=False, **options)
+        note(f"It has no target that a supervised rule could use as it is. {error}")
+    about, figures = found.describe(), Figures()
+    if json:
+        click.echo(export.as_json(about))
+        return
+    columns = [
+        [name, *map(figures, (column.min(), column.mean(), column.max()))]
+        for name, column in zip(found.features[:40], found.X.T)
+    ]
+    blocks: list[Any] = [
+        found.summary(),
+        Table(["input", "least", "mean", "most"], columns + [["…", "", "", ""]] * (len(found.features) > 40)),
+    ]
+    if about["classes"]:
+        blocks.append(
+            f"Classes of {found.targets[0]}: "
+            + listed([f"{label} ({count:,})" for label, count in about["classes"].items()], 30)
+        )
+    elif found.y is not None:
+        blocks.append(
+            f"Target {listed(found.targets)}: from {figures(found.y.min())} to {figures(found.y.max())}"
+        )
+    show([*blocks, *(f"Left out: {what} ({why})" for what, why in found.left_out.items())])
+
+
+def _rows_for(net: Any, source: str, options: dict) -> lr.Dataset:
+    """Read as the training file was. A model from Python knows only its columns' names, or only their number."""
+    schema = getattr(net, "schema_", None)
+    if schema is None and isinstance(net, lr.Hopfield):
+        return lr.load_patterns(source, **options)
+    if schema is None:
+        schema = lr.Dataset(
+            "", np.zeros((1, net.n_features_in_)), features=list(getattr(net, "feature_names_in_", ()))
+        ).schema
+        with (
+            contextlib.suppress(DataError)
+            if source != "-" and not schema["named"]
+            else contextlib.nullcontext()
+        ):
+            if (
+                not schema["named"]
+                and (
+                    found := lr.dataset(source, coding=own_coding(net), supervised=source != "-", **options)
+                ).X.shape[1]
+                == net.n_features_in_
+            ):
+                return found
+    return lr.dataset(source, like=schema, coding=own_coding(net), **options)
+
+
+@click.command(cls=Configurable)
+@click.argument("model")
+@click.argument("source", metavar="DATA")
+@click.option("-o", "--out", metavar="FILE", help="Write the predictions as CSV.")
+@as_json
+def predict(model: str, source: str, out: str | None, json: bool, options: dict) -> None:
+    """Apply a saved model to new rows."""
+    check_outputs([out], [model, source])
+    net = lr.load(model)
+    rows = _rows_for(net, source, options)
+    note(f"Read {rows.summary()}")
+    answers, scores = net.predict(rows.X), {}
+    if rows.y is not None and net.target_shape_ is not None and net.settings_["task"] != "autoencode":
+        scores = {name: value for name, value in measure(net, rows.X, rows.y).items() if value is not None}
+        note(
+            "Against its targets: "
+            + ", ".join(f"{name} {Figures()(value)}" for name, value in scores.items())
+        )
+    table = answers.reshape(len(answers), -1)
+    header = ["prediction"] if table.shape[1] == 1 else [f"prediction_{k + 1}" for k in range(table.shape[1])]
+    lines = [header, *table.tolist()]
+    if rows.row_names:
+        lines = [[name, *line] for name, line in zip(["name", *rows.row_names], lines)]
+    if out:
+        write(out, export.as_csv(lines))
+    if json:
+        click.echo(export.as_json({"predictions": answers, **scores}))
+    elif not out:
+        click.echo(export.as_csv(lines, "\n"), nl=False)

@@ -1,0 +1,115 @@
+"""Results go to stdout, notes and progress to stderr, and files only where they do no harm."""
+
+import contextlib
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from learnrules.networks.files import replacing
+from learnrules.rules import plugins
+from learnrules.rules.errors import DataError, SettingError
+from learnrules.working.document import Block, as_text, printable
+
+
+def note(text: str) -> None:
+    clear = "\r\x1b[K" if sys.stderr.isatty() else ""
+    click.echo(clear + "\n".join(map(printable, text.splitlines())), err=True)
+
+
+def show(blocks: Iterable[Block]) -> None:
+    click.echo(as_text(list(blocks)))
+
+
+class Progress:
+    """One line that is rewritten in a terminal, and elsewhere a new line every few seconds."""
+
+    def __init__(self, wait: float = 0.0) -> None:
+        self.due, self.live = time.monotonic() + wait, sys.stderr.isatty()
+
+    def __call__(self, text: str) -> None:
+        if time.monotonic() >= self.due:
+            self.due = time.monotonic() + (0.1 if self.live else 2)
+            click.echo(f"\r\x1b[K{text}" if self.live else text, err=True, nl=not self.live)
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        click.echo("\r\x1b[K" * self.live, err=True, nl=False)
+
+    def runs(self, done: int, total: int) -> None:
+        self(f"{done:,} of {total:,} runs")
+
+    def epochs(self, run: Any) -> None:
+        losses = run.network.history_.get("loss", ())
+        epoch = min(run.steps // run.steps_per_epoch + 1, run.plan.epochs)
+        self(f"epoch {epoch:,} of {run.plan.epochs:,}" + (f", loss {losses[-1]:.4g}" if len(losses) else ""))
+
+
+def _identity(path: Any) -> Any:
+    with contextlib.suppress(OSError, ValueError):
+        status = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(os.path.expanduser(path))
+        return status.st_dev, status.st_ino
+    return os.path.realpath(path)
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Any]) -> None:
+    """Before any work: each output can be written, and is neither an input nor another output."""
+    sources = [path for path in [*inputs, *plugins.sources] if isinstance(path, str)]
+    sources += [str(file) for path in sources if os.path.isdir(path) for file in Path(path).rglob("*")]
+    taken = {
+        _identity(path): "an input of this command"
+        for path in sources
+        if path == "-" or os.path.exists(os.path.expanduser(path))
+    }
+    for path in filter(None, outputs):
+        folder = Path(path).absolute().parent
+        if (key := _identity(path)) in taken:
+            raise SettingError(f"{path} is {taken[key]}, and would be overwritten. Choose another name.")
+        taken[key] = "named for two outputs"
+        if os.path.isdir(path):
+            raise DataError(f"{path} is a folder. Give a file's name.")
+        if not folder.is_dir() or not os.access(path if os.path.exists(path) else folder, os.W_OK):
+            raise DataError(
+                f"Cannot write {path}: "
+                + ("permission denied." if folder.is_dir() else f"there is no folder {folder}.")
+            )
+
+
+def check_picture(path: str | None, animated: bool = False) -> None:
+    if path:
+        from learnrules import plots
+
+        plots.check_suffix(path, animated)
+
+
+def picture(thing: Any, path: str, quiet: bool = False) -> None:
+    """Save a figure and say where. Beside JSON that is said on stderr."""
+    from learnrules import plots
+
+    with contextlib.redirect_stdout(sys.stderr if quiet else sys.stdout):
+        plots.present(thing, path)
+
+
+def write(path: str, text: str) -> None:
+    """A CSV that is not ASCII gets a byte-order mark, without which Excel misreads it."""
+    with replacing(path) as file:
+        file.write(
+            text.encode(
+                "utf-8-sig" if path.lower().endswith(".csv") and not text.isascii() else "utf-8", "replace"
+            )
+        )
+    note(f"Saved {path}")
+
+
+def file_name(*parts: str) -> str:
+    """A plain name made of a rule's and the data's."""
+    return "-".join(
+        re.sub(r"\W+", "-", Path(re.sub(r"(?<=\w\w):.*", "", part)).stem).strip("-") for part in parts
+    )

@@ -1,0 +1,168 @@
+"""The commands of the recurrent networks: recall and anneal."""
+
+from typing import Any
+
+import click
+import numpy as np
+
+import learnrules as lr
+from learnrules import export
+from learnrules.data import typed
+from learnrules.experiments.sweeping import PROBE_NOISE
+from learnrules.rules.errors import DataError, SettingError
+from learnrules.working.document import Figures, Table
+
+from .flags import Configurable, as_json
+from .output import check_outputs, check_picture, note, picture, show
+
+
+def _patterns(source: str, options: dict) -> lr.Dataset:
+    """A file, a built-in set, or rows typed as "1 -1; -1 1"."""
+    is_typed = set(source) <= set("0123456789+-−.,; ") and " " in source.replace(",", " ").strip()
+    return typed(source) if is_typed else lr.load_patterns(source, **options)
+
+
+@click.command(cls=Configurable, networks=[lr.Hopfield])
+@click.argument("patterns")
+@click.option("--probe", metavar="FILE|ROWS", help="The patterns to start from.")
+@click.option(
+    "--noise",
+    metavar="P",
+    help="Start from each stored pattern with this share of its bits flipped.  [default: 0.1]",
+)
+@click.option(
+    "--rule",
+    default="hebb",
+    show_default=True,
+    help="hebb, covariance, storkey, pseudo-inverse, or your own.",
+)
+@click.option("--store", type=click.IntRange(1), metavar="N", help="Store only the first N patterns.")
+@click.option("--fixed-points", is_flag=True, help="List every stable state, for up to 20 units.")
+@click.option("--save", metavar="FILE", help="Write the model.")
+@click.option(
+    "-o", "--out", "--plot", metavar="FILE", help="Where to save the picture.  [default: recall.png]"
+)
+@click.option("--animate", is_flag=True, help="Show the first probe settling, as GIF or HTML.")
+@as_json
+def recall(
+    patterns: str, probe: str | None, noise: str | None, rule: str, store: int | None, fixed_points: bool,
+    save: str | None, out: str | None, animate: bool, json: bool, settings: dict, options: dict,
+) -> None:  # fmt: skip
+    """Store patterns in a Hopfield net, and recall them from probes."""
+    out = out or ("recall.gif" if animate else None if json else "recall.png")
+    check_outputs([out, save], [patterns, probe])
+    check_picture(out, animate)
+    share = PROBE_NOISE.read("noise", (0 if probe else 0.1) if noise is None else noise)
+    net, stored = lr.network(rule, "hopfield", **settings), _patterns(patterns, options)
+    note(f"Read {stored.summary()}")
+    if store and store > len(stored.X):
+        raise SettingError(f"--store is {store}, but there are only {len(stored.X)} patterns.")
+    stored = stored.take(slice(store))
+    net.fit(stored.X).schema_ = stored.schema
+    probes = stored.X if probe is None else _patterns(probe, {"shape": stored.shape} | options).X
+    if probes.shape[1] != stored.X.shape[1]:
+        raise DataError(
+            f"The patterns have {stored.X.shape[1]:,} units, but the probes have {probes.shape[1]:,}. Give probes of the same size."
+        )
+    probes = lr.spoil(probes, share, net.settings_["random_state"], net.levels_)
+    results, reason = net.recall(probes), lr.diagnose(net, probes)
+    points = net.fixed_points() if fixed_points else None
+    if save:
+        net.save(save)
+        note(f"Saved {save}")
+    if json:
+        click.echo(
+            export.as_json(
+                {
+                    "results": [result._asdict() for result in results],
+                    "fixed_points": points,
+                    "settings": net.settings_,
+                    "diagnosis": reason,
+                }
+            )
+        )
+    else:
+        figures, names = (
+            Figures(),
+            [f"{k + 1} {name}".strip() for k, name in enumerate(stored.row_names or [""] * len(stored.X))],
+        )
+        lines = [
+            [
+                k + 1,
+                end.outcome,
+                names[(end.nearest or 1) - 1],
+                figures(end.overlap),
+                figures(end.energy),
+                end.sweeps,
+            ]
+            for k, end in enumerate(results)
+        ]
+        blocks: list[Any] = [
+            Table(["probe", "outcome", "nearest pattern", "overlap", "energy", "sweeps"], lines)
+        ]
+        if points is not None:
+            found = [
+                [" ".join(f"{value:2g}" for value in end.state), end.outcome, figures(end.energy)]
+                for end in (net.recall(points) if len(points) else ())
+            ]
+            blocks += [f"{len(points):,} fixed points:", Table(["state", "kind", "energy"], found)]
+        show([*blocks, reason])
+    if out:
+        picture(
+            lr.plots.animate_recall(net, probes[0], stored.shape)
+            if animate
+            else lr.plots.recall(net, probes, stored.shape),
+            out,
+            quiet=json,
+        )
+
+
+@click.command()
+@click.argument("graph")
+@click.option("--runs", type=int, default=64, show_default=True, help="Independent runs.")
+@click.option(
+    "--sweeps", type=int, default=1000, show_default=True, help="Passes through the units in each run."
+)
+@click.option(
+    "--annealing",
+    default="geometric",
+    show_default=True,
+    help='Or linear, or temperatures such as "20x2 10x4".',
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("-o", "--out", "--plot", metavar="FILE", help="Draw the energy against the temperature.")
+@as_json
+def anneal(
+    graph: str, runs: int, sweeps: int, annealing: str, seed: int, out: str | None, json: bool
+) -> None:
+    """Find low-energy states of couplings, or large cuts of a graph.
+
+    GRAPH is a symmetric matrix of couplings, or a list of edges `i j weight` whose couplings are minus the weights.
+    """
+    check_outputs([out], [graph])
+    check_picture(out)
+    w, kind = lr.load_graph(graph)
+    note(
+        f"Read {graph}: {kind} of {w.shape[0]:,} nodes and {(w.nnz + np.count_nonzero(w.diagonal())) // 2:,} edges"
+    )
+    couplings = -w if kind == "graph" else w
+    result, figures = lr.anneal(couplings, runs, sweeps, annealing, seed), Figures()
+    cut = (-couplings.sum() / 2 - result.energy) / 2
+    if json:
+        click.echo(
+            export.as_json(
+                {"energy": result.energy, "cut": cut, "state": result.state, "energies": result.energies}
+            )
+        )
+    else:
+        reached = np.count_nonzero(np.isclose(result.energies, result.energy, rtol=1e-12, atol=0))
+        best = f"Lowest energy {figures(result.energy)}" + f", which cuts {figures(cut)}" * (kind == "graph")
+        state = "".join(np.where(result.state[:80] > 0, "+", "−")) + "…" * (len(result.state) > 80)
+        show(
+            [
+                f"State: {state}",
+                f"{best}: reached in {reached:,} of {runs:,} runs, whose mean energy is {figures(result.energies.mean())}.",
+            ]
+        )
+    if out:
+        picture(lr.plots.annealing(result), out, quiet=json)

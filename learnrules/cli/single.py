@@ -1,0 +1,247 @@
+"""The commands that make one run: train, plot and trace."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from learnrules import export
+from learnrules.experiments import cross_validate, diagnose
+from learnrules.experiments.evaluation import evaluate
+from learnrules.experiments.setup import Setup, choose_network, setup
+from learnrules.networks import Memory, Network
+from learnrules.networks.layered import Layered
+from learnrules.networks.settings import SETTINGS
+from learnrules.rules.errors import DivergedError, SettingError
+from learnrules.working.catalogue import in_force
+from learnrules.working.document import Block, Figures, Table
+from learnrules.working.textbook import by_the_book
+from learnrules.working.trace import record
+
+from .flags import as_json, exercise, source_of, trains
+from .output import Progress, check_outputs, check_picture, file_name, note, picture, show, write
+
+FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
+kind_option = click.option(
+    "--kind", metavar="NAME", help="Which picture: boundary, curve, network, fields, confusion, ..."
+)
+axes_option = click.option(
+    "--axes", metavar="A,B", help="The two inputs to draw, by name or by number from 1."
+)
+
+
+def prepare(
+    rule: str, source: Any, network: str | None, settings: dict, options: dict, test: str | None = None
+) -> Setup:
+    run = setup(rule, source, settings | {"network": network}, options, test)
+    held = f"; testing on {len(run.test.X):,} other rows" if run.test else ""
+    note(f"Read {run.data.summary()}{held}")
+    return run
+
+
+def fit(run: Setup) -> bool:
+    """Train with progress. After Ctrl-C the network stands as it is, and this returns False."""
+    try:
+        with Progress(wait=0.1 if run.data.X.size > 10**6 else 2) as progress:
+            run.fit(progress.epochs)
+    except KeyboardInterrupt:
+        if not run.net.__sklearn_is_fitted__():
+            raise
+        return False
+    return True
+
+
+def draw(run: Setup, kind: str | None, axes: str | None) -> Any:
+    from learnrules import plots
+
+    return plots.draw(run.net, run.data, kind, axes and axes.split(","))
+
+
+def _report(net: Any, measures: dict[str, Any]) -> Iterator[Block]:
+    figures, task = Figures(), net.settings_["task"]
+    sizes = "-".join(map(str, [net.n_features_in_, *map(len, net.weights_)]))
+    size = (
+        f"{len(net.weights_[0]):,} stored rows"
+        if isinstance(net, Memory)
+        else f"{net.n_parameters_:,} parameters"
+    )
+    yield f"{net.rule_.name} on a {net.name} network{f' ({sizes})' * isinstance(net, Layered)} with {size}. Task: {task or 'unsupervised'}."
+    yield "Settings: " + ", ".join(
+        f"{name} {figures(value) if isinstance(value, float) else export.typed_setting(name, value)}"
+        for name, value in in_force(net).items()
+        if name != "task"
+    )
+    if sum(w.size for w in net.weights_) <= 36 and not isinstance(net, Memory):
+        yield (
+            "Weights: "
+            + " | ".join(map(figures, net.weights_))
+            + ("  Biases: " + " | ".join(map(figures, net.biases_))) * bool(net.settings_.get("bias"))
+        )
+    parts = {name: values for name, values in measures.items() if values}
+    names = [name for name, value in parts["train"].items() if value is not None]
+    cells = {"rows": "{:,}".format, "accuracy": "{:.2%}".format}
+    yield Table(
+        ["", *names],
+        [
+            [part, *(cells.get(name, figures)(values[name]) for name in names)]
+            for part, values in parts.items()
+        ],
+    )
+
+
+@trains
+@exercise
+@click.option("--test", metavar="FILE|FRACTION", help="Rows to test on, which training never sees.")
+@click.option("--folds", type=int, help="Also cross-validate on the training rows, in so many folds.")
+@click.option("--save", metavar="FILE", help="Write the model.")
+@click.option("--history", metavar="FILE", help="Write the values of each epoch as CSV.")
+@click.option("--plot", metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")
+@kind_option
+@axes_option
+@click.option("--thorough", is_flag=True, help="Decide separability on large data too.")
+@as_json
+def train(
+    rule: str, data: str | None, inputs: str | None, desired: str | None, network: str | None, test: str | None,
+    folds: int | None, save: str | None, history: str | None, plot: str | None, kind: str | None, axes: str | None,
+    thorough: bool, json: bool, settings: dict, options: dict,
+) -> None:  # fmt: skip
+    """Train one network, and say how it did and why."""
+    check_outputs([save, history, plot], [data, test])
+    check_picture(plot)
+    run = prepare(rule, source_of(data, inputs, desired, options)[0], network, settings, options, test)
+    if folds is not None and not run.taught:
+        raise SettingError("Cross-validation scores answers against targets, and this run has none.")
+    scores = None if folds is None else cross_validate(run.net, run.data, folds=folds)
+    net, finished = run.net, fit(run)
+    if save and not finished and Path(save).exists():
+        save = f"{save}.interrupted"  # half a run does not replace a whole one
+    if save:
+        net.save(save)
+        note(f"Saved {save}")
+    if history:
+        write(history, export.as_csv([list(net.history_), *zip(*net.history_.values())]))
+    measures = evaluate(net, run.data.X, run.y, run.test)
+    reason = diagnose(net, run.data.X, run.y, thorough=thorough, measures=measures)
+    if json:
+        about = {
+            "rule": net.rule_.name,
+            "network": net.name,
+            "task": net.settings_["task"],
+            "settings": net.settings_,
+            "parameters": net.n_parameters_,
+        }
+        learned = {
+            "weights": net.weights_,
+            "biases": net.biases_,
+            "classes": getattr(net, "classes_", None),
+            "features": run.data.features,
+        }
+        click.echo(
+            export.as_json(
+                about | net.result_._asdict() | learned | measures | {"folds": scores, "diagnosis": reason}
+            )
+        )
+    else:
+        crossed = (
+            []
+            if scores is None
+            else [
+                f"Cross-validation in {folds} folds: {'accuracy' if hasattr(net, 'classes_') else 'R²'} {scores.mean():.4f} ± {scores.std(ddof=1):.4f}"
+            ]
+        )
+        show([*_report(net, measures), *crossed, reason])
+    if not finished:
+        raise KeyboardInterrupt
+    if plot:
+        picture(draw(run, kind, axes), plot, quiet=json)
+
+
+@trains
+@exercise
+@click.option(
+    "-o", "--out", metavar="FILE", help="Where to save it: PNG, SVG or PDF; GIF or HTML with --animate."
+)
+@kind_option
+@axes_option
+@click.option("--animate", is_flag=True, help="Show the learning step by step.")
+def plot(
+    rule: str, data: str | None, inputs: str | None, desired: str | None, network: str | None, out: str | None,
+    kind: str | None, axes: str | None, animate: bool, settings: dict, options: dict,
+) -> None:  # fmt: skip
+    """Draw the decision boundary, or another picture of a run.
+
+    `plot activations` and `plot losses` draw those functions with their slopes; DATA may then list some.
+    """
+    from learnrules import plots
+
+    out = out or file_name(rule, *filter(None, [data, kind])) + (".gif" if animate else ".png")
+    check_outputs([out], [data])
+    check_picture(out, animate)
+    if rule in ("activations", "losses"):
+        picture(getattr(plots, rule)(data and data.split(",")), out)
+        return
+    run = prepare(rule, source_of(data, inputs, desired, options)[0], network, settings, options)
+    if not fit(run):
+        raise KeyboardInterrupt
+    figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
+    show([f"Task: {run.net.settings_['task'] or 'unsupervised'}. {diagnose(run.net, run.data.X, run.y)}"])
+    picture(figure, out)
+
+
+@trains
+@exercise
+@click.option("--probe", metavar="ROWS", help='Rows to answer after training, typed as "1 0; 0 1".')
+@click.option("--digits", type=int, default=4, show_default=True, help="Decimals to show.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "latex", "csv", "json"]),
+    help="Left out, it follows from the name of the file.",
+)
+@click.option("-o", "--out", metavar="FILE", help="Write it to a file.")
+@click.option(
+    "--flips", is_flag=True, help="Show each flip of a Boltzmann machine, with ΔE and its probability."
+)
+@click.option(
+    "--states", is_flag=True, help="List every state of a recurrent net, with its energy and probability."
+)
+@as_json
+def trace(
+    rule: str, data: str | None, inputs: str | None, desired: str | None, network: str | None, probe: str | None,
+    style: str | None, out: str | None, json: bool, settings: dict, options: dict, **shown: Any,
+) -> None:  # fmt: skip
+    """Show the working, step by step.
+
+    Where you are silent it assumes what a textbook would, and it states the settings in force.
+    """
+    check_outputs([out], [data])
+    unlabelled, matrix_given = data is None and desired is None, "weights" in settings
+    recurrent = settings.keys() & {"update", "sequence", "diagonal"} or shown["states"]
+    if network is None and "hopfield" in Network.parse(rule)[0].networks and "network=" not in rule:
+        # Patterns with a probe, or a bare matrix, are a Hopfield exercise.
+        network = (
+            "hopfield"
+            if recurrent or (unlabelled and (inputs is None or (probe and not matrix_given)))
+            else None
+        )
+    if (
+        unlabelled
+        and matrix_given
+        and (inputs is None or choose_network(rule, None, {"network": network}).supervised)
+    ):
+        settings = {"epochs": 0} | settings  # there is nothing to learn from, so the weights are only run
+        inputs = (
+            inputs or probe or "1 " * SETTINGS["weights"].read("weights", settings["weights"])[0].shape[1]
+        )
+    source, words = source_of(data, inputs, desired, options)
+    run = by_the_book(prepare(rule, source, network, settings, options))
+    traced = record(run, words, probe, **shown)
+    style = "json" if json else style or FORMATS.get(Path(out or "").suffix.lower(), "text")
+    text = getattr(traced, style)().rstrip("\r\n") + ("\r\n" if style == "csv" and out else "\n")
+    if out:
+        write(out, text)
+    else:
+        click.echo(text.replace("\r\n", "\n"), nl=False)
+    if run.net.result_.stop == "diverged":
+        raise DivergedError(traced.reason)

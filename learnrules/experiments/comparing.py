@@ -1,0 +1,107 @@
+"""Rules side by side: a sweep over rules and data sets, with the reason for each outcome."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from learnrules.data import OPTIONS
+from learnrules.networks import Hopfield, network
+from learnrules.rules import Rule
+from learnrules.rules.errors import DataError, DivergedError, LearnRulesError, SettingError, unknown
+
+from .diagnosis import diagnose
+from .sweeping import Sweep, execute, plan
+
+BASIC = ("perceptron", "delta", "backprop", "knn", "hebb", "covariance", "competitive", "boltzmann")
+
+
+@dataclass(repr=False)
+class Comparison(Sweep):
+    """Its summary has a `reason` for each data set and rule, from one typical run. `examples` holds those runs."""
+
+    examples: dict[tuple[str, str], Any]
+    skipped: dict[tuple[str, str], str]  # rules that were not asked for by name, and do not fit the data
+
+    def plot(self, measure: str | None = None) -> Any:
+        """The grid of decision boundaries."""
+        from learnrules import plots
+
+        cells = {}
+        for row in self.summary:
+            setup, key = self.examples[row["data"], row["rule"]], (row["data"], row["rule"])
+            caption = (
+                f"{row['solved']} of {row['runs']} solved"
+                if row["solved"] is not None
+                else f"R² {row.get('r2') or 0:.2f}"
+            )
+            cells[key] = (
+                (None, setup.data, "diverged")
+                if setup.net.result_.stop == "diverged"
+                else (setup.net, setup.data, caption)
+            )
+        return plots.grid(cells)
+
+
+def compare(
+    data: Any = ("and", "xor"), rules: Sequence[Any] | str | None = None, runs: int = 20, *, test: Any = None,
+    workers: int | None = None, scheduler: str | None = None, out: str | Path | None = None,
+    progress: Callable[[int, int], None] | None = None, **settings: Any,
+) -> Comparison:  # fmt: skip
+    """Train each rule from many seeds on each data set. `rules` is a list, "all", or None for the eight basic ones.
+
+    A setting goes to every rule that has it. A file's columns are standardised unless `scale` says otherwise.
+    """
+    sources = (
+        list(data)
+        if isinstance(data, list) or (isinstance(data, tuple) and isinstance(data[0], str))
+        else [data]
+    )
+    named = rules not in (None, "all")
+    chosen = (
+        [*BASIC, *Rule.catalogue()]
+        if rules == "all"
+        else [rules]
+        if isinstance(rules, str)
+        else rules or BASIC
+    )
+    nets = {rule if isinstance(rule, str) else rule.spec(): (rule, network(rule)) for rule in chosen}
+    known = {name for _, net in nets.values() for name in net.get_params()} | set(OPTIONS) | {"seed"}
+    for name in settings.keys() - known:
+        raise unknown("setting of these rules", name, sorted(known))
+    tasks, skipped, read = {}, {}, {}  # type: ignore[var-annotated]
+    for source in sources:
+        for title, (rule, net) in nets.items():
+            own = {
+                name: value
+                for name, value in settings.items()
+                if name in {*net.get_params(), *OPTIONS, "seed"} and name not in net.parse(rule)[1]
+            }
+            task = None if isinstance(net, Hopfield) else plan(rule, source, {}, own, test, True, read)[0]
+            key = (str(source) if isinstance(source, str | Path) else getattr(source, "name", "data"), title)
+            try:
+                if task is None:
+                    raise SettingError(
+                        f"{title} stores patterns, and has no outputs to compare. See `learnrules recall`."
+                    )
+                if task.setup.y is None:
+                    raise DataError(f"{key[0]} has no target to compare the rules on. Name it with --target.")
+                task.setup.with_settings().start()
+                tasks[key] = replace(task, labels=dict(zip(("data", "rule"), key)))
+            except LearnRulesError as error:
+                if named or (title == list(nets)[-1] and not any(name == key[0] for name, _ in tasks)):
+                    raise
+                skipped[key] = str(error)
+    result = Comparison(
+        execute(list(tasks.values()), runs, workers, scheduler, out, progress), ["data", "rule"], {}, skipped
+    )
+    for index, (summary, (key, task)) in enumerate(zip(result.summary, tasks.items())):
+        rows = result.rows[index * summary["runs"] : (index + 1) * summary["runs"]]
+        typical = next((row for row in rows if row["solved"] == ((summary["success"] or 0) >= 0.5)), rows[0])
+        result.examples[key] = setup = task.seeded(typical["seed"])
+        try:
+            found = diagnose(setup.fit(), setup.data.X, setup.y, setup.test)
+            summary |= {"reason": found.brief, "diagnosis": str(found)}
+        except DivergedError as error:
+            summary |= {"reason": "diverged", "diagnosis": str(error)}
+    return result

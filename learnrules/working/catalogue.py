@@ -1,0 +1,172 @@
+"""What the code says of each rule: its formula, its settings with their defaults, and its source."""
+
+import copy
+import inspect
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from learnrules.export import typed_setting
+from learnrules.networks import Activation, Network, network
+from learnrules.rules import Loss, Rule
+from learnrules.rules.errors import LearnRulesError
+from learnrules.rules.formula import in_symbols, source
+from learnrules.rules.kinds import FAMILIES
+
+from .document import Block, Code, Heading, Table
+
+STATED = (
+    "rate",
+    "order",
+    "batch",
+    "epochs",
+    "activation",
+    "output",
+    "loss",
+    "bias",
+    "task",
+    "k",
+    "metric",
+    "hidden",
+)
+STEPPED = ("coding", "tie", "dead_zone", "form")
+
+
+def in_force(net: Network) -> dict[str, Any]:
+    """The settings of a fitted network that a reader must know: the main ones, and any that were given."""
+    given, settings = net.resolved()[1], net.settings_
+    stepped = net.recurrent or any(f.threshold for f in getattr(net, "activations", tuple)())
+    names = [
+        *STATED,
+        *net.rule_.settings(),
+        *given,
+        *STEPPED * stepped,
+        *("coding",) * hasattr(net, "classes_"),
+        "schedule",
+        "optimizer",
+        "diagonal",
+        "update",
+        "temperature",
+        "sampling",
+        "links",
+    ]
+    idle = {"loss"} if stepped or not net.supervised else set()
+    idle |= {"k", "batch"} if net.name == "boltzmann" and settings["sampling"] != "contrastive" else set()
+    idle |= (
+        {"epochs", "bias"} - given.keys()
+        if net.recurrent
+        else {"optimizer"}
+        if settings.get("optimizer") == "sgd"
+        else set()
+    )
+    return {name: settings[name] for name in names if settings.get(name) is not None and name not in idle}
+
+
+def ordered() -> list[type[Rule]]:
+    """Every rule, family by family."""
+    rules = Rule.catalogue().values()
+    return sorted(
+        rules, key=lambda rule: ([*FAMILIES, rule.family].index(rule.family), len(rule.__mro__), rule.name)
+    )
+
+
+def _summary(kind: type) -> str:
+    return (inspect.cleandoc(vars(kind).get("__doc__") or "").splitlines() or [""])[0].removeprefix(
+        f"{kind.__name__}("
+    )
+
+
+def describe(rule: Any) -> dict[str, Any]:
+    """A rule on its network, as plain data. A default that is derived is given in words."""
+    net = network(rule)
+    chosen = net.resolved()[0]
+    settings = {}
+    for name, declared in (chosen.settings() | net.settings | chosen.settings()).items():
+        own = getattr(chosen, name) if name in chosen.settings() else None
+        options = (own, chosen.defaults.get(name), net.defaults.get(name), declared.default)
+        default = next((value for value in options if value is not None), None)
+        derived = callable(default)
+        if derived:
+            default = default.__doc__ or "derived from the data"
+        settings[name] = {
+            "default": default,
+            "derived": derived,
+            "values": declared.describe(),
+            "help": declared.help,
+            "choices": declared.choices,
+            "own": name in chosen.settings(),
+        }
+    whole = copy.copy(chosen)  # with the terms that a setting of zero switches off
+    vars(whole).update({name: 1.0 for name in chosen.settings() if type(getattr(chosen, name)) is float})
+    doc = inspect.cleandoc(vars(type(chosen)).get("__doc__") or "").partition(">>>")[0].strip()
+    return {
+        "name": chosen.name, "family": chosen.family, "network": net.name, "networks": [kind for kind, known in Network.known.items() if not known.misfit(chosen)],
+        "supervised": net.supervised, "summary": _summary(type(chosen)), "about": doc, "formula": in_symbols(chosen), "full_formula": in_symbols(whole),
+        "code": source(chosen), "source": chosen.source, "settings": settings,
+    }  # fmt: skip
+
+
+def described() -> Iterator[dict[str, Any]]:
+    """Every rule. One that is broken says so, and hides no other."""
+    for rule in ordered():
+        try:
+            yield describe(rule.name)
+        except LearnRulesError as error:
+            yield {
+                "name": rule.name,
+                "family": rule.family,
+                "network": "",
+                "formula": None,
+                "summary": str(error),
+                "broken": True,
+            }
+
+
+def overview() -> Iterator[Block]:
+    lines = [
+        [
+            rule["name"],
+            rule["family"],
+            rule["network"],
+            rule["summary"]
+            if "broken" in rule
+            else rule["formula"]
+            if rule["formula"] and "w" in "".join(Network.known[rule["network"]].supplies)
+            else "see `rules " + rule["name"] + "`",
+        ]
+        for rule in described()
+    ]
+    yield Table(["rule", "family", "network", "Δw"], lines)
+    yield from textwrap.wrap("Activations: " + ", ".join(Activation.catalogue()), 100)
+    yield from textwrap.wrap("Losses: " + ", ".join(Loss.catalogue()), 100, break_on_hyphens=False)
+    yield "`learnrules rules NAME` gives the formula, the settings and the source of each."
+
+
+def page(name: str) -> Iterator[Block]:
+    """A rule, an activation or a loss."""
+    functions = Activation.catalogue() | Loss.catalogue()
+    if name in functions and name not in Rule.catalogue():
+        yield Heading(f"{name}: {_summary(functions[name])}")
+        for key, declared in functions[name].settings().items():
+            yield f"{name}({key}={typed_setting(key, declared.default)}): {declared.help}"
+        return
+    rule = describe(name)
+    yield Heading(f"{rule['name']} ({rule['family']}), on: {', '.join(rule['networks'])}")
+    yield from ["", *rule["about"].splitlines(), ""]
+    learns = "w" in Network.known[rule["network"]].supplies
+    yield Code(
+        "\n".join(f"Δw = {text}" for text in dict.fromkeys([rule["formula"], rule["full_formula"]]))
+        if rule["formula"] and learns
+        else rule["code"]
+    )
+    yield from ["", f"Source: {rule['source']}"] * bool(rule["source"])
+    yield Heading("Settings, with their defaults")
+    for key, about in rule["settings"].items():
+        default = "not set" if about["default"] is None else typed_setting(key, about["default"])
+        yield f"  --{'seed' if key == 'random_state' else key.replace('_', '-')}: {default}"
+        yield from textwrap.wrap(
+            f"{about['help'] + '; ' if about['help'] else ''}{about['values']}",
+            100,
+            initial_indent=" " * 6,
+            subsequent_indent=" " * 6,
+        )

@@ -1,0 +1,240 @@
+"""A run with its working shown: the settings in force, each step, the answers to probes, and the reason."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from learnrules.data import Dataset
+from learnrules.experiments import diagnose
+from learnrules.experiments.setup import Setup, setup
+from learnrules.export import as_csv, as_json, typed_setting, typed_value
+from learnrules.networks import Boltzmann, Hopfield, Memory, Multilayer, Network
+from learnrules.networks.inputs import as_table
+from learnrules.networks.runs import Step
+from learnrules.networks.stepwise import Stepwise
+from learnrules.rules.errors import DivergedError, SettingError
+from learnrules.rules.formula import in_symbols, source
+from learnrules.rules.settings import Setting, matrix
+
+from . import sections
+from .catalogue import in_force
+from .commands import command
+from .document import Block, Code, Figures, Heading, as_html, as_markdown, as_text
+from .latex import as_latex
+from .textbook import by_the_book
+
+MOST_NUMBERS = 5_000_000
+DIGITS = Setting(kind=int, low=0, high=15)
+
+
+@dataclass(repr=False)
+class Trace:
+    """`steps` holds the record of each step, and `probes` of each probe. It prints as text."""
+
+    net: Any
+    data: Dataset
+    command: str  # the `train` command that makes the same run
+    digits: int = 4
+    flips: bool = False
+    states: bool = False
+    start: Step = field(default_factory=Step)
+    steps: list[Step] = field(default_factory=list)
+    probes: list[Step] = field(default_factory=list)
+    reason: str = ""
+
+    def blocks(self) -> Iterator[Block]:
+        net, show, rule = self.net, Figures(self.digits), self.net.rule_
+        yield Heading(f"{getattr(rule, 'name', type(rule).__name__)} on {self.data.name}")
+        formula = in_symbols(rule)
+        yield (
+            f"{'Δw' if rule.formula == 'change' else rule.formula} = {formula}"
+            if formula
+            else Code(source(rule))
+        )
+        yield "Settings: " + ", ".join(
+            f"{name} {typed_setting(name, value)}" for name, value in in_force(net).items()
+        )
+        if net.settings_.get("momentum") or net.settings_.get("l1") or net.settings_.get("l2"):
+            yield "Δw is what the optimiser and the penalties make of the formula's value."
+        yield "The same run:"
+        yield Code(self.command)
+        if isinstance(net, Stepwise) and self.steps and not isinstance(net, Multilayer):
+            biases = f", biases {'; '.join(map(show, self.start.biases))}" * bool(net.settings_.get("bias"))
+            yield f"Start: weights {show(self.start.weights[0])}{biases}"
+        if not (isinstance(net, Memory) and self.probes):
+            yield from sections.working(
+                net,
+                self.steps[: 4 if isinstance(net, Memory) else None],
+                self.data.features,
+                show,
+                self.flips,
+            )
+        if not self.steps and isinstance(net, Hopfield | Boltzmann):
+            yield sections.square("weights", net.weights_[0], show)
+        if self.probes and self.steps:
+            yield Heading("Probes")
+        yield from sections.answers(net, self.probes, show)
+        if self.states:
+            yield from sections.states(net, show)
+        yield self.reason
+        if net.result_.stop in ("epochs", "max_steps") and self.steps:
+            yield "To see more, raise --epochs" + (" and --max-steps." if net.settings_["max_steps"] else ".")
+        elif isinstance(net, Memory | Hopfield) and not self.probes:
+            yield 'To see it answer other rows, give them as --probe "1 0; 0 1".'
+
+    def __str__(self) -> str:
+        return as_text(list(self.blocks()))
+
+    __repr__ = text = __str__
+
+    def _repr_html_(self) -> str:
+        return as_html(list(self.blocks()))
+
+    def markdown(self) -> str:
+        return as_markdown(list(self.blocks()))
+
+    def latex(self) -> str:
+        """A whole document."""
+        return as_latex(list(self.blocks()))
+
+    def json(self) -> str:
+        settled = [step for record in self.probes for step in record.get("steps", ())]
+        table = self.net.state_table()._asdict() if self.states else None
+        about = {
+            "settings": self.net.settings_,
+            "command": self.command,
+            "formula": in_symbols(self.net.rule_),
+            "start": self.start,
+        }
+        ending = {
+            "states": table,
+            **self.net.result_._asdict(),
+            "weights": self.net.weights_,
+            "biases": self.net.biases_,
+            "diagnosis": self.reason,
+        }
+        return as_json(about | {"steps": self.steps + settled, "probes": self.probes} | ending)
+
+    def csv(self) -> str:
+        """A line for each step and each probe, with every number in a column of its own, at full precision."""
+        records = [
+            *self.steps,
+            *(part for record in self.probes for part in [*record.get("steps", ()), record]),
+        ]
+        lines = [dict(self._cells(record)) for record in records]
+        names = list(dict.fromkeys(name for line in lines for name in line))
+        return as_csv([names, *([line.get(name) for name in names] for line in lines)])
+
+    def _cells(self, record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """Columns, units and rows are counted from 1 here, as in the text."""
+        for name, value in record.items():
+            if name == "layers":
+                for index, layer in enumerate(value[:-1]):
+                    yield from self._cells(
+                        {key: layer[key] for key in ("net", "y", "delta") if key in layer},
+                        f"hidden{index + 1}_",
+                    )
+            elif name == "x" and np.shape(value) == (len(self.data.features),):
+                yield from (
+                    (f"{feature} (input)" if feature in record else feature, cell)
+                    for feature, cell in zip(self.data.features, value)
+                )
+            elif name not in ("steps", "flips", "old_weights", "old_biases") and not name.endswith("_mean"):
+                for index, part in enumerate(value) if isinstance(value, list) else [(0, value)]:
+                    part = np.asarray(part + 1 if name in ("rows", "unit", "winner", "neighbours") else part)
+                    layer = str(index + 1) * (isinstance(value, list) and len(value) > 1)
+                    for place, cell in np.ndenumerate(part):
+                        yield (
+                            prefix
+                            + name
+                            + layer
+                            + "".join(f"_{k + 1}" for k, size in zip(place, part.shape) if size > 1),
+                            cell,
+                        )
+
+
+def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, **style: Any) -> Trace:
+    """Train as `run` says, keeping each step. `words` name the data on the command line."""
+    net, data = run.net, run.data
+    style["digits"] = DIGITS.read("digits", style.get("digits", 4))
+    if words is None:
+        desired = [] if run.y is None else ["--desired", typed_value(run.y)]
+        words = ["--inputs", typed_value(data.X), *desired] if data.X.size <= 200 else ["DATA"]
+    training = run.start()
+    trace = Trace(
+        net,
+        data,
+        command("train", net, words),
+        start=Step(weights=[*map(np.copy, net.weights_)], biases=[*map(np.copy, net.biases_)]),
+        **style,
+    )
+    if not hasattr(net, "state_table") and trace.states:
+        raise SettingError("A table of states needs a Hopfield net or a Boltzmann machine.")
+    size, probes = (
+        50 + sum(w.size for w in net.weights_) + min(data.X.size, 2000),
+        None
+        if probes is None
+        else as_table(matrix(probes) if isinstance(probes, str) else np.atleast_2d(probes), "The probes"),
+    )
+    planned = min(
+        training.steps_per_epoch * net.settings_.get("epochs", 1)
+        if net.settings_.get("epochs") is not None
+        else training.steps_per_epoch,
+        net.settings_.get("max_steps") or 2**62,
+    )
+    too_long = SettingError(
+        f"A trace is limited to {max(1, MOST_NUMBERS // size):,} steps of this network. Lower --epochs or --max-steps, or use train."
+    )
+    if isinstance(net, Memory):
+        trace.steps = list(itertools.islice(training, MOST_NUMBERS // size // 10 + 1))
+        training.finish()
+    elif planned * size > MOST_NUMBERS and net.settings_.get("stop", "none") == "none":
+        raise too_long
+    try:
+        for step in training:
+            trace.steps.append(step)
+            if len(trace.steps) * size > MOST_NUMBERS:
+                raise too_long
+    except DivergedError as error:
+        trace.reason = str(error)
+        return trace
+    if probes is None and not trace.steps and not isinstance(net, Boltzmann):
+        probes = data.X[:64]  # given weights are run on the rows themselves
+    trace.probes = [sections.probe(net, x) for x in (() if probes is None else probes)]
+    trace.reason = diagnose(
+        net, probes if isinstance(net, Hopfield) and probes is not None else data.X, run.y
+    )
+    return trace
+
+
+def trace(
+    rule: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    probe: Any = None,
+    digits: int = 4,
+    flips: bool = False,
+    states: bool = False,
+    **settings: Any,
+) -> Trace:
+    """Show the working of a network as it is set, or of a rule as a textbook would set it.
+
+    X may be a Dataset or a built-in set. `probe` gives rows to answer after training. For recurrent networks,
+    `flips` shows each flip of the sampler and `states` the energy and probability of every state.
+    """
+    words = [X] if isinstance(X, str) else None
+    data = X if isinstance(X, str | Dataset) else Dataset("typed", X, y, schema={"typed": True})
+    if isinstance(rule, Network):
+        data = (
+            data
+            if isinstance(data, Dataset)
+            else setup(rule.resolved()[0], data, {"network": rule.name}).data
+        )
+        run = Setup(rule.set_params(**settings), data, data.y is not None and not isinstance(rule, Hopfield))
+    else:
+        run = by_the_book(setup(rule, data, settings))
+    return record(run, words, probe, digits=digits, flips=flips, states=states)
