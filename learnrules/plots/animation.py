@@ -55,7 +55,7 @@ class Animation:
             screen.draw()
             figure.set_layout_engine("none")  # the first frame's layout stays, so that nothing jumps
             image = Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB")
-            image.save(file := io.BytesIO(), "png", compress_level=3)
+            image.quantize().save(file := io.BytesIO(), "png")  # 256 colours, as a GIF needs
             self.frames.append(file.getvalue())
         self.pause = int(np.clip(8000 / len(self.frames), 130, 600))  # milliseconds
 
@@ -67,10 +67,7 @@ class Animation:
                 head = f'<!doctype html>\n<meta charset="utf-8">\n<title>{html.escape(self.title)}</title>\n'
                 file.write((head + self._repr_html_()).encode())
             else:
-                first, *rest = (
-                    Image.open(io.BytesIO(frame)).quantize(method=Image.Quantize.MAXCOVERAGE)
-                    for frame in self.frames
-                )
+                first, *rest = (Image.open(io.BytesIO(frame)) for frame in self.frames)
                 pauses = [self.pause] * len(rest) + [2000]
                 first.save(
                     file, "gif", save_all=True, append_images=rest, duration=pauses if rest else 2000, loop=0
@@ -96,7 +93,7 @@ def animate(net: Any, data: Any, axes: Any = None, *, y: Any = None, frames: int
     kind = {"hits": "u-matrix", "patterns": "hinton"}.get(kind, kind)
     options, trail = options_for(kind, axes), []
     figure = Figure((11, 4.6), dpi=100, layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=(1.25, 1))
+    left, right = figure.subplots(1, 2, width_ratios=(1.25, 1), gridspec_kw={"wspace": 0.06})
 
     def drawings() -> Iterator[None]:
         values = []

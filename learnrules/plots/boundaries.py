@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from learnrules.data.dataset import Dataset, numbered
 from learnrules.networks import Multilayer, SingleLayer
 from learnrules.networks.inputs import class_indices
 
@@ -102,12 +103,12 @@ def hidden(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, ax
     """
     data = subject("hidden", net, X, y, needs="X")
     (shown, sampled), labels = some_rows(data), labels_of(net, data)
-    seen = type(data)("", net.transform(shown.X), shown.y, task=data.task)
-    seen.features[:] = [f"h{unit + 1}" for unit in range(len(seen.features))]
+    outputs = net.transform(shown.X)
+    seen = Dataset("", outputs, shown.y, numbered("h", outputs.shape[1]), task=data.task)
     pair, count = plane(seen, axes), seen.X.shape[1]
     ax, points, names = canvas(ax), flat(seen.X, pair), [seen.features[place] for place in pair]
     frame(ax, points)
-    legend(ax, scatter(ax, points, shown.y, labels), data.targets[0] if data.targets else "")
+    legend(ax, scatter(ax, points, shown.y, labels), "".join(data.targets[:1]))
     note = f"{len(pair)} of {count} hidden units" if count > len(pair) else ""
     if isinstance(net, Multilayer) and len(net.biases_[-2]) == len(pair) == count and _has_line(net):
         note = _line(ax, net, net.weights_[-1][0, pair].astype(float), float(net.biases_[-1][0]), names)
@@ -118,9 +119,11 @@ def hidden(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, ax
 
 
 def _name_points(ax: Axes, points: np.ndarray, rows: np.ndarray) -> None:
-    """Write each row's inputs above its point. Rows that land together are stacked."""
-    places = points / np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
-    for index, row in enumerate(rows):
-        near = np.flatnonzero(np.abs(places[: index + 1] - places[index]).max(axis=1) < 0.08)
-        words, rise = f"({', '.join(map(number, row))})", 12 * len(near) - 2
-        ax.annotate(words, points[near[0]], (0, rise), textcoords="offset points", ha="center", color=GREY)
+    """Write each row's inputs beside its point, toward the middle. Rows that land together share a label."""
+    window = np.array([ax.get_xlim(), ax.get_ylim()])
+    places = (points - window.mean(axis=1)) / np.ptp(window, axis=1)
+    first = (np.abs(places[:, None] - places).max(axis=2) < 0.04).argmax(axis=1)
+    for index in np.unique(first):
+        words = ", ".join(f"({', '.join(map(number, row))})" for row in rows[first == index])
+        side, shift = ("left", 12) if places[index, 0] < 0 else ("right", -12)
+        ax.annotate(words, points[index], (shift, 0), textcoords="offset points", ha=side, va="center")

@@ -1,6 +1,7 @@
 """Many runs in one figure: rules side by side, and a measure over settings."""
 
 import numbers
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -94,6 +95,8 @@ def sweep(summary: Sequence[Mapping[str, Any]], varied: Iterable[str], measure: 
     names = [varied] if isinstance(varied, str) else list(varied)
     if not summary or not names:
         raise DataError("A sweep's picture needs some results, and a setting that was varied.")
+    if not any(measure in row for row in summary):  # it may also be under the word "measure"
+        summary = [{re.sub("^measure", lambda _: measure, key): row[key] for key in row} for row in summary]
     if missing := [name for name in [*names, measure] if not any(name in row for row in summary)]:
         raise SettingError(f"The results have no {missing[0]}. They have: {', '.join(summary[0])}.")
     if len(names) == 1:

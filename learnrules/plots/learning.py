@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
 from learnrules.networks.inputs import class_indices
@@ -14,6 +15,7 @@ from .replay import Replay, targets_for
 from .style import COLOURS, INK, canvas, colour, colour_bar, label, legend, name_ticks, number, table
 from .subject import choose, competes, labels_of, some_rows, subject, title_of
 
+HEIGHTS = LinearSegmentedColormap.from_list("heights", ["white", COLOURS[5], COLOURS[0]])
 MEASURES = {"errors": "rows wrong", "length": "length of the weights", "sse": "sum of squared errors"}
 
 
@@ -37,6 +39,7 @@ def curve(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, mea
     if np.nanmin(everything) > 0 and np.nanmax(everything) > 100 * np.nanmin(everything):
         ax.set_yscale("log")
     elif measure == "errors":
+        ax.set_ylim(bottom=-0.03 * max(1, np.nanmax(everything)))
         ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     ax.grid(alpha=0.25)
@@ -122,12 +125,13 @@ def surface(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, a
     else:
         heights = losses(*np.meshgrid(*sides))
         levels = heights.min() + (np.ptp(heights) or 1) * np.linspace(0, 1, 15) ** 2  # finer near the floor
-        shades = ax.contourf(*sides, heights, levels, cmap="Blues_r", alpha=0.75)
+        shades = ax.contourf(*sides, heights, levels, cmap=HEIGHTS)
         colour_bar(ax, shades, "loss", "{x:.3g}")
-    ax.plot(*path.T, color=COLOURS[1], marker=".", linewidth=1.8, gid="path")
+    ax.plot(*path.T, color=COLOURS[4], marker=".", linewidth=1.8, gid="path")
     for point, name, shape in ((path[0], "start", "o"), (path[-1], "end", "*")):
         ax.plot(*point, marker=shape, markersize=9 if shape == "o" else 15, color="white", mec=INK)
-        ax.annotate(name, point, (9, 6), textcoords="offset points", color=INK)
+        box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+        ax.annotate(name, point, (10, 8), textcoords="offset points", color=INK, bbox=box)
     note = "The other weights are held where they end" if len(names) > len(pair) else ""
     across, up = [*(names[place] for place in pair), "loss"][:2]
     return label(ax, title_of(net, data), note, sampled.replace("shown", "used"), x=across, y=up)

@@ -13,7 +13,7 @@ from learnrules.networks.inputs import class_indices
 
 from .plane import dots, flat, frame, held, regions, scatter, swatch
 from .replay import Replay
-from .style import GREY, INK, NEGATIVE, VERBATIM, canvas, colour, colour_bar, label, legend, short
+from .style import GREY, INK, VERBATIM, canvas, colour, colour_bar, label, legend, short
 from .subject import labels_of, plane, some_rows, subject, title_of
 
 
@@ -46,10 +46,8 @@ def prototypes(
         (dots(ax, trails[-1], s=130, marker="X", color=INK, edgecolors="white", zorder=6), "prototype")
     ]
     if len(trails) > 1:
-        ax.add_collection(
-            LineCollection(list(trails.swapaxes(0, 1)), colors=NEGATIVE, lw=1.2, zorder=4, gid="path")
-        )
-    start = dots(ax, trails[0], s=35, color="white", edgecolors=NEGATIVE, zorder=5)
+        ax.add_collection(LineCollection(list(trails.swapaxes(0, 1)), colors=INK, lw=1, zorder=4, gid="path"))
+    start = dots(ax, trails[0], s=35, color="white", edgecolors=INK, zorder=5)
     centre = (data.X if len(data.X) else units).mean(axis=0, dtype=float)
     _over_data(
         ax, net, data, pair, trails, key + [(start, "start")] * bool(len(data.X)), held(data, centre, pair)
@@ -70,7 +68,7 @@ def lattice(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, a
     ]
     links += [(units[-1], units[0])] if net.settings_["topology"] == "ring" else []
     ax.add_collection(LineCollection(links, colors=INK, linewidths=1.1, zorder=4, gid="lattice"))
-    marks = dots(ax, units, s=np.clip(2500 / len(units), 6, 40), color=NEGATIVE, zorder=5)
+    marks = dots(ax, units, s=np.clip(2500 / len(units), 6, 40), color=INK, zorder=5)
     return _over_data(ax, net, data, pair, units, [(marks, "unit")])
 
 

@@ -208,11 +208,11 @@ def mosaic(
 ) -> Any:
     """Rows as tiles of one image, each with its name above it if there is room."""
     (height, width), named = shape, 0 < len(names) <= 30
-    gap = max(1, width // 12)
+    gap = max(1, round(width / 6) if named else width // 12)
     above = max(gap, round(height / 4)) if named else gap
-    across = across or int(
-        np.clip(np.ceil((1.4 * len(rows) * (height + above) / (width + gap)) ** 0.5), 1, len(rows))
-    )
+    down = int(np.clip(round((len(rows) * (width + gap) / (height + above) / 1.6) ** 0.5), 1, len(rows)))
+    down -= down > 2 and len(rows) % down > len(rows) % (down - 1)  # fill the last row if that is easy
+    across = across or -(-len(rows) // down)
     sheet = np.full((-(-len(rows) // across) * (height + above), across * (width + gap) - gap), np.nan)
     for index, row in enumerate(rows):
         top, left = index // across * (height + above) + above, index % across * (width + gap)
