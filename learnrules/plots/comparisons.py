@@ -45,16 +45,20 @@ def grid(cells: Mapping[tuple[str, str], tuple[Any, Any, str]]) -> Figure:
     bands = -(-len(rules) // MOST_ACROSS)
     across, down = -(-len(rules) // bands), bands * len(sets)
     side = 1.75 if across > 4 else 2.6
-    figure = new_figure(side * across + 0.5, (side + 0.4 + 0.25 * (bands > 1)) * down + 0.4)
+    captions = {place: _wrapped(cell[2], 12 * side) for place, cell in cells.items()}
+    titles = {rule: _wrapped(re.sub("([:,])", r"\1 ", short(rule, 45)), 8.5 * side) for rule in rules}
+    below = 0.2 * max(text.count("\n") + 1 for text in captions.values())
+    above = 0.27 * max(text.count("\n") + 1 for text in titles.values()) * (down if bands > 1 else 1)
+    figure = new_figure(side * across + 0.5, (side + below + 0.1) * down + above + 0.2)
     for row, name in enumerate(sets):
         for column, rule in enumerate(rules):
             band, column = divmod(column, across)
             ax = figure.add_subplot(down, across, (row * bands + band) * across + column + 1)
-            net, data, caption = cells.get((name, rule), (None, None, ""))
+            net, data, _ = cells.get((name, rule), (None, None, ""))
             sliced = net is not None and _cell(ax, net, data)
             ax.set(xticks=[], yticks=[], box_aspect=1)
             ax.spines[:].set(visible=True, color=PALE)
-            lines = "\n".join(textwrap.fill(line, int(12 * side)) for line in caption.splitlines())
+            lines = captions.get((name, rule), "")
             if net is None:
                 ax.set_facecolor("#F4F4F4")
                 ax.text(
@@ -64,12 +68,16 @@ def grid(cells: Mapping[tuple[str, str], tuple[Any, Any, str]]) -> Figure:
             heading: dict[str, Any] = {"fontsize": 14, "fontweight": "bold", "color": INK, **VERBATIM}
             ax.set_ylabel("" if column else short(name, 16) + "\n(a slice)" * sliced, **heading)
             if row == 0 or bands > 1:
-                ax.set_title(textwrap.fill(short(rule, 45).replace(":", ": "), int(8.5 * side)), **heading)
+                ax.set_title(titles[rule], **heading)
     if any(marks.get_gid() == "wrong" for ax in figure.axes for marks in ax.collections):
         figure.supxlabel(
             "A ring marks a row that is answered wrongly.", x=0.995, ha="right", size=10, color=GREY
         )
     return figure
+
+
+def _wrapped(text: str, width: float) -> str:
+    return "\n".join(textwrap.fill(line, int(width)) for line in text.splitlines())
 
 
 def _cell(ax: Axes, net: Any, data: Any) -> bool:
@@ -83,6 +91,7 @@ def _cell(ax: Axes, net: Any, data: Any) -> bool:
         if not getattr(words, "arrow_patch", None):
             words.remove()
     ax.set_axis_on()
+    ax.set_aspect("auto")
     return False
 
 

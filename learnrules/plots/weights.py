@@ -211,7 +211,7 @@ def mosaic(
     gap = max(1, round(width / 6) if named else width // 12)
     above = max(gap, round(height / 4)) if named else gap
     down = int(np.clip(round((len(rows) * (width + gap) / (height + above) / 1.6) ** 0.5), 1, len(rows)))
-    down -= down > 2 and len(rows) % down > len(rows) % (down - 1)  # fill the last row if that is easy
+    down = min(down, down + 1, key=lambda count: -len(rows) % count)  # with the fuller last row
     across = across or -(-len(rows) // down)
     sheet = np.full((-(-len(rows) // across) * (height + above), across * (width + gap) - gap), np.nan)
     for index, row in enumerate(rows):
