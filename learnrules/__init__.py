@@ -12,17 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import rules
 from .data import Dataset, load_graph, load_patterns, tapped
 from .data import load as dataset
-from .experiments import (
-    Diagnosis,
-    Sweep,
-    compare,
-    cross_validate,
-    diagnose,
-    separability,
-    split,
-    spoil,
-    sweep,
-)
+from .experiments import Diagnosis, Sweep, compare, cross_validate, diagnose, separability, split, spoil, sweep
 from .networks import (
     Activation,
     Bidirectional,

@@ -18,9 +18,19 @@ from .radial_basis import RadialBasis
 from .single_layer import SingleLayer
 
 __all__ = [
-    "Activation", "Bidirectional", "Boltzmann", "Competitive", "Hopfield", "Memory", "Multilayer", "Network",
-    "RadialBasis", "SingleLayer", "anneal", "network",
-]  # fmt: skip
+    "Activation",
+    "Bidirectional",
+    "Boltzmann",
+    "Competitive",
+    "Hopfield",
+    "Memory",
+    "Multilayer",
+    "Network",
+    "RadialBasis",
+    "SingleLayer",
+    "anneal",
+    "network",
+]
 
 
 def network(rule: Any, network: str | None = None, **settings: Any) -> Any:

@@ -95,9 +95,7 @@ class Ramp(Activation):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.low >= self.high:
-            raise SettingError(
-                f"The ramp's low cut-off ({self.low:g}) must be below its high one ({self.high:g})."
-            )
+            raise SettingError(f"The ramp's low cut-off ({self.low:g}) must be below its high one ({self.high:g}).")
 
     def value(self, net: float) -> float:
         return min(max((net - self.low) / (self.high - self.low), 0.0), 1.0)

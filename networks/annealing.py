@@ -40,14 +40,10 @@ def falling(kind: str, hot: float, cold: float, sweeps: int) -> np.ndarray:
     return (np.linspace if kind == "linear" else np.geomspace)(cold, hot, sweeps)[::-1].copy()
 
 
-def links_of(
-    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases: np.ndarray, low: float
-) -> Links:
+def links_of(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases: np.ndarray, low: float) -> Links:
     """Links from a list of them that is sorted by row."""
     starts = np.searchsorted(rows, np.arange(len(biases) + 1)).astype(np.int64)
-    return Links(
-        starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, biases.dtype.type(low)
-    )
+    return Links(starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, biases.dtype.type(low))
 
 
 def _from_random(
@@ -63,9 +59,15 @@ def _sampler(real: Any, small: bool) -> Kernel:
 
 
 def run_chains(
-    links: Links, states: np.ndarray, units: np.ndarray, temperatures: np.ndarray, seed: int,
-    watch: Any = None, scatter: bool = True, log: np.ndarray | None = None,
-) -> list[tuple[int, np.ndarray]]:  # fmt: skip
+    links: Links,
+    states: np.ndarray,
+    units: np.ndarray,
+    temperatures: np.ndarray,
+    seed: int,
+    watch: Any = None,
+    scatter: bool = True,
+    log: np.ndarray | None = None,
+) -> list[tuple[int, np.ndarray]]:
     """Anneal each row of `states` in place, from a random start of its free `units` if `scatter`.
 
     Returns `watch(states)` with the number of sweeps done, at up to 25 points. A chain's course depends on
@@ -77,21 +79,14 @@ def run_chains(
     width = min(64, 32 * -(-len(states) // (32 * cores())))
     blocks = [slice(first, first + width) for first in range(0, len(states), width)]
     columns = [np.ascontiguousarray(states[block].T, real) for block in blocks]
-    stride = max(
-        1, min(int(2e9 / (size * max(len(states), 32))), -(-len(temperatures) // 25) if watch else 2**62)
-    )
+    stride = max(1, min(int(2e9 / (size * max(len(states), 32))), -(-len(temperatures) // 25) if watch else 2**62))
     log, seen = np.empty((0, 5)) if log is None else log, []
 
     def run(job: tuple[int, int]) -> None:
         index, first = job
-        some, field = (
-            temperatures[first : first + stride].astype(real),
-            np.empty(columns[index].shape[1], real),
-        )
+        some, field = (temperatures[first : first + stride].astype(real), np.empty(columns[index].shape[1], real))
         part = log[first * len(units) :] if index == 0 else log[:0]
-        kernel(
-            seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part
-        )
+        kernel(seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
 
     for first in range(0, len(temperatures), stride):
         list(in_parallel(run, [(index, first) for index in range(len(blocks))]))
@@ -113,31 +108,21 @@ def anneal(
     from scipy import sparse
 
     runs, seed = SETTINGS["chains"].read("runs", runs), SETTINGS["random_state"].read("seed", random_state)
-    sweeps, annealing = (
-        SETTINGS["sweeps"].read("sweeps", sweeps),
-        SETTINGS["annealing"].read("annealing", annealing),
-    )
+    sweeps, annealing = (SETTINGS["sweeps"].read("sweeps", sweeps), SETTINGS["annealing"].read("annealing", annealing))
     try:
         w = sparse.csr_array(couplings, dtype=float, copy=True)
         w.eliminate_zeros()
     except (ValueError, TypeError) as error:
         raise DataError(f"The couplings must be a square table of numbers ({error}).") from None
     largest = np.abs(w.data).max(initial=0)
-    if (
-        w.shape[1:] != w.shape[:1]
-        or not np.isfinite(largest)
-        or not w.shape[0]
-        or abs(w - w.T).max() > 1e-9 * largest
-    ):
+    if w.shape[1:] != w.shape[:1] or not np.isfinite(largest) or not w.shape[0] or abs(w - w.T).max() > 1e-9 * largest:
         raise DataError("The couplings must be a square, symmetric table of finite numbers.")
     n, entries = w.shape[0], w.tocoo()
     require_memory(40 * n * max(runs, 32), f"{runs:,} runs of {n:,} units", "Use fewer runs.")
     between = entries.row != entries.col  # a unit's coupling to itself only adds a constant
     weights, unit = entries.data[between], largest or 1.0
     if isinstance(annealing, str):
-        field = (
-            unit * np.sqrt(((weights / unit) ** 2).sum() / max(1, np.count_nonzero(np.diff(w.indptr)))) or 1.0
-        )
+        field = unit * np.sqrt(((weights / unit) ** 2).sum() / max(1, np.count_nonzero(np.diff(w.indptr)))) or 1.0
         cold = min(0.1 * field, 0.5 * np.median(np.abs(weights)) if len(weights) else 1)
         temperatures = falling(annealing, 0.7 * field, cold, sweeps)
         temperatures[len(temperatures) - min(5, (sweeps + 9) // 10) :] = cold / 1000  # end on a minimum
@@ -155,8 +140,5 @@ def anneal(
     )
     energies = 0.0 - 0.5 * np.einsum("ij,ji->j", w @ states.T.astype(float), states)
     return Annealed(
-        states,
-        energies,
-        temperatures[[done - 1 for done, _ in seen]],
-        np.array([energy for _, energy in seen]),
+        states, energies, temperatures[[done - 1 for done, _ in seen]], np.array([energy for _, energy in seen])
     )

@@ -29,9 +29,7 @@ class Network(Estimator):
     """A rule on a network. What it has learned is in the attributes that end in an underscore."""
 
     defaults = {
-        "task": described(
-            "as the targets suggest", lambda job: inputs.infer_task(job.y) if job.teacher else None
-        )
+        "task": described("as the targets suggest", lambda job: inputs.infer_task(job.y) if job.teacher else None)
     }
 
     weights_: list[np.ndarray]  # an array for each layer, with a row for each receiving unit
@@ -62,11 +60,7 @@ class Network(Estimator):
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
         """Add one pass over these rows. `classes` names every label, if the first rows do not show them all."""
         with self._all_or_nothing():
-            run = (
-                self._resume(X, y)
-                if self.__sklearn_is_fitted__()
-                else self._start(X, y, None, classes, piece=True)
-            )
+            run = self._resume(X, y) if self.__sklearn_is_fitted__() else self._start(X, y, None, classes, piece=True)
             run.finish()
         return self
 
@@ -118,9 +112,11 @@ class Network(Estimator):
 
     @property
     def n_parameters_(self) -> int:
-        """How many weights and biases there are."""
-        biases = self.biases_ if self.settings_.get("bias") else []
-        return sum(part.size for part in [*self.weights_, *biases])
+        """How many weights and biases there are. A symmetric link counts once."""
+        biases, n = self.biases_ if self.settings_.get("bias") else [], len(self.weights_[0])
+        symmetric = self.weights_[0].shape == (n, n) and len(self.biases_) == 1 and "temperature" in self.settings
+        repeated = symmetric * (n * (n + 1) // 2 - n * bool(self.settings_.get("diagonal")))
+        return sum(part.size for part in [*self.weights_, *biases]) - repeated
 
     def save(self, path: str | Path) -> None:
         """Write a model file, which `learnrules.load` reads."""
@@ -153,13 +149,7 @@ class Network(Estimator):
         return len(self.weights_[layer - 1]) if layer else self.n_features_in_
 
     def _start(
-        self,
-        X: Any,
-        y: Any,
-        held: Any,
-        classes: Any = None,
-        piece: bool = False,
-        later: Callable | None = None,
+        self, X: Any, y: Any, held: Any, classes: Any = None, piece: bool = False, later: Callable | None = None
     ) -> Run:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -202,22 +192,16 @@ class Network(Estimator):
         job.given = derived | job.given | fixed
         self._take_targets(job, y, self._using.task)
         if job.teacher != (self.target_shape_ is not None):
-            raise DataError(
-                f"This network began {'without' if job.teacher else 'with'} targets, and must go on so."
-            )
+            raise DataError(f"This network began {'without' if job.teacher else 'with'} targets, and must go on so.")
         job.classes = len(getattr(self, "classes_", ()))
-        self.state_ = {
-            name: part.copy() if part.nbytes < 2**26 else part for name, part in self.state_.items()
-        }
+        self.state_ = {name: part.copy() if part.nbytes < 2**26 else part for name, part in self.state_.items()}
         self._adopt(job)
         return self._run(job)
 
     def _take_targets(self, job: Job, y: Any, task: str | None) -> None:
         y = job.X if task == "autoencode" else y
         if y is None and self.supervised and not (job.given.get("epochs") == 0 and "weights" in job.given):
-            raise DataError(
-                f"{job.title} requires y to be passed, but the target y is None. It learns from targets."
-            )
+            raise DataError(f"{job.title} requires y to be passed, but the target y is None. It learns from targets.")
         job.y, job.teacher = None if y is None else inputs.as_targets(y, job.rows), y is not None
         if job.teacher and job.task == "classify" and job.y.shape[1:] == (1,):
             job.y = job.y.ravel()
@@ -232,9 +216,7 @@ class Network(Estimator):
         classes = inputs.find_classes(labels)
         if len(classes) == 1 and classes.dtype.kind in "bif" and classes[0] in (-1, 0, 1):
             bipolar = classes[0] == -1 or (
-                classes[0] == 1
-                and classes.dtype != bool
-                and (job.X.min() < 0 or job.given.get("coding") == "bipolar")
+                classes[0] == 1 and classes.dtype != bool and (job.X.min() < 0 or job.given.get("coding") == "bipolar")
             )
             return np.array([-1 if bipolar else 0, 1], dtype=classes.dtype)
         return classes
@@ -297,11 +279,7 @@ class Network(Estimator):
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             scikit = sys.modules.get("sklearn.exceptions")
-            kind = (
-                type("NotFittedError", (NotFittedError, scikit.NotFittedError), {})
-                if scikit
-                else NotFittedError
-            )
+            kind = type("NotFittedError", (NotFittedError, scikit.NotFittedError), {}) if scikit else NotFittedError
             raise kind(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     @contextlib.contextmanager

@@ -44,9 +44,7 @@ class Bidirectional(Network):
         self.state_ |= {
             name: np.union1d(side, side if old is None else old) for name, side, old in zip("xy", sides, seen)
         }
-        X, Y = (
-            np.ascontiguousarray(to_states(side, levels, -1)) for side, levels in zip(sides, self.levels_)
-        )
+        X, Y = (np.ascontiguousarray(to_states(side, levels, -1)) for side, levels in zip(sides, self.levels_))
         self.weights_ = [w := np.array(self.weights_[0], order="F")]
 
         def add(first: int, last: int) -> None:
@@ -62,9 +60,7 @@ class Bidirectional(Network):
             raise DataError(f"A probe of this layer has {n} values, from {low:g} to {high:g}.")
         states = np.hstack([np.zeros((len(known), m)), to_states(known, self.levels_[side], -1)])
         both = np.block([[np.zeros((m, m)), w], [w.T, np.zeros((n, n))]])
-        net = Hopfield(
-            weights=[both], epochs=0, order="given", tie=self._using.tie, sweeps=self._using.sweeps
-        )
+        net = Hopfield(weights=[both], epochs=0, order="given", tie=self._using.tie, sweeps=self._using.sweeps)
         return to_values(net.fit(states).predict(states)[:, :m], self.levels_[1 - side], -1)
 
     def _predict(self, X: np.ndarray) -> np.ndarray:

@@ -39,6 +39,12 @@ def _trainer(binding: Binding, sampling: str, real: Any, size: str) -> Kernel:
     )
 
 
+def _chains(job: Job) -> int:
+    """enough for 32 in all; in contrastive sampling 1, or enough for 100 persistent ones in a small machine"""
+    wanted = 32 if job.sampling != "contrastive" else 100 if job.persistent and job.inputs <= 100 else 1
+    return math.ceil(wanted / job.batch_rows)
+
+
 def _changed(name: str, **changes: Any) -> Setting:
     return dataclasses.replace(SETTINGS[name], **changes)
 
@@ -67,14 +73,12 @@ class Boltzmann(Distribution):
     defaults = Distribution.defaults | {
         "task": described("classify with targets", lambda job: "classify" if job.teacher else None),
         "batch": described("all up to 64 rows, else 32", lambda job: "all" if job.rows <= 64 else 32),
-        "chains": described("enough for 32 in all", lambda job: math.ceil(32 / job.batch_rows)),
+        "chains": _chains,
         "links": described(
             "full, or restricted for contrastive sampling",
             lambda job: "restricted" if job.sampling == "contrastive" else None,
         ),
-        "init": described(
-            "uniform, or normal above 30 inputs", lambda job: "normal" if job.inputs > 30 else "uniform"
-        ),
+        "init": described("uniform, or normal above 30 inputs", lambda job: "normal" if job.inputs > 30 else "uniform"),
         "temperature": described(
             "1, or the last of the given temperatures",
             lambda job: None if isinstance(job.annealing, str) else job.annealing[-1],
@@ -92,11 +96,7 @@ class Boltzmann(Distribution):
         given = job.weights[0] if job.weights else None if isinstance(job.links, str) else job.links
         if given is not None and "hidden" not in job.given:
             job.hidden = (max(0, len(given) - visible * (not layered)),)
-        hidden, n, real = (
-            sum(job.hidden),
-            visible + sum(job.hidden),
-            job.X.dtype if layered else np.dtype(float),
-        )
+        hidden, n, real = (sum(job.hidden), visible + sum(job.hidden), job.X.dtype if layered else np.dtype(float))
         if len(job.hidden) > 1 or (layered and (not hidden or str(job.links) != "restricted" or job.flip)):
             raise SettingError(
                 "hidden is one number. Contrastive sampling needs hidden units, links=restricted and no flip."
@@ -116,9 +116,7 @@ class Boltzmann(Distribution):
                 "a row for each hidden unit" if layered else "a row and a column for each unit",
             )
             if not layered and (w.diagonal().any() or (w != w.T).any()):
-                raise SettingError(
-                    "A Boltzmann machine's weights must be symmetric, with zeros on the diagonal."
-                )
+                raise SettingError("A Boltzmann machine's weights must be symmetric, with zeros on the diagonal.")
         else:
             w = random_weights(job.init, *shape, keys_for(job.random_state, STARTING))[..., 0] / (
                 10 if job.inputs > 30 and "init" not in job.given else 1
@@ -130,8 +128,7 @@ class Boltzmann(Distribution):
             raise SettingError(f"biases needs {len(sizes)} list(s) of numbers.")
         self.weights_ = [w.astype(real) + 0]
         self.biases_ = [
-            need_shape("biases", b, (size,), "one for each unit").astype(real)
-            for b, size in zip(given_biases, sizes)
+            need_shape("biases", b, (size,), "one for each unit").astype(real) for b, size in zip(given_biases, sizes)
         ]
 
     def _find_levels(self, job: Job) -> np.ndarray:
@@ -141,9 +138,7 @@ class Boltzmann(Distribution):
             return own
         if levels is None and not job.teacher:
             if job.X.min() < -1 or job.X.max() > 1:
-                raise DataError(
-                    "Binary units need two-valued rows, or probabilities from 0 to 1. Use --scale minmax."
-                )
+                raise DataError("Binary units need two-valued rows, or probabilities from 0 to 1. Use --scale minmax.")
             return np.array([-1.0 if job.X.min() < 0 else 0.0, 1.0])
         return own if levels is None else levels
 
@@ -160,22 +155,35 @@ class Boltzmann(Distribution):
 
     def _engine(self, job: Job) -> Engine:
         parameters, binding, low = self._packed(), bind(self.rule_), low_state(job.coding)
-        real, fixed, rows = parameters.dtype.type, job.inputs * job.teacher, job.batch_rows
+        real, fixed, rows = parameters.dtype.type, job.inputs * job.teacher, job.batch_rows * job.chains
         job.X = self._states(job.X.astype(real, copy=False))
         D = self._codes()[self._indices(job.y)].astype(real) if job.teacher else np.empty((job.rows, 0), real)
         w, *biases = split(parameters, [part.shape for part in [*self.weights_, *self.biases_]])
+        require_memory(40 * rows * sum(w.shape), "So many chains", "Use fewer chains, or a smaller batch.")
         if job.sampling == "contrastive":
             hidden, visible = w.shape
             chain = self.state_.get("chain", np.full((rows, hidden), low, real))
             self.state_["chain"] = chain = np.resize(chain, (max(rows, len(chain)), hidden))
             net: Any = contrastive.Restricted(
-                parameters, w, *biases, np.zeros((2 * rows, visible), real), *np.zeros((2, 2 * rows, hidden), real), chain,
-                np.empty((3, *w.shape), real), real(low), real(job.temperature), job.k, fixed, job.persistent, job.bias is True,
-            )  # fmt: skip
+                parameters,
+                w,
+                *biases,
+                np.zeros((2 * rows, visible), real),
+                *np.zeros((2, 2 * rows, hidden), real),
+                chain,
+                np.empty((3, *w.shape), real),
+                real(low),
+                real(job.temperature),
+                job.k,
+                job.chains,
+                fixed,
+                job.persistent,
+                job.bias is True,
+            )
             cost = (3 + 2 * job.k) * rows * (w.size + 5.0 * sum(w.shape))
             size = "small" if w.size <= 128 else "blas" if rows * w.size >= 2**23 else "tiled"
         else:
-            n, chains = len(w), rows * job.chains
+            n, chains = len(w), rows
             linked = self._linked(job, n, job.inputs + D.shape[1])
             receivers, senders = np.nonzero(linked * (np.arange(n) >= fixed)[:, None])
             cooling = (
@@ -184,13 +192,23 @@ class Boltzmann(Distribution):
                 else job.annealing
             )
             temperatures = np.append(cooling, [job.temperature] * job.samples)
-            require_memory(8 * n * chains, "So many chains", "Use fewer chains, or a smaller batch.")
             net = phases.Machine(
-                parameters, w, links_of(receivers, senders, w[receivers, senders], biases[0], low), np.zeros((2, n, n)),
-                np.zeros((2, n)), np.zeros((n, chains)), np.zeros(chains, np.uint64), np.zeros(chains), temperatures,
-                np.zeros((2, len(temperatures) * n * (len(temperatures) * n < 10**5), 5)), np.arange(n), job.samples, fixed,
-                *job.flip or (0.0, 0.0), job.bias is True,
-            )  # fmt: skip
+                parameters,
+                w,
+                links_of(receivers, senders, w[receivers, senders], biases[0], low),
+                np.zeros((2, n, n)),
+                np.zeros((2, n)),
+                np.zeros((n, chains)),
+                np.zeros(chains, np.uint64),
+                np.zeros(chains),
+                temperatures,
+                np.zeros((2, len(temperatures) * n * (len(temperatures) * n < 10**5), 5)),
+                np.arange(n),
+                job.samples,
+                fixed,
+                *job.flip or (0.0, 0.0),
+                job.bias is True,
+            )
             cost, size = (
                 2.0 * len(temperatures) * chains * (len(senders) / 4 + 5 * (n - fixed)),
                 "small" if chains <= 8 else "tiled",
@@ -199,7 +217,7 @@ class Boltzmann(Distribution):
         return Engine(kernel, binding.values(self.rule_, real), net, D, cost, ("loss", "updates", "length"))
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-        net, n = run.engine.net, len(rows)
+        net, n = run.engine.net, len(rows) * run.job.chains
         shapes = [part.shape for part in [*self.weights_, *self.biases_]]
         old, change = split(before, shapes), split(net.parameters - before, shapes)
         entries = {"x": run.X[rows], "old_weights": old[:1], "change": change[:1], "bias_change": change[1:]}

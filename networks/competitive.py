@@ -112,9 +112,7 @@ class Competitive(Stepwise):
             job.units = (len(given),)
         count = math.prod(job.units)
         require_memory(32 * count * job.inputs, f"{count:,} units", "Use fewer.")
-        if (job.topology in ("line", "ring")) != (min(job.units) == 1 or len(job.units) == 1) and len(
-            job.units
-        ) == 2:
+        if (job.topology in ("line", "ring")) != (min(job.units) == 1 or len(job.units) == 1) and len(job.units) == 2:
             raise SettingError(
                 f"A {job.topology} does not have {'x'.join(map(str, job.units))} units. Give {'one number' if job.topology in ('line', 'ring') else 'both sides'}."
             )
@@ -139,8 +137,7 @@ class Competitive(Stepwise):
                 for label in np.intersect1d(self.unit_labels_, job.y):
                     mine = np.flatnonzero(self.unit_labels_ == label)
                     rows[mine] = np.resize(
-                        np.random.default_rng(job.random_state).permutation(np.flatnonzero(job.y == label)),
-                        len(mine),
+                        np.random.default_rng(job.random_state).permutation(np.flatnonzero(job.y == label)), len(mine)
                     )
             elif self.supervised:
                 self.unit_labels_ = self.classes_[groups[rows]]
@@ -166,28 +163,29 @@ class Competitive(Stepwise):
         return ((apart > 0) & (apart < 1.5)) | ((self._using.topology == "ring") & (apart == count - 1))
 
     def _engine(self, job: Job) -> Engine:
-        real, count, binding, parameters = (
-            job.X.dtype.type,
-            len(self.weights_[0]),
-            bind(self.rule_),
-            self._packed(),
-        )
+        real, count, binding, parameters = (job.X.dtype.type, len(self.weights_[0]), bind(self.rule_), self._packed())
         labels = self._indices(self.unit_labels_) if self.supervised else np.zeros(count, int)
         D = self._indices(job.y)[:, None] if self.supervised else np.zeros((1, 1), int)
         done = min(
-            1, self.result_.epochs / max(job.epochs - 1, 1)
+            1, self.result_.epochs / (job.epochs - 1) if job.epochs > 1 else 0
         )  # a later piece takes up the shrinking radius
         net = competition.Arena(
-            parameters, parameters[:-count].reshape(count, -1), *np.zeros((2, count), real), np.zeros(1, int),
-            self.state_.setdefault("wins", np.zeros(count)), labels, self.lattice().astype(real),
-            real(count if job.topology == "ring" else math.inf), job.topology != "hex",
-            real(job.radius + (job.final_radius - job.radius) * done), real(job.final_radius), real(job.conscience),
-        )  # fmt: skip
+            parameters,
+            parameters[:-count].reshape(count, -1),
+            *np.zeros((2, count), real),
+            np.zeros(1, int),
+            self.state_.setdefault("wins", np.zeros(count)),
+            labels,
+            self.lattice().astype(real),
+            real(count if job.topology == "ring" else math.inf),
+            job.topology != "hex",
+            real(job.radius + (job.final_radius - job.radius) * done),
+            real(job.final_radius),
+            real(job.conscience),
+        )
         kernel = _trainer(binding, job.metric, job.normalize, real, job.inputs < 16)
         watched = ("loss", "updates", *("errors", "accuracy") * self.supervised)
-        return Engine(
-            kernel, binding.values(self.rule_, real), net, D, len(parameters) + 2.0 * count, watched
-        )
+        return Engine(kernel, binding.values(self.rule_, real), net, D, len(parameters) + 2.0 * count, watched)
 
     def _settle(self, run: EpochRun) -> None:
         """Name each unit after the rows that it wins, or if it wins none after the row nearest to it."""
@@ -195,9 +193,7 @@ class Competitive(Stepwise):
         if not job.teacher or self.supervised:
             return
         winners = measure(job.X, w, job.metric)[0]
-        votes = (
-            self._indices(job.y)[:, None] == np.arange(job.classes) if job.classes else self._numbers(job.y)
-        )
+        votes = self._indices(job.y)[:, None] == np.arange(job.classes) if job.classes else self._numbers(job.y)
         earlier = vars(run).setdefault("earlier", self.state_.get("votes", 0))
         self.state_["votes"] = totals = earlier + np.column_stack(
             [np.bincount(winners, column, len(w)) for column in (*votes.T, None)]
@@ -237,9 +233,7 @@ class Competitive(Stepwise):
         X, w = self._admit(X), self.weights_[0]
         winners, least, _ = measure(X, w, self._using.metric)
         return float(
-            (least if self._using.metric == "euclidean" else np.linalg.norm(X - w[winners], axis=1)).mean(
-                dtype=float
-            )
+            (least if self._using.metric == "euclidean" else np.linalg.norm(X - w[winners], axis=1)).mean(dtype=float)
         )
 
     def topographic_error(self, X: Any) -> float:
@@ -266,8 +260,5 @@ class Competitive(Stepwise):
             -net.distances if run.job.metric == "dot" else net.distances.copy()
         )
         if self.supervised:
-            entries |= {
-                "label": run.job.y[rows[0]],
-                "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0),
-            }
+            entries |= {"label": run.job.y[rows[0]], "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0)}
         return entries | {"old_weights": [old], "change": [net.w - old]}

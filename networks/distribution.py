@@ -38,18 +38,14 @@ class Distribution(Stepwise):
 
     def _states(self, X: np.ndarray) -> np.ndarray:
         low, high = self.levels_
-        if not hasattr(self, "classes_") and (
-            np.nanmin(X, initial=low) < low or np.nanmax(X, initial=high) > high
-        ):
+        if not hasattr(self, "classes_") and (np.nanmin(X, initial=low) < low or np.nanmax(X, initial=high) > high):
             raise DataError(f"This machine's rows lie between {low:g} and {high:g}, but these do not.")
         return to_states(X, self.levels_, low_state(self._using.coding))
 
     def _codes(self) -> np.ndarray:
         """The label units' states for each class. Two classes share one unit."""
         count = len(self.classes_)
-        return np.where(
-            np.eye(count) if count > 2 else np.arange(count)[:, None], 1.0, low_state(self._using.coding)
-        )
+        return np.where(np.eye(count) if count > 2 else np.arange(count)[:, None], 1.0, low_state(self._using.coding))
 
     def _label_scores(self, X: np.ndarray) -> np.ndarray:
         energy, states = self._energy(), self._states(X)
@@ -92,8 +88,7 @@ class Distribution(Stepwise):
         scores, index = self.class_scores(X), class_indices(self.classes_, as_targets(y, len(X)))
         return float(
             np.mean(
-                normalised(scores)[1]
-                - np.where(index < 0, scores.min(axis=1), scores[np.arange(len(index)), index])
+                normalised(scores)[1] - np.where(index < 0, scores.min(axis=1), scores[np.arange(len(index)), index])
             )
         )
 
@@ -111,9 +106,7 @@ class Distribution(Stepwise):
             if np.isin(states, (energy.low, 1)).all():
                 return logs[(states == 1) @ 2 ** np.arange(n)[::-1]] - normalised(logs)[1]
         side, count = (
-            (flipped, len(energy.b) - n)
-            if len(energy.b) < 2 * n and not energy.w[:n, :n].any()
-            else (energy, n)
+            (flipped, len(energy.b) - n) if len(energy.b) < 2 * n and not energy.w[:n, :n].any() else (energy, n)
         )
         parts = np.array_split(all_states(count, energy.low), 1 + 2**count // 4096)
         total = normalised(-np.concatenate([side.free(part)[0] for part in parts]) / energy.temperature)[1]
@@ -125,9 +118,7 @@ class Distribution(Stepwise):
         shares = counts / counts.sum()
         return float(shares @ (np.log(shares) - self.log_likelihood(X)[first]))
 
-    def _run_free(
-        self, states: np.ndarray, units: np.ndarray, temperatures: np.ndarray, seed: Any, **how: Any
-    ) -> None:
+    def _run_free(self, states: np.ndarray, units: np.ndarray, temperatures: np.ndarray, seed: Any, **how: Any) -> None:
         energy, seed = (
             self._energy(),
             SETTINGS["random_state"].read("random_state", self._using.random_state if seed is None else seed),
@@ -162,15 +153,12 @@ class Distribution(Stepwise):
         for row in rows:
             blank = np.flatnonzero(np.isnan(row))
             tries = np.tile(
-                np.append(row, np.zeros(len(energy.b) - len(row))),
-                (2 ** len(blank) if len(blank) <= 12 else 32, 1),
+                np.append(row, np.zeros(len(energy.b) - len(row))), (2 ** len(blank) if len(blank) <= 12 else 32, 1)
             )
             if len(blank) <= 12:
                 tries[:, blank] = all_states(len(blank), energy.low)
             else:
-                self._run_free(
-                    tries, np.append(blank, np.arange(len(row), len(energy.b))), self._cooling(sweeps), None
-                )
+                self._run_free(tries, np.append(blank, np.arange(len(row), len(energy.b))), self._cooling(sweeps), None)
             row[:] = tries[energy.free(tries[:, : len(row)])[0].argmin(), : len(row)]
         return to_values(rows, self.levels_, energy.low)
 
@@ -179,16 +167,8 @@ class Distribution(Stepwise):
     ) -> Iterator[Step]:
         """Let the machine run free from a probe, with a record of each unit's chance to flip, and what it did."""
         energy, seen = self._energy(), self._states(self._admit([np.ravel(probe)]))
-        state = np.hstack([seen, np.where(energy.free(seen)[1] > (energy.low + 1) / 2, 1, energy.low)])[0]
-        if not np.isin(state, (energy.low, 1)).all():
-            raise DataError(
-                f"A state to start from has only the values {self.levels_[0]:g} and {self.levels_[1]:g}."
-            )
-        units = (
-            np.array(SETTINGS["sequence"].read("sequence", sequence)) - 1
-            if sequence
-            else np.arange(len(state))
-        )
+        state = np.where(np.append(seen, energy.free(seen)[1]) > (energy.low + 1) / 2, 1, energy.low)
+        units = np.array(SETTINGS["sequence"].read("sequence", sequence)) - 1 if sequence else np.arange(len(state))
         if units.max() >= len(state):
             raise DataError(f"sequence names unit {units.max() + 1}, but there are only {len(state)}.")
         log, level = np.empty((sweeps * len(units), 5)), float(energy(state[None])[0])
@@ -198,6 +178,12 @@ class Distribution(Stepwise):
             flipped, state[int(unit)] = bool(state[int(unit)] != value), value
             level += rise * flipped
             yield Step(
-                step=index + 1, sweep=index // len(units) + 1, unit=int(unit), rise=rise, probability=chance, flipped=flipped,
-                state=to_values(state, self.levels_, energy.low), energy=level,
-            )  # fmt: skip
+                step=index + 1,
+                sweep=index // len(units) + 1,
+                unit=int(unit),
+                rise=rise,
+                probability=chance,
+                flipped=flipped,
+                state=to_values(state, self.levels_, energy.low),
+                energy=level,
+            )

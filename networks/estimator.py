@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
-from learnrules.rules import Rule, SettingError
+from learnrules.rules import CreditRule, Rule, SettingError
 from learnrules.rules.errors import LearnRulesError, unknown
 from learnrules.rules.formula import analyse
 from learnrules.rules.settings import Setting, read_settings, split_spec
@@ -29,10 +29,7 @@ class Estimator:
         if "name" in vars(cls):
             cls.known[cls.name] = cls
             given = inspect.Parameter.KEYWORD_ONLY
-            names = [
-                inspect.Parameter(name, given, default=None)
-                for name in dict.fromkeys(["rate", *cls.settings])
-            ]
+            names = [inspect.Parameter(name, given, default=None) for name in dict.fromkeys(["rate", *cls.settings])]
             first = inspect.Parameter("rule", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None)
             cls.__signature__ = inspect.Signature([first, *names])  # type: ignore[attr-defined]
 
@@ -71,26 +68,20 @@ class Estimator:
 
     def _resolve(self) -> tuple[Rule, dict[str, Any]]:
         rule, spec = self._rule()
-        given = spec | {
-            name: value for name, value in self._given.items() if value is not None and name != "rule"
-        }
+        given = spec | {name: value for name, value in self._given.items() if value is not None and name != "rule"}
         given.pop("network", None)
         if "seed" in given:
             given["random_state"] = given.pop("seed")
         own, title = rule.settings(), getattr(rule, "name", type(rule).__name__)
         given = read_settings(self.settings | own, given, f"{title} on a {self.name} network")
-        rule = (
-            dataclasses.replace(rule, **{name: given.pop(name) for name in own if name in given})
-            if own
-            else rule
-        )
+        rule = dataclasses.replace(rule, **{name: given.pop(name) for name in own if name in given}) if own else rule
         if why := self.misfit(rule):
             raise SettingError(f"The rule {title} does not fit a {self.name} network. {why}")
         return rule, given
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         try:
-            own = self._rule()[0].settings()
+            own = self.parse(self._given["rule"])[0].settings()
         except SettingError:
             own = {}
         return dict.fromkeys(["rule", "rate", *own, *self.settings]) | self._given
@@ -125,20 +116,20 @@ class Estimator:
             super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        given = [
-            f"{name}={value!r}" for name, value in self._given.items() if value is not None and name != "rule"
-        ]
+        given = {name: repr(value) for name, value in self._given.items() if value is not None and name != "rule"}
+        shown = [f"{name}={text if len(text) < 60 else '…'}" for name, text in given.items()]
         rule = self._given.get("rule") or self.usual_rule
-        return f"{type(self).__name__}({', '.join([repr(rule), *(part if len(part) < 60 else part.split('=')[0] + '=…' for part in given)])})"
+        return f"{type(self).__name__}({', '.join([repr(rule), *shown])})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags, TransformerTags
 
-        regressor = self.resolved()[1].get("task") == "regress"
+        rule, given = self.resolved()
+        regressor = given.get("task") == "regress"
         return Tags(
             estimator_type="regressor" if regressor else "classifier",
             target_tags=TargetTags(required=self.supervised, multi_output=regressor),
-            classifier_tags=None if regressor else ClassifierTags(),
+            classifier_tags=None if regressor else ClassifierTags(multi_class=not isinstance(rule, CreditRule)),
             regressor_tags=RegressorTags() if regressor else None,
             transformer_tags=TransformerTags() if hasattr(self, "transform") else None,
         )

@@ -56,9 +56,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         rule, given = value.resolved()
         title = getattr(rule, "name", None)
         if Rule.known.get(title) is not type(rule):
-            raise PluginError(
-                f"{type(rule).__name__} needs a name of its own to be saved. Give its class a `name`."
-            )
+            raise PluginError(f"{type(rule).__name__} needs a name of its own to be saved. Give its class a `name`.")
         learned = {name: part for name, part in vars(value).items() if name.endswith("_") and name != "rule_"}
         parts = {"kind": value.name, "rule": title, "given": rule.changed() | given, "learned": learned}
         return {"network": _encode(parts, arrays)}
@@ -71,13 +69,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"dict": {name: _encode(part, arrays) for name, part in value.items()}}
     if isinstance(value, list | tuple):
         return [_encode(part, arrays) for part in value]
-    return (
-        value.spec()
-        if isinstance(value, Plugin)
-        else value.item()
-        if isinstance(value, np.generic)
-        else value
-    )
+    return value.spec() if isinstance(value, Plugin) else value.item() if isinstance(value, np.generic) else value
 
 
 def save(network: Network, file: str | Path | IO[bytes]) -> None:
@@ -134,9 +126,7 @@ def _rebuild(kind: str, rule: str, given: dict[str, Any], learned: dict[str, Any
         raise PluginError(
             f"This model needs a plug-in that is not loaded, or that has changed. Name its file with --plugin. {error}"
         ) from None
-    vars(network).update(
-        {name: part for name, part in learned.items() if name.endswith("_") and name[0] != "_"}
-    )
+    vars(network).update({name: part for name, part in learned.items() if name.endswith("_") and name[0] != "_"})
     network.result_, network._using = Result(*network.result_), SimpleNamespace(**using)
     network.rule_ = (
         dataclasses.replace(own, **{name: using[name] for name in own.settings()}) if own.settings() else own
@@ -151,8 +141,7 @@ def load(path: str | Path | IO[bytes]) -> Any:
         with zipfile.ZipFile(path) as archive:
             # Model files are not compressed, so one that has been zipped again may swell only so far.
             size, packed = (
-                sum(getattr(info, field) for info in archive.infolist())
-                for field in ("file_size", "compress_size")
+                sum(getattr(info, field) for info in archive.infolist()) for field in ("file_size", "compress_size")
             )
             if size > 20 * packed + MOST_JSON or archive.getinfo("model.json").file_size > MOST_JSON:
                 raise DataError(

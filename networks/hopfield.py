@@ -53,16 +53,12 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
     """Add pairs of ±1 patterns to weights that are held column by column."""
     binding, rate = bind(rule), float(getattr(rule, "rate", 1.0))
     kernel, values, seconds = _storer(binding), binding.values(rule, np.float64), 4e-6 * w.size * len(X)
-    hears = not binding.analysis.reads.isdisjoint(
-        {"net", "back"}
-    )  # each pattern must then see the ones before
+    hears = not binding.analysis.reads.isdisjoint({"net", "back"})  # each pattern must then see the ones before
     for x, y in zip(X[:, None], Y[:, None]) if hears else [(X, Y)]:
         given = frozen(x), frozen(y), w @ x[0] if hears else np.zeros(len(w)), mean, diagonal
         in_pieces(
-            lambda part: kernel(seconds, values, rate, w.T[part], part.start, *given),
-            w.shape[1],
-            len(w) * len(x),
-        )  # noqa: B023
+            lambda part: kernel(seconds, values, rate, w.T[part], part.start, *given), w.shape[1], len(w) * len(x)
+        )
     if not np.isfinite(w.sum()):
         raise DivergedError("Diverged: the weights grew without bound. Lower --rate.")
 
@@ -85,10 +81,7 @@ class Hopfield(Network):
         epochs=Setting(1, "0 only runs the given weights", int, low=0, high=1),
         scale=Setting("none", "patterns are not scaled", choices=("none",)),
     )
-    defaults = {
-        "rate": per_unit,
-        "order": described("shuffle", lambda job: "given" if job.sequence else None),
-    }
+    defaults = {"rate": per_unit, "order": described("shuffle", lambda job: "given" if job.sequence else None)}
     textbook = {"rate": 1}
 
     @classmethod
@@ -108,16 +101,10 @@ class Hopfield(Network):
                 f"A Hopfield net is limited to {MOST_UNITS:,} units, and these patterns have {n:,}. Shrink them."
             )
         require_memory(24 * n * n, f"A Hopfield net of {n:,} units", "Shrink the patterns.")
-        w = (
-            need_shape("weights", job.weights[0], (n, n), "a row and a column for each unit")
-            if job.weights
-            else None
-        )
+        w = need_shape("weights", job.weights[0], (n, n), "a row and a column for each unit") if job.weights else None
         b = job.biases[0] if job.biases else np.array([0.0 - (job.threshold or 0)])
         self.weights_ = [np.zeros((n, n), order="F") if w is None else np.array(w, order="F")]
-        self.biases_ = [
-            need_shape("biases", b.repeat(n) if b.size == 1 else b, (n,), "one for each unit").copy()
-        ]
+        self.biases_ = [need_shape("biases", b.repeat(n) if b.size == 1 else b, (n,), "one for each unit").copy()]
         self.patterns_ = np.empty((0, n))
 
     def _run(self, job: Job) -> Run:
@@ -125,9 +112,7 @@ class Hopfield(Network):
         self.levels_ = need_levels(job.X, old) if job.epochs else np.array([low_state(job.coding), 1])
         everything = remembered(old, job.X.astype(float)) if job.epochs else old
         signs = to_states(everything, self.levels_, -1)
-        afresh = isinstance(rule, ClosedFormRule) or not bind(rule).analysis.reads.isdisjoint(
-            {"x_mean", "y_mean"}
-        )
+        afresh = isinstance(rule, ClosedFormRule) or not bind(rule).analysis.reads.isdisjoint({"x_mean", "y_mean"})
         self.weights_ = [np.array(self.weights_[0], order="F")] if len(old) else self.weights_
         if afresh and len(old):  # what was stored depends on the newcomers too
             self.weights_[0][:] = job.weights[0] if job.weights else 0
@@ -149,10 +134,7 @@ class Hopfield(Network):
                 ]
 
         return OnePass(
-            self,
-            job.rows * job.epochs,
-            add,
-            lambda row: {"rows": np.array([row]), "x": signs[len(old) + row]},
+            self, job.rows * job.epochs, add, lambda row: {"rows": np.array([row]), "x": signs[len(old) + row]}
         )
 
     def _energy(self, temperature: float = 1.0) -> Energy:
@@ -171,9 +153,7 @@ class Hopfield(Network):
             )
         return to_states(X, self.levels_, self._energy().low)
 
-    def _relax(
-        self, start: np.ndarray, log: np.ndarray | None = None, **changed: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _relax(self, start: np.ndarray, log: np.ndarray | None = None, **changed: Any) -> tuple[np.ndarray, np.ndarray]:
         """The states in which these end, and for each how and after how many sweeps."""
         using, energy = SimpleNamespace(**vars(self._recalling()) | changed), self._energy()
         w, n = energy.w, len(energy.b)
@@ -182,16 +162,19 @@ class Hopfield(Network):
             raise SettingError(f"sequence names unit {sequence.max() + 1}, but there are only {n}.")
         together = using.update == "sync"
         net = loops.Dynamics(
-            np.ascontiguousarray(w.T), np.abs(w).sum(axis=1) + np.abs(energy.b), energy.low, loops.TIES.index(using.tie),
-            together, 0 if together or using.sequence else ORDERS.index(using.order), using.sweeps, using.temperature,
+            np.ascontiguousarray(w.T),
+            np.abs(w).sum(axis=1) + np.abs(energy.b),
+            energy.low,
+            loops.TIES.index(using.tie),
+            together,
+            0 if together or using.sequence else ORDERS.index(using.order),
+            using.sweeps,
+            using.temperature,
             keys_for(using.random_state, SAMPLING)[0],
-        )  # fmt: skip
+        )
         states, fields, ends = start.copy(), start @ w.T + energy.b, np.zeros((len(start), 2), np.int64)
         sweeps = using.sweeps if using.temperature else min(using.sweeps, 4)
-        seconds, visits = (
-            len(start) * sweeps * n * (2e-5 + 1e-7 * n),
-            np.empty((0, 3)) if log is None else log,
-        )
+        seconds, visits = (len(start) * sweeps * n * (2e-5 + 1e-7 * n), np.empty((0, 3)) if log is None else log)
 
         def run(part: slice) -> None:
             _settle(
@@ -233,18 +216,13 @@ class Hopfield(Network):
         """Let each probe settle, and name where it ended."""
         states, ends = self._relax(self._states(self._admit(probes)))
         energy, stored = self._energy(), to_states(self.patterns_, self.levels_, -1)
-        signs, values = (
-            to_states(states, np.array([energy.low, 1]), -1),
-            to_values(states, self.levels_, energy.low),
-        )
+        signs, values = (to_states(states, np.array([energy.low, 1]), -1), to_values(states, self.levels_, energy.low))
         results = []
         for sign, value, level, (end, sweeps), overlaps in zip(
             signs, values, energy(states), ends, signs @ stored.T / len(energy.b)
         ):
             ranked = np.lexsort((-overlaps, -np.abs(overlaps)))
-            nearest, overlap = (
-                (int(ranked[0]) + 1, float(overlaps[ranked[0]])) if len(stored) else (None, 0.0)
-            )
+            nearest, overlap = (int(ranked[0]) + 1, float(overlaps[ranked[0]])) if len(stored) else (None, 0.0)
             mixed = any(
                 (np.sign(np.sign(overlaps[ranked[:k]]) @ stored[ranked[:k]]) == sign).all()
                 for k in (3, 5, 7)
@@ -273,15 +251,18 @@ class Hopfield(Network):
             units, flipped = lines[:, 0].astype(int), lines[:, 2] != state[lines[:, 0].astype(int)]
             for unit, value in zip(units[flipped], lines[flipped, 2]):
                 shift, w = value - state[unit], energy.w
-                level -= shift * (
-                    (w[unit] + w[:, unit]) @ state / 2 + energy.b[unit] + shift * w[unit, unit] / 2
-                )
+                level -= shift * ((w[unit] + w[:, unit]) @ state / 2 + energy.b[unit] + shift * w[unit, unit] / 2)
                 state[unit] = value
             one = 0 if using.update == "async" else slice(None)
             yield Step(
-                step=index + 1, sweep=index * width // visits + 1, unit=units[one], field=lines[one, 1], flipped=flipped[one],
-                state=to_values(state, self.levels_, energy.low), energy=float(level),
-            )  # fmt: skip
+                step=index + 1,
+                sweep=index * width // visits + 1,
+                unit=units[one],
+                field=lines[one, 1],
+                flipped=flipped[one],
+                state=to_values(state, self.levels_, energy.low),
+                energy=float(level),
+            )
 
     def fixed_points(self) -> np.ndarray:
         """Every state that no unit would leave, for a net of up to 20 units."""

@@ -22,16 +22,12 @@ def as_table(X: Any, what: str = "X") -> np.ndarray:
     try:
         table = np.asarray(X)
     except ValueError:
-        raise DataError(
-            f"The rows of {what} differ in length. Every row needs a value for each input."
-        ) from None
+        raise DataError(f"The rows of {what} differ in length. Every row needs a value for each input.") from None
     if table.dtype.kind in "cmM":
         raise DataError(f"Complex data not supported, nor dates: {what} must hold real numbers.")
     if table.ndim != 2:
         cure = "Reshape your data: one row is [[1, 2]], and one input is [[1], [2]]."
-        raise DataError(
-            f"{what} must be a table with a row for each sample, but its shape is {table.shape}. {cure}"
-        )
+        raise DataError(f"{what} must be a table with a row for each sample, but its shape is {table.shape}. {cure}")
     if not table.size:
         count = "0 feature(s)" if len(table) else "0 sample(s)"
         raise DataError(f"{what} is empty: {count} (shape={table.shape}) while a minimum of 1 is required.")
@@ -64,9 +60,7 @@ def require_finite(table: np.ndarray, what: str = "X", named: Any = None) -> Non
             return
     for row, column in np.argwhere(~np.isfinite(table))[:1]:
         value = "NaN (a missing value)" if np.isnan(table[row, column]) else "infinity"
-        raise DataError(
-            f"{what} has {value} in row {row + 1}, column {_column(named, column)}. Drop or fill it."
-        )
+        raise DataError(f"{what} has {value} in row {row + 1}, column {_column(named, column)}. Drop or fill it.")
 
 
 def column_names(X: Any) -> np.ndarray | None:
@@ -82,15 +76,11 @@ def as_targets(y: Any, rows: int) -> np.ndarray:
     except ValueError:
         raise DataError("The rows of y differ in length.") from None
     if targets.ndim not in (1, 2) or len(targets) != rows or not targets.size or targets.dtype.kind == "c":
-        raise DataError(
-            f"X has {rows} rows, but y has shape {targets.shape}. Give a real target for each row."
-        )
+        raise DataError(f"X has {rows} rows, but y has shape {targets.shape}. Give a real target for each row.")
     if targets.dtype == object:
         for index, cell in enumerate(targets.flat):
             if str(cell) in ("None", "nan", "<NA>") and not isinstance(cell, str):
-                raise DataError(
-                    f"y has NaN (a missing value) in row {index * rows // targets.size + 1}. Drop it."
-                )
+                raise DataError(f"y has NaN (a missing value) in row {index * rows // targets.size + 1}. Drop it.")
         kinds = {isinstance(cell, numbers.Real) for cell in targets.flat}
         if len(kinds) > 1:
             raise DataError("y mixes numbers with text. Make every label one or the other.")
@@ -109,9 +99,7 @@ def infer_task(y: np.ndarray) -> str:
     values, counts = np.unique(y, return_counts=True)
     repeat = len(y) >= 2 * len(values)
     few = len(values) <= 20 and np.abs(values.astype(float)).max() < 1000  # larger ones are amounts
-    numbered = (
-        len(values) <= MOST_CLASSES and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
-    )
+    numbered = len(values) <= MOST_CLASSES and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
     even = counts.min() >= max(3, counts.max() / 4)
     return "classify" if len(values) == 2 or (repeat and (few or (numbered and even))) else "regress"
 

@@ -47,9 +47,7 @@ class Kernel:
     Setting LEARNRULES_COMPILE to `always` or `never` overrides the choice.
     """
 
-    def __init__(
-        self, loop: Callable, dtype: Any = np.float64, portable: bool = True, compiles: bool = True
-    ) -> None:
+    def __init__(self, loop: Callable, dtype: Any = np.float64, portable: bool = True, compiles: bool = True) -> None:
         self.loop, self.real = loop, np.dtype(dtype).type
         self.portable = portable and self.real is np.float64
         self.spent, self.sought = 0.0, False
@@ -149,9 +147,7 @@ def fingerprint(value: Any, inside: tuple = ()) -> Any:
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         reached = _globals(value)
         modules = [vars(module) for module in reached.values() if isinstance(module, types.ModuleType)]
-        numbers = [
-            m[n] for m in modules for n in value.__code__.co_names if isinstance(m.get(n), float | int)
-        ]
+        numbers = [m[n] for m in modules for n in value.__code__.co_names if isinstance(m.get(n), float | int)]
         parts = (value.__code__, value.__defaults__, *vars(value), *cells, *reached.values(), *numbers)
         return _digest(*(fingerprint(part, (*inside, value)) for part in parts))
     if isinstance(value, types.CodeType):
@@ -189,21 +185,23 @@ def _copy(value: Any, real: Any, flags: tuple[str, ...], inline: str = "never") 
         code, scope = value.__code__, {"__name__": __name__}
         steps = itertools.pairwise(dis.get_instructions(code))
         keywords = {step.arg for step, then in steps if step.opname == "KW_NAMES" or then.opname == "CALL_KW"}
-        code = code.replace(
-            co_consts=tuple(c if i in keywords else again(c) for i, c in enumerate(code.co_consts))
-        )
+        code = code.replace(co_consts=tuple(c if i in keywords else again(c) for i, c in enumerate(code.co_consts)))
         cells = tuple(types.CellType(again(cell.cell_contents)) for cell in value.__closure__ or ())
         function = types.FunctionType(code, scope, name, again(value.__defaults__), cells)
         function.__qualname__ = name
-        fastmath = (
-            {*flags, "contract", "reassoc", "nsz"} if flags and "reassociated" in vars(value) else set(flags)
-        )
+        fastmath = {*flags, "contract", "reassoc", "nsz"} if flags and "reassociated" in vars(value) else set(flags)
         # Only a student's code may allocate. Ours does not, and is faster without reference counts.
         counted = "calls_blas" in vars(value) or not value.__module__.startswith("learnrules.networks")
         _copies[name] = _numba().njit(
-            function, fastmath=fastmath or False, error_model="numpy", forceinline=True, _nrt=counted,
-            no_cpython_wrapper=True, no_cfunc_wrapper=True, inline=inline,
-        )  # fmt: skip
+            function,
+            fastmath=fastmath or False,
+            error_model="numpy",
+            forceinline=True,
+            _nrt=counted,
+            no_cpython_wrapper=True,
+            no_cfunc_wrapper=True,
+            inline=inline,
+        )
         scope.update({key: again(found) for key, found in _globals(value).items()})
     return _copies[name]
 

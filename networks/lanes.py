@@ -37,9 +37,7 @@ def suits_lanes(net: Any, X: Any, y: Any) -> bool:
         return False
     job, rule = net.start(X, y).job, net.rule_  # type: ignore[attr-defined]
     shape = net._shape(job.batch_rows)
-    plain = (
-        analyse(rule).proportional and not isinstance(rule, CreditRule) and "power" not in analyse(rule).reads
-    )
+    plain = analyse(rule).proportional and not isinstance(rule, CreditRule) and "power" not in analyse(rule).reads
     small = shape.size == "small" and not shape.exact and job.hidden and job.classes and job.rows <= 256
     alike = (
         not job.held
@@ -59,24 +57,14 @@ def fit_seeds(net: Any, X: Any, y: Any, seeds: Sequence[int], watch: Callable | 
         padded = np.resize(np.array(some, np.uint64), LANES)
         weights, biases = net._starting(job, keys_for(padded, STARTING))
         run = EpochRun(
-            net,
-            job,
-            net._engine(job, np.concatenate([part.ravel() for part in weights + biases]), LANES),
-            padded,
+            net, job, net._engine(job, np.concatenate([part.ravel() for part in weights + biases]), LANES), padded
         )
         run.watch = watch or run.watch  # type: ignore[method-assign]
         run.finish()
         log, tally, nothing = run.log, np.zeros((4, LANES)), np.empty((0, 0))
         order = np.tile(np.arange(job.rows, dtype=np.int32), (LANES, 1))
         predictor(shape, np.float64)(
-            1.0,
-            net._stack(log.kept, 4, LANES),
-            frozen(job.X),
-            run.D,
-            order,
-            tally,
-            0,
-            (log.stop[:0], nothing, nothing),
+            1.0, net._stack(log.kept, 4, LANES), frozen(job.X), run.D, order, tally, 0, (log.stop[:0], nothing, nothing)
         )
         stops = np.where(np.abs(log.kept.reshape(-1, LANES)).max(axis=0) < 1e100, log.stop, epochs.DIVERGED)
         found = (

@@ -69,9 +69,7 @@ class Layered(Stepwise):
         "momentum": described("0, or 0.9 for Adam", lambda job: 0.9 if job.optimizer == "adam" else None),
         "bias": described(
             "true with a teacher, false without",
-            lambda job: (
-                job.teacher or job.network.supervised or bool(job.given.keys() & {"biases", "threshold"})
-            ),
+            lambda job: job.teacher or job.network.supervised or bool(job.given.keys() & {"biases", "threshold"}),
         ),
     }
     facts = {"boost": lambda job: (job.batch_rows if job.reduce == "sum" else 1) / (1 - job.momentum)}
@@ -102,9 +100,7 @@ class Layered(Stepwise):
             raise SettingError("biases cannot be given together with bias=false or with a threshold.")
         for name, given in (("weights", job.weights), ("biases", job.biases)):
             if given and len(given) not in (len(sizes) - 1, len(sizes) - 1 - (fixed[0] is not None)):
-                raise SettingError(
-                    f"{name} are given for {len(given)} layer(s), but the network has {len(sizes) - 1}."
-                )
+                raise SettingError(f"{name} are given for {len(given)} layer(s), but the network has {len(sizes) - 1}.")
         weights, biases = [], []
         for index, (fan_in, units) in enumerate(zip(sizes, sizes[1:])):
             w, b = fixed if index == len(sizes) - 2 else (None, None)
@@ -113,18 +109,11 @@ class Layered(Stepwise):
             if b is None and job.threshold is not None:
                 b = np.array([0.0 - job.threshold])
             if b is None:
-                drawn = (
-                    job.init
-                    if job.init in ("uniform", "normal") and job.bias is True and w is None
-                    else "zeros"
-                )
+                drawn = job.init if job.init in ("uniform", "normal") and job.bias is True and w is None else "zeros"
                 biases.append(random_weights(drawn, units, 1, keys + np.uint64(index + 1))[:, 0])
             else:
                 b = need_shape(
-                    f"Layer {index + 1} of biases",
-                    b.repeat(units) if b.size == 1 else b,
-                    (units,),
-                    "one for each unit",
+                    f"Layer {index + 1} of biases", b.repeat(units) if b.size == 1 else b, (units,), "one for each unit"
                 )
                 biases.append(b[:, None].repeat(len(keys), 1))
             if w is None:
@@ -148,8 +137,7 @@ class Layered(Stepwise):
                 coded = function.name == "step" or index == depth - 1
                 low = self._levels()[0] if coded else function.low
                 chosen[index] = dataclasses.replace(
-                    function,
-                    **{"low": low, "tie": using.tie, "dead_zone": using.dead_zone} | function.changed(),
+                    function, **{"low": low, "tie": using.tie, "dead_zone": using.dead_zone} | function.changed()
                 )
         return tuple(chosen)
 
@@ -163,10 +151,7 @@ class Layered(Stepwise):
             return np.zeros((1 if not strict else rows, units), real)
         if not hasattr(self, "classes_"):
             return np.ascontiguousarray(self._numbers(y, units), real)
-        index, (low, high) = (
-            self._indices(y) if strict else inputs.class_indices(self.classes_, y),
-            self._levels(),
-        )
+        index, (low, high) = (self._indices(y) if strict else inputs.class_indices(self.classes_, y), self._levels())
         require_memory(rows * units * 9, "The targets", "Use fewer rows or classes.")
         on = index[:, None] == (np.arange(units) if units > 1 else 1)
         return np.where(on, real.type(high), real.type(low))
@@ -179,11 +164,7 @@ class Layered(Stepwise):
             raise SettingError(
                 f"The loss {job.loss.name} needs probabilities, from a {' or '.join(job.loss.outputs)} output, not from {output.name}."
             )
-        if (
-            job.epochs
-            and reads & {"slope", "delta"}
-            and (flat := [f.name for f in (*hidden, output) if f.threshold])
-        ):
+        if job.epochs and reads & {"slope", "delta"} and (flat := [f.name for f in (*hidden, output) if f.threshold]):
             raise SettingError(
                 f"{job.title} learns by the slope, and {flat[0]} units have none. Use sigmoid or tanh, or epochs=0 to run the given weights."
             )
@@ -198,6 +179,10 @@ class Layered(Stepwise):
         ):
             raise DataError(
                 "softmax outputs add up to 1, so each row of targets must too. Use a sigmoid or a linear output."
+            )
+        if job.teacher and not job.classes and output.threshold and self.supervised and np.any(D % 1):
+            raise DataError(
+                f"{output.name} units give two values, so they cannot fit a continuous target. Try the delta rule."
             )
         low, high = (output.low, 1.0) if isinstance(output, Step) else output.range
         if (
@@ -216,23 +201,17 @@ class Layered(Stepwise):
         small = self.n_parameters_ <= 128 and (len(functions) > 1 or first.shape[1] < 16)
         large = batch * max(layer.size for layer in self.weights_) >= 2**23 and learning
         size = "small" if small else "online" if batch == 1 else "blas" if large else "tiled"
-        exact = first.dtype == float and (
-            any(f.threshold for f in functions) or (small and len(functions) == 1)
-        )
+        exact = first.dtype == float and (any(f.threshold for f in functions) or (small and len(functions) == 1))
         exclusive = hasattr(self, "classes_") and len(self.biases_[-1]) > 1
         drops, distorts = bool(getattr(using, "dropout", 0)), bool(using.noise or using.shift)
         return forward.Shape(
             functions, using.loss, size, exact, exclusive, lanes, learning and drops, learning and distorts
         )
 
-    def _stack(
-        self, parameters: np.ndarray, block: int, lanes: int = 1, state: dict | None = None
-    ) -> forward.Stack:
+    def _stack(self, parameters: np.ndarray, block: int, lanes: int = 1, state: dict | None = None) -> forward.Stack:
         """The buffers of a loop around these parameters. With the training `state`, also those for learning."""
         using, real, depth = self._using, parameters.dtype.type, len(self.weights_)
-        shapes = [(len(w), w.shape[1] * lanes) for w in self.weights_] + [
-            (len(b) * lanes,) for b in self.biases_
-        ]
+        shapes = [(len(w), w.shape[1] * lanes) for w in self.weights_] + [(len(b) * lanes,) for b in self.biases_]
         pull = parameters if state is None else np.zeros_like(parameters)
         values, changes = split(parameters, shapes), split(pull, shapes)
         layers, below = [], np.zeros((block, shapes[0][1]), real)
@@ -242,25 +221,25 @@ class Layered(Stepwise):
             layers.append(forward.Layer(w, b, dw, db, np.empty_like(w), below, *work))
             below = layers[-1].y
         middle = real(sum(self._levels()) / 2)
-        cut = (
-            np.nextafter(real(middle * (1 - ROUNDING)), real(-1))
-            if using.tie == "high"
-            else middle * (1 + ROUNDING)
-        )
+        cut = np.nextafter(real(middle * (1 - ROUNDING)), real(-1)) if using.tie == "high" else middle * (1 + ROUNDING)
         weights = sum(w.size for w in self.weights_)
         numbers = [getattr(using, name, 0) for name in ("momentum", "l1", "l2", "dropout", "noise", "memory")]
         tuning = forward.Tuning(
-            middle, real(cut), *map(real, numbers), using.shift, self._image_width() if using.shift else 1,
-            weights, len(parameters) // lanes if using.bias is True else weights, using.reduce == "sum",
-        )  # fmt: skip
+            middle,
+            real(cut),
+            *map(real, numbers),
+            using.shift,
+            self._image_width() if using.shift else 1,
+            weights,
+            len(parameters) // lanes if using.bias is True else weights,
+            using.reduce == "sum",
+        )
         state, widest = {} if state is None else state, 1 + max(map(max, shapes))
         remembers = pull is not parameters and (using.momentum or using.optimizer == "adam")
         memories = np.zeros((2, len(pull)), real)
         memories = state.setdefault("memories", memories) if remembers else memories
         means = state.setdefault("means", np.zeros((5, widest), real))
-        return forward.Stack(
-            tuple(layers), np.zeros(block, np.int64), parameters, pull, memories, means, tuning
-        )
+        return forward.Stack(tuple(layers), np.zeros(block, np.int64), parameters, pull, memories, means, tuning)
 
     def _image_width(self) -> int:
         size = self.n_features_in_
@@ -285,24 +264,15 @@ class Layered(Stepwise):
             else optimizers.plain
         )
         penalised, route = bool(job.l1 or job.l2), "gathered"
-        if (
-            optimizer is optimizers.plain
-            and not penalised
-            and (shape.size != "small" or len(self.weights_) == 1)
-        ):
+        if optimizer is optimizers.plain and not penalised and (shape.size != "small" or len(self.weights_) == 1):
             direct = facts.proportional and batch == block and not shape.exact
             route = "online" if batch == 1 else "direct" if direct else route
         method = backward.Method(
             binding, optimizer, job.teacher and not facts.supervised, penalised, job.bias is True, route
         )
-        kernel = _trainer(
-            shape, method, real, measures(job), job.order == "misclassified", job.keep == "best"
-        )
+        kernel = _trainer(shape, method, real, measures(job), job.order == "misclassified", job.keep == "best")
         net = self._stack(
-            self._packed() if parameters is None else parameters,
-            block,
-            lanes,
-            self.state_ if lanes == 1 else {},
+            self._packed() if parameters is None else parameters, block, lanes, self.state_ if lanes == 1 else {}
         )
         threshold = shape.activations[-1].threshold
         watched = ("loss", "sse") * job.teacher + ("errors", "accuracy") * (
@@ -366,9 +336,7 @@ class Layered(Stepwise):
             if self.target_shape_ is not None or len(self.weights_) > 1:
                 raise DataError("A loss compares outputs with targets. Give y.")
             w, outputs = self.weights_[0], self._pass(X)[1]
-            with np.errstate(
-                all="ignore"
-            ):  # ½‖x − y·w‖², multiplied out so that nothing of the size of X is made
+            with np.errstate(all="ignore"):  # ½‖x − y·w‖², multiplied out so that nothing of the size of X is made
                 crossed = np.sum((outputs @ (w @ w.T) - 2 * X @ w.T) * outputs, dtype=float)
             return float((np.einsum("ij,ij->i", X, X).sum(dtype=float) + crossed) / (2 * len(X)))
         y = X if self._using.task == "autoencode" else inputs.as_targets(y, len(X))
@@ -382,9 +350,7 @@ class Layered(Stepwise):
         low, high = -1e3, 1e3
         for _ in range(80):
             low, high = (
-                ((low + high) / 2, high)
-                if function.value((low + high) / 2) <= middle
-                else (low, (low + high) / 2)
+                ((low + high) / 2, high) if function.value((low + high) / 2) <= middle else (low, (low + high) / 2)
             )
         return round(high, 12) + 0.0
 
@@ -393,11 +359,7 @@ class Layered(Stepwise):
         function = self.activations()[-1]
         if nets.shape[1] > 1:
             return nets if function.rising else outputs
-        lead = (
-            outputs - sum(self._levels()) / 2
-            if not function.threshold
-            else nets - getattr(function, "dead_zone", 0)
-        )
+        lead = outputs - sum(self._levels()) / 2 if not function.threshold else nets - getattr(function, "dead_zone", 0)
         return np.hstack([-lead, lead])[:, : len(self.classes_)]
 
     def _gives_probabilities(self) -> bool:
@@ -408,9 +370,7 @@ class Layered(Stepwise):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class."""
         outputs = self.outputs(X).astype(float)
-        outputs = (
-            np.hstack([1 - outputs, outputs])[:, : len(self.classes_)] if outputs.shape[1] == 1 else outputs
-        )
+        outputs = np.hstack([1 - outputs, outputs])[:, : len(self.classes_)] if outputs.shape[1] == 1 else outputs
         return outputs / outputs.sum(axis=1, keepdims=True)
 
     def _snapshot(self, run: EpochRun) -> Any:

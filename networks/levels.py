@@ -17,9 +17,7 @@ def find_levels(X: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray 
 
 def need_levels(X: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
     if (levels := find_levels(X, earlier)) is None:
-        shown = ", ".join(
-            f"{value:g}" for value in np.unique(X if earlier is None else np.append(X, earlier))[:5]
-        )
+        shown = ", ".join(f"{value:g}" for value in np.unique(X if earlier is None else np.append(X, earlier))[:5])
         raise DataError(
             f"Patterns must have two values, such as −1 and 1 or 0 and 1, but these have {shown}. Threshold them first."
         )
@@ -34,9 +32,7 @@ def to_states(X: np.ndarray, levels: np.ndarray, low: float) -> np.ndarray:
 
 
 def to_values(states: np.ndarray, levels: np.ndarray, low: float) -> np.ndarray:
-    values = np.where(
-        states == 1, levels[1], levels[0] + (states - low) * (levels[1] - levels[0]) / (1 - low)
-    )
+    values = np.where(states == 1, levels[1], levels[0] + (states - low) * (levels[1] - levels[0]) / (1 - low))
     return values if np.any(values % 1) else values.astype(int)
 
 

@@ -78,9 +78,7 @@ class Memory(Network):
         if job.classes and old is not None:
             self.classes_ = inputs.find_classes(np.concatenate([self.classes_, job.y]))
 
-        def describe(
-            row: int,
-        ) -> dict[str, Any]:  # all rows are stored at once, so a step shows how one is answered
+        def describe(row: int) -> dict[str, Any]:  # all rows are stored at once, so a step shows how one is answered
             return {"rows": np.array([row]), "d": job.y[row], **self._explain(job.X[row : row + 1])}
 
         return OnePass(self, job.rows, lambda first, last: None, describe)
@@ -89,14 +87,8 @@ class Memory(Network):
         """Search for one more than k, and wider for the queries whose last row found is tied with the k-th."""
         X = self.weights_[0]
         if k + without_self > len(X):
-            raise SettingError(
-                f"k is {k}, but there are only {len(X) - without_self} sample(s) to vote. Lower k."
-            )
-        search, pending, count = (
-            Search(X, self._using.metric, len(Q)),
-            np.arange(len(Q)),
-            k + 1 + without_self,
-        )
+            raise SettingError(f"k is {k}, but there are only {len(X) - without_self} sample(s) to vote. Lower k.")
+        search, pending, count = (Search(X, self._using.metric, len(Q)), np.arange(len(Q)), k + 1 + without_self)
         while len(pending):
             count, again = min(count, len(X)), []
             for queries in np.array_split(pending, 1 + len(pending) * count // 2**21):
@@ -104,9 +96,7 @@ class Memory(Network):
                 distances, indices = search.nearest(part, count)
                 edge = distances[:, k - 1 + without_self]
                 size = (
-                    1.0
-                    if self._using.metric in ("cosine", "hamming")
-                    else np.sqrt(np.einsum("ij,ij->i", part, part))
+                    1.0 if self._using.metric in ("cosine", "hamming") else np.sqrt(np.einsum("ij,ij->i", part, part))
                 )
                 slack = ROUNDING * edge + np.finfo(float).eps * 4 * size
                 within = distances <= (edge + slack)[:, None]
@@ -125,9 +115,7 @@ class Memory(Network):
         votes = np.where(within, influences(self.rule_, distances.copy()), 0.0)
         if not 0 <= votes.min(initial=0) <= votes.max(initial=0) < np.inf:
             if not (votes >= 0).all():
-                raise PluginError(
-                    f"The influence of {self.rule_.name} must be a number that is not negative."
-                )
+                raise PluginError(f"The influence of {self.rule_.name} must be a number that is not negative.")
             votes = np.where(np.isinf(votes).any(axis=1, keepdims=True), np.isinf(votes), votes)
         silent = np.einsum("ij->i", votes) == 0
         votes[silent] = within[silent]
@@ -138,9 +126,7 @@ class Memory(Network):
             values = self._numbers(self.targets_)[ballot.indices]
             return np.einsum("qn,qnk->qk", ballot.votes, values) / ballot.votes.sum(axis=1, keepdims=True)
         chosen, X = np.empty(len(ballot.votes), np.int64), frozen(self.weights_[0])
-        _counter(X.dtype.type)(
-            5e-6 * ballot.votes.size, X, labels, *ballot[1:], np.zeros(len(self.classes_)), chosen
-        )
+        _counter(X.dtype.type)(5e-6 * ballot.votes.size, X, labels, *ballot[1:], np.zeros(len(self.classes_)), chosen)
         return chosen
 
     def _answers(self, X: np.ndarray, k: int, without_self: bool = False) -> np.ndarray:
@@ -172,9 +158,7 @@ class Memory(Network):
         self._require_fitted()
         k = self._using.k if k is None else self.settings["k"].read("k", k)
         answers = self._answers(self.weights_[0], k, without_self=True)
-        return float(
-            np.mean(answers != self.targets_ if hasattr(self, "classes_") else (answers - self.targets_) ** 2)
-        )
+        return float(np.mean(answers != self.targets_ if hasattr(self, "classes_") else (answers - self.targets_) ** 2))
 
     def explain(self, row: Any) -> Step:
         """The working for one query: its distance from every stored row, the voters, their votes, the answer."""
@@ -196,3 +180,13 @@ class Memory(Network):
             targets=self.targets_[voters],
             y=answer,
         )
+
+
+class _Name(str):
+    """scikit-learn's `make_pipeline` names a step after its class in lower case, and "memory" is reserved there."""
+
+    def lower(self) -> str:
+        return "memorynetwork"
+
+
+Memory.__name__ = _Name("Memory")

@@ -16,9 +16,7 @@ from .settings import settings
 def _hidden(job: Job) -> tuple[int, ...] | None:
     """Given weights set the sizes."""
     return (
-        tuple(
-            map(len, job.weights[: -1 if len(job.weights) > 1 or not isinstance(job.rule, CreditRule) else 1])
-        )
+        tuple(map(len, job.weights[: -1 if len(job.weights) > 1 or not isinstance(job.rule, CreditRule) else 1]))
         or (0,)
         if job.weights
         else None
@@ -84,9 +82,7 @@ class Multilayer(Layered):
             if len(job.hidden) != 1:
                 raise SettingError(f"{job.title} has exactly one hidden layer.")
             if outputs > 1:
-                raise DataError(
-                    f"Only binary classification is supported by {job.title}, which has one output unit."
-                )
+                raise DataError(f"Only binary classification is supported. {job.title} has one output unit.")
         return [*job.hidden, outputs]
 
     def _starting(self, job: Job, keys: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -23,10 +23,7 @@ def _spacing(job: Job) -> float:
     centres = np.unique(job.network.weights_[0], axis=0)
     if len(centres) == 1:
         return float(measure(job.X, centres, job.metric)[1].mean()) or 1.0
-    return (
-        float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean())
-        or 1.0
-    )
+    return float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean()) or 1.0
 
 
 class RadialBasis(Network):
@@ -61,16 +58,14 @@ class RadialBasis(Network):
             job.units = job.given.get("units", (len(job.weights[0]),))
         count = int(np.prod(job.units))
         if job.weights:
-            centres = need_shape(
-                "weights", job.weights[0], (count, job.inputs), "a row for each centre"
-            ).astype(job.X.dtype)
+            centres = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each centre").astype(
+                job.X.dtype
+            )
         elif job.centres == "samples":
             centres = job.X[np.sort(sample_rows(job, count))]
         else:
             finder = Competitive(
-                units=count,
-                random_state=job.random_state,
-                max_steps=min(200_000, 100 * count + 20 * job.rows),
+                units=count, random_state=job.random_state, max_steps=min(200_000, 100 * count + 20 * job.rows)
             )
             centres = finder.fit(job.X).weights_[0]
         self.weights_, self.biases_ = [centres], [np.zeros(count, centres.dtype)]
@@ -83,15 +78,12 @@ class RadialBasis(Network):
             self.readout_ = copy.copy(self.readout_)
             return Readout(self, self.readout_._resume(bumps, job.y))
         self.readout_ = SingleLayer(rule, task=task, random_state=job.random_state, **given)
-        return Readout(
-            self, self.readout_._start(bumps, job.y, None, getattr(self, "classes_", None), job.piece)
-        )
+        return Readout(self, self.readout_._start(bumps, job.y, None, getattr(self, "classes_", None), job.piece))
 
     def _bumps(self, X: np.ndarray) -> np.ndarray:
         """In float64 whatever the data: overlapping bumps need large weights that nearly cancel."""
         return influences(
-            self.rule_,
-            measure(X, self.weights_[0], self._using.metric, whole=True)[2].astype(float, copy=False),
+            self.rule_, measure(X, self.weights_[0], self._using.metric, whole=True)[2].astype(float, copy=False)
         )
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
@@ -118,10 +110,7 @@ class Readout(Run):
 
     def _show(self) -> None:
         whole, layer = self.network, self.inner.network
-        whole.weights_, whole.biases_ = (
-            [whole.weights_[0], *layer.weights_],
-            [whole.biases_[0], *layer.biases_],
-        )
+        whole.weights_, whole.biases_ = ([whole.weights_[0], *layer.weights_], [whole.biases_[0], *layer.biases_])
         whole.result_, whole.history_, self.steps, self.done = (
             layer.result_,
             layer.history_,

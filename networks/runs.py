@@ -62,17 +62,13 @@ class Run:
 
     def _record(self, **entries: Any) -> Step:
         weights, biases = self.network.weights_, self.network.biases_
-        return Step(
-            step=self.steps, **entries, weights=list(map(np.copy, weights)), biases=list(map(np.copy, biases))
-        )
+        return Step(step=self.steps, **entries, weights=list(map(np.copy, weights)), biases=list(map(np.copy, biases)))
 
 
 class OnePass(Run):
     """A run that stores its items once. `store(first, last)` takes some, and `describe(i)` tells of one."""
 
-    def __init__(
-        self, network: Any, items: int, store: Callable[[int, int], None], describe: Callable
-    ) -> None:
+    def __init__(self, network: Any, items: int, store: Callable[[int, int], None], describe: Callable) -> None:
         super().__init__(network)
         self.steps_per_epoch, self.store, self.describe = items, store, describe
         self.before = network.result_
@@ -84,9 +80,7 @@ class OnePass(Run):
             self.store(self.steps, last)
         self.steps, self.done = last, last == self.steps_per_epoch
         epochs = self.before.epochs + (last > 0)
-        self.network.result_ = Result(
-            "stored" if self.done else "running", epochs, self.before.updates + last
-        )
+        self.network.result_ = Result("stored" if self.done else "running", epochs, self.before.updates + last)
         self.network.history_ = {"epoch": np.arange(1, epochs + 1)}
 
     def step(self) -> Step | None:

@@ -47,10 +47,7 @@ class Search:
         self.centre = sample.mean(axis=0, dtype=float).astype(sample.dtype)
         self.scale = 1 / (float(np.abs(sample - self.centre).max()) or 1.0)
         self.projected = None
-        if (
-            2 * DIRECTIONS < sample.shape[1] <= 2048
-            and queries * len(self.X) > 1e8 * (sample.shape[1] / 784) ** 2
-        ):
+        if 2 * DIRECTIONS < sample.shape[1] <= 2048 and queries * len(self.X) > 1e8 * (sample.shape[1] / 784) ** 2:
             centred = ((sample - self.centre) * self.scale).astype(np.float32)
             variances, axes = np.linalg.eigh((centred.T @ centred).astype(float))
             if variances[-DIRECTIONS:].sum() > 0.8 * variances.sum():
@@ -58,9 +55,7 @@ class Search:
         width = DIRECTIONS if self.basis is not None else self.X.shape[1]
         if len(self.X) * (width + 2) < 2**24:
             self.projected = np.concatenate(
-                in_pieces(
-                    lambda part: self._stored(self.X[part]), len(self.X), self.X.shape[1] * width, STORED
-                )
+                in_pieces(lambda part: self._stored(self.X[part]), len(self.X), self.X.shape[1] * width, STORED)
             )
 
     def _project(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -71,13 +66,8 @@ class Search:
         if self.basis is not None:
             kept = centred @ self.basis
             rest = np.sqrt(np.maximum(lengths - np.einsum("ij,ij->i", kept, kept), 0))
-            centred, margin = (
-                np.column_stack([kept, rest]),
-                4e-3,
-            )  # the root magnifies the rounding of a small rest
-        blur = (
-            1e-6 * self.scale**2 * (self.metric == "cosine")
-        )  # unit rows are rounded before they are centred
+            centred, margin = (np.column_stack([kept, rest]), 4e-3)  # the root magnifies the rounding of a small rest
+        blur = 1e-6 * self.scale**2 * (self.metric == "cosine")  # unit rows are rounded before they are centred
         return centred, np.nan_to_num(lengths * np.float32(1 - margin) - np.float32(blur), posinf=-np.inf)
 
     def _stored(self, rows: np.ndarray) -> np.ndarray:
@@ -95,17 +85,7 @@ class Search:
         def run(part: slice) -> None:
             queries, found, rows = frozen(Q[part]), distances[part], indices[part]
             if not self.bounded:
-                kernel(
-                    seconds,
-                    queries,
-                    X,
-                    0,
-                    found,
-                    rows,
-                    np.empty((0, 0), np.float32),
-                    np.empty(0, np.float32),
-                    1.0,
-                )
+                kernel(seconds, queries, X, 0, found, rows, np.empty((0, 0), np.float32), np.empty(0, np.float32), 1.0)
                 return
             coordinates, lengths = self._project(queries)
             coordinates = np.column_stack([coordinates, np.ones_like(lengths)])
@@ -140,9 +120,7 @@ class Search:
         def run(part: slice) -> None:
             rows = order[part]
             found = self.tree.query(
-                Q[rows],
-                [*range(1, count + 1)] if count == 1 else count,
-                p=2 if self.metric == "euclidean" else 1,
+                Q[rows], [*range(1, count + 1)] if count == 1 else count, p=2 if self.metric == "euclidean" else 1
             )
             distances[rows], indices[rows] = found
 

@@ -23,9 +23,7 @@ def _layers(value: Any) -> list[np.ndarray]:
 
 
 def _weights(value: Any) -> list[np.ndarray]:
-    flat = not isinstance(value, str) and not any(
-        isinstance(part, str) or np.ndim(part) > 1 for part in value
-    )
+    flat = not isinstance(value, str) and not any(isinstance(part, str) or np.ndim(part) > 1 for part in value)
     return _layers([value] if flat else value)
 
 
@@ -58,9 +56,7 @@ def _activations(value: Any) -> tuple[Activation, ...]:
 
 
 def _level(value: Any) -> str:
-    measure, _, level = (
-        value.lower().replace(" ", "").partition(":") if isinstance(value, str) else ("", "", "")
-    )
+    measure, _, level = value.lower().replace(" ", "").partition(":") if isinstance(value, str) else ("", "", "")
     if measure not in ("loss", "sse", "mse", "rmse", "errors") or number(level) < 0:
         raise ValueError(value)
     return f"{measure}:{level}"
@@ -92,9 +88,7 @@ def _temperatures(value: Any) -> tuple[float, ...]:
 
 def _bias(value: Any) -> bool:
     if re.fullmatch(r"[-−+]?[\d.]+", str(value)):
-        raise SettingError(
-            "bias says whether there is a bias: true, false or fixed. Give its value with --biases."
-        )
+        raise SettingError("bias says whether there is a bias: true, false or fixed. Give its value with --biases.")
     return switch(value)
 
 
@@ -116,7 +110,9 @@ def _choice(default: str | None, help: str, *choices: str) -> Setting:
 SETTINGS: dict[str, Setting] = {
     # Every network
     "task": _choice(None, "what the targets are; left out, it follows from them", "classify", "regress", "autoencode"),
-    "scale": _choice("none", "how inputs are scaled, from the training rows", "none", "center", "standard", "minmax", "unit"),
+    "scale": _choice(
+        "none", "how inputs are scaled, from the training rows", "none", "center", "standard", "minmax", "unit"
+    ),
     "validation": Setting(0.0, "the share of the rows that is held out to watch", float, low=0, below=1),
     "random_state": Setting(0, "the seed of all random numbers", int, low=0, below=2**63),
     # Training by steps
@@ -124,21 +120,44 @@ SETTINGS: dict[str, Setting] = {
     "factor": Setting(0.9, "multiplies the rate each epoch on the exponential schedule", float, above=0, high=1),
     "epochs": Setting(100, "the most passes through the rows; 0 only runs the given weights", int, low=0, high=10**9),
     "max_steps": Setting(None, "the most steps", int, low=1, high=10**15),
-    "stop": Setting("none", "when to stop early", _level, ("none", "converged", "validation"), example="a level (sse:0.04, errors:1%, loss:, mse:, rmse:)"),
+    "stop": Setting(
+        "none",
+        "when to stop early",
+        _level,
+        ("none", "converged", "validation"),
+        example="a level (sse:0.04, errors:1%, loss:, mse:, rmse:)",
+    ),
     "patience": Setting(10, "the epochs without a lower validation loss that stop=validation waits", int, low=1),
     "order": _choice("shuffle", "the order of the rows", *ORDERS),
     "batch": Setting(1, "the rows in one step", int, ("all",), low=1),
     "reduce": _choice("mean", "how a batch's changes are combined", "mean", "sum"),
-    "init": _choice("zeros", "the starting weights", "zeros", "uniform", "normal", "xavier", "he", "samples", "unit", "responsive"),
-    "weights": Setting(None, "starting weights, a row for each receiving unit", _weights, example='a table for each layer ("1 2; 3 4")'),
+    "init": _choice(
+        "zeros", "the starting weights", "zeros", "uniform", "normal", "xavier", "he", "samples", "unit", "responsive"
+    ),
+    "weights": Setting(
+        None, "starting weights, a row for each receiving unit", _weights, example='a table for each layer ("1 2; 3 4")'
+    ),
     "biases": Setting(None, "starting biases", _biases, example='numbers for each layer ("0.5 -1")'),
     # Layers
     "hidden": Setting((16,), "the sizes of the hidden layers", _sizes, example=f"sizes (16-16) up to {MOST_UNITS:,}"),
-    "units": Setting((1,), "the number of units", _units, example=f"a number or a lattice (10x10), up to {MOST_UNITS:,}"),
-    "activation": Setting("linear", "the units' function; with hidden layers theirs, one for all or one each", _activations, example="an activation's name"),
+    "units": Setting(
+        (1,), "the number of units", _units, example=f"a number or a lattice (10x10), up to {MOST_UNITS:,}"
+    ),
+    "activation": Setting(
+        "linear",
+        "the units' function; with hidden layers theirs, one for all or one each",
+        _activations,
+        example="an activation's name",
+    ),
     "output": Setting(None, "the function of the last layer", Activation.build, example="an activation's name"),
     "loss": Setting("squared", "what training lowers", Loss.build, example="a loss's name"),
-    "bias": Setting(True, "whether units have a bias: fixed is not trained, midway lies between the classes", _bias, ("fixed", "midway"), example="true or false"),
+    "bias": Setting(
+        True,
+        "whether units have a bias: fixed is not trained, midway lies between the classes",
+        _bias,
+        ("fixed", "midway"),
+        example="true or false",
+    ),
     "threshold": Setting(None, "θ, in place of a starting bias of −θ", float),
     "coding": _choice("bipolar", "outputs of 0 and 1, or of −1 and +1", "binary", "bipolar"),
     "tie": _choice("low", "the output at a net input of 0", "low", "high", "zero"),
@@ -150,16 +169,22 @@ SETTINGS: dict[str, Setting] = {
     "dropout": Setting(0.0, "the share of hidden units that each training row silences", float, low=0, below=1),
     "noise": Setting(0.0, "the standard deviation of noise added to training inputs", float, low=0),
     "shift": Setting(0, "the most pixels by which a training image is moved", int, low=0, high=1000),
-    "image": Setting(None, "the shape of the images to shift, if they are not square", _units, example="rows x columns (28x28)"),
+    "image": Setting(
+        None, "the shape of the images to shift, if they are not square", _units, example="rows x columns (28x28)"
+    ),
     "keep": _choice("last", "which weights training ends with", "last", "best"),
     "memory": Setting(200, "the steps that a running mean spans", int, low=1, high=10**7),
     # Distances
-    "k": Setting(1, "how many neighbours vote; in contrastive divergence, the steps from the data", int, low=1, high=10**7),
+    "k": Setting(
+        1, "how many neighbours vote; in contrastive divergence, the steps from the data", int, low=1, high=10**7
+    ),
     "metric": _choice("euclidean", "the measure of distance", "euclidean", "manhattan", "cosine", "hamming"),
     "centres": _choice("competitive", "where the bumps are put", "competitive", "samples"),
     "readout": _choice("least-squares", "how the output layer learns", "least-squares", "delta"),
     "normalize": Setting(False, "keep each unit's weights at length 1", bool),
-    "conscience": Setting(0.0, "handicaps units that win too often; 1 leaves none dead", _strength, low=0, example="a number"),
+    "conscience": Setting(
+        0.0, "handicaps units that win too often; 1 leaves none dead", _strength, low=0, example="a number"
+    ),
     "labels": Setting(None, "the class of each unit", _labels, example='labels ("a a b")'),
     "topology": _choice("grid", "the lattice of a map", "line", "ring", "grid", "hex"),
     "radius": Setting(None, "the neighbourhood's radius in the first epoch", float, low=0),
@@ -169,15 +194,34 @@ SETTINGS: dict[str, Setting] = {
     "update": _choice("async", "recall by one unit at a time, or by all at once", "async", "sync"),
     "sequence": Setting(None, "the order in which units are visited", _sequence, example='units from 1 ("3 1 2")'),
     "temperature": Setting(0.0, "the temperature T at which units are sampled", float, low=0),
-    "sweeps": Setting(100, "passes through the units: the most in recall, or those of one annealing", int, low=1, high=10**7),
-    "links": Setting("full", "which units are linked; restricted links visible to hidden only", matrix, ("full", "restricted"), example="a table of 0 and 1"),
+    "sweeps": Setting(
+        100, "passes through the units: the most in recall, or those of one annealing", int, low=1, high=10**7
+    ),
+    "links": Setting(
+        "full",
+        "which units are linked; restricted links visible to hidden only",
+        matrix,
+        ("full", "restricted"),
+        example="a table of 0 and 1",
+    ),
     "sampling": _choice("anneal", "how the correlations are found", "anneal", "exact", "contrastive"),
-    "annealing": Setting("geometric", "how the temperature falls", _temperatures, ("geometric", "linear"), example='temperatures ("20x2 15x2 10")'),
+    "annealing": Setting(
+        "geometric",
+        "how the temperature falls",
+        _temperatures,
+        ("geometric", "linear"),
+        example='temperatures ("20x2 15x2 10")',
+    ),
     "samples": Setting(10, "the sweeps over which correlations are counted", int, low=1, high=10**6),
     "chains": Setting(None, "the runs of each phase for each row", int, low=1, high=10**5),
     "persistent": Setting(False, "let the free chains go on from step to step", bool),
-    "flip": Setting(None, "the chances that a clamped on bit, and an off bit, is flipped", _chances, example='two chances ("0.15 0.05")'),
-}  # fmt: skip
+    "flip": Setting(
+        None,
+        "the chances that a clamped on bit, and an off bit, is flipped",
+        _chances,
+        example='two chances ("0.15 0.05")',
+    ),
+}
 
 STEPWISE = "schedule factor epochs max_steps stop patience order init weights"
 

@@ -30,11 +30,7 @@ def _gain(job: Job) -> float:
 def _init(job: Job) -> str:
     """zeros with a teacher, unless the units have no slope there; else normal"""
     output = output_of(job)
-    return (
-        "zeros"
-        if job.teacher and (output.threshold or output.slope(0.0, 0.5)) and output.rising
-        else "normal"
-    )
+    return "zeros" if job.teacher and (output.threshold or output.slope(0.0, 0.5)) and output.rising else "normal"
 
 
 class SingleLayer(Layered):
@@ -47,16 +43,13 @@ class SingleLayer(Layered):
     settings = settings(f"{SHARED} units memory")
     defaults = Layered.defaults | {
         "init": _init,
-        "units": described(
-            "one for each output; without a teacher 1", lambda job: job.weights and len(job.weights[0])
-        ),
+        "units": described("one for each output; without a teacher 1", lambda job: job.weights and len(job.weights[0])),
         "loss": described(
             "squared, or cross-entropy under softmax",
             lambda job: "cross-entropy" if isinstance(output_of(job), Softmax) else None,
         ),
         "activation": described(
-            "linear, or what a given loss needs",
-            lambda job: job.given.get("loss") and (*job.loss.outputs, None)[0],
+            "linear, or what a given loss needs", lambda job: job.given.get("loss") and (*job.loss.outputs, None)[0]
         ),
     }
     facts = Layered.facts | {"gain": _gain}
@@ -89,17 +82,13 @@ class SingleLayer(Layered):
             return super()._run(job)
         rule, D = self.rule_, self._targets(job.y, job.rows)
         if output_of(job).name != "linear" and not output_of(job).threshold:
-            raise SettingError(
-                f"{job.title} solves for linear or threshold units, not for {output_of(job).name}."
-            )
+            raise SettingError(f"{job.title} solves for linear or threshold units, not for {output_of(job).name}.")
         X, D = (remembered(self.state_.get(name), new) for name, new in (("X", job.X), ("D", D)))
 
         def solve(first: int, last: int) -> None:
             trained, level = job.bias is True, sum(self._levels()) / 2 * output_of(job).threshold
             wanted = D - level - (0 if trained else self.biases_[0])
-            solved = rule.solve(np.hstack([X, np.ones_like(X[:, :1])]) if trained else X, wanted).astype(
-                X.dtype
-            )
+            solved = rule.solve(np.hstack([X, np.ones_like(X[:, :1])]) if trained else X, wanted).astype(X.dtype)
             self.weights_ = [solved[:, : job.inputs].copy()]
             self.biases_ = [solved[:, -1].copy()] if trained else self.biases_
             self.state_ = self.state_ | {"X": X, "D": D}

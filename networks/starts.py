@@ -27,9 +27,7 @@ def sample_rows(job: Job, count: int, groups: np.ndarray | None = None) -> np.nd
     if groups is not None:
         by_group = np.argsort(groups[order], kind="stable")
         turn = np.empty(job.rows, int)
-        turn[by_group] = np.arange(job.rows) - np.searchsorted(
-            groups[order][by_group], groups[order][by_group]
-        )
+        turn[by_group] = np.arange(job.rows) - np.searchsorted(groups[order][by_group], groups[order][by_group])
         order = order[np.lexsort((groups[order], turn))]
     return np.resize(distinct_rows(job.X, order, count), count)
 

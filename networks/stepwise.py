@@ -37,9 +37,7 @@ class Stepwise(Network):
     """A network that trains in the epoch loop."""
 
     defaults = Network.defaults | {
-        "validation": described(
-            "0, or 0.2 for stop=validation", lambda job: 0.2 if job.stop == "validation" else None
-        ),
+        "validation": described("0, or 0.2 for stop=validation", lambda job: 0.2 if job.stop == "validation" else None),
         "order": described(
             "shuffle, or given for a whole batch", lambda job: "given" if job.steps_per_epoch == 1 else None
         ),
@@ -100,9 +98,7 @@ def _plan(job: Job, engine: Engine, first_step: int) -> loop.Plan:
         if loop.TALLIES[tally] not in engine.watched:
             raise SettingError(f"This run has no {measure} to stop on. It has: {', '.join(engine.watched)}.")
         cells = engine.targets.size
-        scale = {"loss": job.rows, "errors": job.rows if typed.endswith("%") else 1, "sse": 1}.get(
-            measure, cells
-        )
+        scale = {"loss": job.rows, "errors": job.rows if typed.endswith("%") else 1, "sse": 1}.get(measure, cells)
         level = scale * number(typed) ** (2 if measure == "rmse" else 1) * (1 - 1e-12)
     return loop.Plan(
         rows=job.rows,
@@ -136,20 +132,25 @@ class EpochRun(Run):
         self.log = loop.Log(
             np.array([0, 0, self.first_step], np.int64),
             np.tile(np.arange(job.rows, dtype=np.int32), (lanes * (1 + measures(job)), 1)),
-            keys, *np.zeros((2, 4, lanes)), np.full(lanes, np.inf), *np.zeros((3, lanes), np.int64),
-            parameters.copy(), np.full(1, np.inf), np.empty(0), np.empty((0, 6)),
-        )  # fmt: skip
-        self.best: tuple[float, int, Any] = (
-            math.inf,
-            0,
-            None,
-        )  # the lowest validation loss, when, and with what
+            keys,
+            *np.zeros((2, 4, lanes)),
+            np.full(lanes, np.inf),
+            *np.zeros((3, lanes), np.int64),
+            parameters.copy(),
+            np.full(1, np.inf),
+            np.empty(0),
+            np.empty((0, 6)),
+        )
+        self.best: tuple[float, int, Any] = (math.inf, 0, None)  # the lowest validation loss, when, and with what
+        self.failure: DivergedError | None = None
         self.stop, self.done = ("running", False) if self.plan.epochs else ("epochs", True)
         if self.alone:
             network._show(self.log.kept if self.pockets else parameters)
             self._publish(settle=self.done or job.X.size < 2**16)
 
     def advance(self, steps: int, settle: bool = True) -> None:
+        if self.failure:
+            raise self.failure
         try:
             while steps > 0 and not self.done:
                 before = self.steps
@@ -161,63 +162,54 @@ class EpochRun(Run):
                 self._publish(settle or self.done)
 
     def step(self) -> Step | None:
+        if self.failure:
+            raise self.failure
         if self.done:
             return None
         (epoch, row, _), taken = self.log.clock.tolist(), self.steps
         rates, fall = self._rates(np.array([epoch]))
         tally = self.log.tally[:, 0] * (row > 0)
         before = self.network._snapshot(self)
-        self.advance(1, settle=self.job.X.size < 2**16)
+        try:
+            self.advance(1, settle=self.job.X.size < 2**16)
+        except DivergedError as error:  # the step that shows it is still worth seeing
+            self.failure, self.done = error, False
         if self.steps == taken:
-            return None  # no misclassified row was left
+            return self.step()  # no misclassified row was left, or the step failed
         rows = self.log.order[0, row : row + self.plan.batch].astype(int)
         loss, _, _, updated = self.log.tally[:, 0] - tally
-        entries = {
-            "epoch": self.before.epochs + epoch + 1,
-            "rows": rows,
-            "rate": float(rates[0] - fall * row),
-        }
+        entries = {"epoch": self.before.epochs + epoch + 1, "rows": rows, "rate": float(rates[0] - fall * row)}
         entries |= {"loss": loss / len(rows), "updated": bool(updated)}
-        return self._record(**entries | self.network._describe(self, rows, before))
+        with np.errstate(all="ignore"):
+            return self._record(**entries | self.network._describe(self, rows, before))
 
     def _rates(self, epochs: np.ndarray) -> tuple[np.ndarray, float]:
         """The rate at the start of these epochs, and its fall with each row."""
         job = self.job
-        schedule = (
-            "constant" if job.piece and job.schedule == "linear" else job.schedule
-        )  # no end is in sight
+        schedule = "constant" if job.piece and job.schedule == "linear" else job.schedule  # no end is in sight
         rate = getattr(job, "rate", 1.0)
         rates, fall = schedules.rates(schedule, rate, epochs + self.before.epochs, job.epochs, job.factor)
         return rates, fall / job.rows
 
     def _chunk(self, steps: int) -> None:
         """Run for about a tenth of a second at most, since Ctrl-C waits for a compiled call."""
-        engine, (epoch, row, _) = self.engine, self.log.clock.tolist()
+        engine, epoch = self.engine, int(self.log.clock[loop.EPOCH])
         ahead = (self.plan.epochs - epoch) * self.steps_per_epoch
         likely = min(steps, ahead, self.job.max_steps or ahead)
         seconds = (1e-4 + 4e-6 * engine.cost) * min(
             likely, ahead if self.job.stop == "none" else 20 * self.steps_per_epoch
         )
         searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        steps = min(
-            steps, 64 if engine.kernel.interprets(seconds) else int(3e8 / (engine.cost * searches + 500)) + 1
-        )
-        covered = (
-            1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
-        )
+        steps = min(steps, 64 if engine.kernel.interprets(seconds) else int(3e8 / (engine.cost * searches + 500)) + 1)
+        covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
-            engine.kernel(
-                seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps
-            )
+            engine.kernel(seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps)
         except (ArithmeticError, ValueError):  # what compiled code would have turned into infinity or NaN
             log.stop[:] = loop.DIVERGED
         finally:
-            self.steps, ended = (
-                int(log.clock[loop.STEP]) - self.first_step,
-                int(log.clock[loop.EPOCH]) - epoch,
-            )
+            self.steps, ended = (int(log.clock[loop.STEP]) - self.first_step, int(log.clock[loop.EPOCH]) - epoch)
             self.done = bool(log.stop.all())
         if self.alone:
             self._review(epoch, log.history[:ended], rates[:ended])
@@ -244,18 +236,14 @@ class EpochRun(Run):
         ):
             self.stop = "stalled"
         if self.one_more()[0]:
-            lines, rates = (
-                np.vstack([lines, [*log.measured[:, 0], *lines[-1, 4:]]]),
-                np.append(rates, rates[-1]),
-            )
+            lines, rates = (np.vstack([lines, [*log.measured[:, 0], *lines[-1, 4:]]]), np.append(rates, rates[-1]))
             log.epochs[0] += 1
         seen = np.maximum(lines[:, 4], 1)
         values = dict(zip(loop.TALLIES, lines.T)) | {"length": lines[:, 5]}
         values |= {"loss": lines[:, loop.LOSS] / seen, "accuracy": 1 - lines[:, loop.ERRORS] / seen}
         new = {"epoch": self.before.epochs + epoch + 1 + np.arange(len(lines)), "rate": rates}
         new |= {
-            name: values[name].astype(int if name in ("errors", "updates") else float)
-            for name in self.engine.watched
+            name: values[name].astype(int if name in ("errors", "updates") else float) for name in self.engine.watched
         }
         if job.held:
             new["validation_loss"] = np.full(len(lines), self._validate(epoch + 1))
@@ -280,9 +268,7 @@ class EpochRun(Run):
     def _publish(self, settle: bool) -> None:
         log, begun = self.log, bool(self.log.clock[loop.ROW])
         epochs, updates = log.epochs[0] + begun, log.updates[0] + begun * log.tally[loop.UPDATES, 0]
-        self.network.result_ = Result(
-            self.stop, self.before.epochs + int(epochs), self.before.updates + int(updates)
-        )
+        self.network.result_ = Result(self.stop, self.before.epochs + int(epochs), self.before.updates + int(updates))
         self.network.state_["steps"] = log.clock[loop.STEP :].reshape(()).copy()
         if settle and self.stop != "diverged":
             self.network._settle(self)

@@ -57,6 +57,4 @@ def in_pieces(work: Callable[[slice], T], rows: int, cost: float, most: int = 2*
     size = min(most, max(1, int(5e8 / cost)), rows if rows * cost < 2e6 else -(-rows // cores()))
     pieces = -(-rows // size)
     pieces += -pieces % cores() if 1 < pieces < rows - cores() else 0  # an even share for each core
-    return list(
-        in_parallel(work, [slice(rows * i // pieces, rows * (i + 1) // pieces) for i in range(pieces)])
-    )
+    return list(in_parallel(work, [slice(rows * i // pieces, rows * (i + 1) // pieces) for i in range(pieces)]))

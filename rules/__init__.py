@@ -2,28 +2,9 @@
 
 from typing import Any
 
-from .defaults import (
-    Job,
-    adam_rate,
-    by_setting,
-    described,
-    enough,
-    gentle_growth,
-    per_unit,
-    stable_rate,
-    unless,
-)
+from .defaults import Job, adam_rate, by_setting, described, enough, gentle_growth, per_unit, stable_rate, unless
 from .errors import SettingError
-from .kinds import (
-    ClosedFormRule,
-    Correlation,
-    CorrelationRule,
-    CreditRule,
-    DistanceRule,
-    Rule,
-    Synapse,
-    SynapticRule,
-)
+from .kinds import ClosedFormRule, Correlation, CorrelationRule, CreditRule, DistanceRule, Rule, Synapse, SynapticRule
 from .losses import Loss
 from .settings import setting
 

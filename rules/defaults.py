@@ -27,9 +27,7 @@ def enough(epochs: int, steps: int = 0, most: int = 0) -> Default:
 
 def unless(other: str, usual: Any, instead: Any) -> Default:
     """One value, or another if the user has given the `other` setting."""
-    return described(
-        f"{usual}, or {instead} if {other} is given", lambda job: instead if other in job.given else usual
-    )
+    return described(f"{usual}, or {instead} if {other} is given", lambda job: instead if other in job.given else usual)
 
 
 def by_setting(taught: Any, untaught: Default | Any, hopfield: Any = None) -> Default:
@@ -39,9 +37,7 @@ def by_setting(taught: Any, untaught: Default | Any, hopfield: Any = None) -> De
         value = hopfield if job.recurrent else taught if job.teacher else untaught
         return value(job) if callable(value) else value
 
-    words = [
-        value.__doc__ if callable(value) else str(value).lower() for value in (taught, untaught, hopfield)
-    ]
+    words = [value.__doc__ if callable(value) else str(value).lower() for value in (taught, untaught, hopfield)]
     recurrent = "" if hopfield is None else f", {words[2]} in a Hopfield net"
     return described(f"{words[0]} with a teacher, {words[1]} without{recurrent}", default)
 

@@ -122,9 +122,7 @@ def _analyse(rule: Rule) -> Analysis:
         pass  # these trial numbers may lie outside the formula's domain
     except Exception as error:
         cause = "It must return a number." if "NoneType" in str(error) else f"{type(error).__name__}: {error}"
-        raise PluginError(
-            f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}"
-        ) from error
+        raise PluginError(f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}") from error
     methods = [vars(kind).get(name) for kind in type(rule).__mro__ for name in vars(kind) if name[0] != "_"]
     names = {name for method in methods for name in _attributes(method, set())}
     return Analysis(frozenset(names & {*Synapse._fields, *Correlation._fields}))

@@ -37,16 +37,11 @@ class Loss(Plugin):
         value, slope = self.value, self.slope
         if not (self.outputs and output == "sigmoid"):
             return value, slope
-        return (
-            lambda y, d: value(y, d) + value(1.0 - y, 1.0 - d),
-            lambda y, d: slope(y, d) - slope(1.0 - y, 1.0 - d),
-        )
+        return (lambda y, d: value(y, d) + value(1.0 - y, 1.0 - d), lambda y, d: slope(y, d) - slope(1.0 - y, 1.0 - d))
 
     def _each(self, which: int, y: Any, d: Any) -> np.ndarray:
         y = np.asarray(y, dtype=float)
-        formula = self.formulas(
-            "softmax" if y.ndim > 1 and "softmax" in self.outputs else (*self.outputs, "")[0]
-        )
+        formula = self.formulas("softmax" if y.ndim > 1 and "softmax" in self.outputs else (*self.outputs, "")[0])
         return np.vectorize(formula[which], otypes=[float])(y, d) / (
             y.size if self.averaged else len(y.reshape(-1, *y.shape[1:]))
         )

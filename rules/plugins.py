@@ -82,9 +82,7 @@ class Plugin:
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
         declared = self.settings()
-        return {
-            name: getattr(self, name) for name in declared if getattr(self, name) != declared[name].default
-        }
+        return {name: getattr(self, name) for name in declared if getattr(self, name) != declared[name].default}
 
     def spec(self) -> str:
         """The text from which `build` makes this instance again."""
@@ -123,19 +121,16 @@ def _guarded(load: Callable[[], object], label: str) -> None:
         load()
         for known, old in zip(kinds, before):
             for name in known.keys() - old.keys():
+                known[name].settings()
                 known[name]()
     except (Exception, SystemExit) as error:
         for known, old in zip(kinds, before):
             for name in [name for name in known if not known[name].__module__.startswith("learnrules.")]:
                 known.pop(name)
             known.update(old)
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if label in frame.filename
-        ]
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if label in frame.filename]
         where = f", line {lines[-1]}" if lines else ""
-        raise PluginError(
-            f"The plug-in {label}{where} does not load. {type(error).__name__}: {error}"
-        ) from error
+        raise PluginError(f"The plug-in {label}{where} does not load. {type(error).__name__}: {error}") from error
 
 
 def _try(load: Callable[[], object], label: str) -> None:

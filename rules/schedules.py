@@ -17,9 +17,7 @@ def listed(value: Any) -> tuple[float, ...]:
     return tuple(found.tolist())
 
 
-def rates(
-    schedule: Any, rate: float, epoch: np.ndarray, epochs: int, factor: float
-) -> tuple[np.ndarray, float]:
+def rates(schedule: Any, rate: float, epoch: np.ndarray, epochs: int, factor: float) -> tuple[np.ndarray, float]:
     """The rate at the start of each `epoch` (counted from 0), and how far it falls within one epoch."""
     match schedule:
         case "constant":

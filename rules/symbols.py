@@ -60,17 +60,13 @@ class Term:
             return term(0)
         degree = {(0, 0): 0, (0, 1): 1, (1, 0): 1}.get((self.degree, other.degree))
         text = f"{self.inside(PRODUCT)}·{other.inside(PRODUCT)}"
-        return self._join(
-            other, text, PRODUCT, operator.mul, factors=self.factors | other.factors, degree=degree
-        )
+        return self._join(other, text, PRODUCT, operator.mul, factors=self.factors | other.factors, degree=degree)
 
     def __truediv__(self, other: Any) -> "Term":
         other = term(other)
         degree = self.degree if other.degree == 0 else None
         text = f"{self.inside(PRODUCT)}/{other.inside(POWER)}"
-        return self._join(
-            other, text, PRODUCT, operator.truediv, factors=self.factors - other.uses, degree=degree
-        )
+        return self._join(other, text, PRODUCT, operator.truediv, factors=self.factors - other.uses, degree=degree)
 
     def __pow__(self, other: Any) -> "Term":
         other = term(other)

@@ -97,8 +97,7 @@ def test_typed(inputs, desired, y):
 
 
 @pytest.mark.parametrize(
-    ("inputs", "desired"),
-    [("", None), ("1 1; 1", None), ("1; 2", "1 2 3"), ("1; 2", "1 o"), ("0,5 1,5", "1")],
+    ("inputs", "desired"), [("", None), ("1 1; 1", None), ("1; 2", "1 2 3"), ("1; 2", "1 o"), ("0,5 1,5", "1")]
 )
 def test_mistyped(inputs, desired):
     with pytest.raises(SettingError):
@@ -121,9 +120,7 @@ def publish(tmp_path, monkeypatch):
     monkeypatch.setattr(mnist, "INSTALLED", tmp_path / "none")
     monkeypatch.setenv("LEARNRULES_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    return lambda port: monkeypatch.setitem(
-        mnist.SOURCES, "mnist", mnist.Source("", f"http://127.0.0.1:{port}/", sums)
-    )
+    return lambda port: monkeypatch.setitem(mnist.SOURCES, "mnist", mnist.Source("", f"http://127.0.0.1:{port}/", sums))
 
 
 def test_mnist_is_checked_and_downloaded_once(publish, tmp_path):

@@ -63,9 +63,7 @@ def test_pictures_show_their_shape(content, write):
     assert (data.X.tolist(), data.shape, data.y) == (ROWS, (2, 3), None)
 
 
-@pytest.mark.parametrize(
-    "text", [",".join(map(str, PICTURES.flat)), str(ROWS), "[1 -1 1 1 1 -1; -1 1 -1 1 -1 -1];"]
-)
+@pytest.mark.parametrize("text", [",".join(map(str, PICTURES.flat)), str(ROWS), "[1 -1 1 1 1 -1; -1 1 -1 1 -1 -1];"])
 def test_shape_cuts_rows_of_numbers(text, write):
     for data in (load_patterns(write(text), "2x3"), load(write(text), shape=(2, 3))):
         assert (data.X.tolist(), data.shape, data.y) == (ROWS, (2, 3), None)

@@ -56,22 +56,14 @@ def pixels(thing):
 
 @pytest.mark.parametrize(
     ("rule", "reach"),
-    [
-        ("delta", 0.002),
-        ("delta:coding=binary", 0.002),
-        ("backprop:epochs=50", 0.005),
-        ("lvq", 0.02),
-        ("knn", 0.02),
-    ],
+    [("delta", 0.002), ("delta:coding=binary", 0.002), ("backprop:epochs=50", 0.005), ("lvq", 0.02), ("knn", 0.02)],
 )
 def test_the_boundary_lies_where_the_prediction_changes(rule, reach):
     net, data = trained(rule, "moons")
     assert changes_at(net, border(plots.boundary(net, data)), reach)
 
 
-@pytest.mark.parametrize(
-    "settings", ["coding=binary", "scale=standard", "scale=minmax", "activation=sigmoid"]
-)
+@pytest.mark.parametrize("settings", ["coding=binary", "scale=standard", "scale=minmax", "activation=sigmoid"])
 def test_the_line_and_its_equation_are_in_the_units_of_the_data(settings):
     X, y = lr.dataset("blobs")
     X = X * [3, 0.5] + ([2000, -40] if "scale" in settings else 0)
@@ -79,9 +71,7 @@ def test_the_line_and_its_equation_are_in_the_units_of_the_data(settings):
     ax = plots.boundary(net, X, y)
     ends = marked(ax, "line")[0].get_xydata()
     assert changes_at(net, ends, 1e-6)
-    left, right = (
-        next(text for text in words(ax) if " = " in text).replace("−", "-").replace(",", "").split(" = ")
-    )
+    left, right = next(text for text in words(ax) if " = " in text).replace("−", "-").replace(",", "").split(" = ")
     first, second, constant = (float(term.split("·")[0]) for term in left.replace("- ", "+ -").split(" + "))
     misses = ends @ [first, second] + constant - float(right)
     assert np.abs(misses).max() < 0.02 * np.ptp(X @ [first, second])
@@ -286,16 +276,12 @@ def test_grid():
 
 def test_sweep():
     def rows(*settings):
-        return [
-            {**given, "loss": k, "loss_low": k - 1, "loss_high": k + 1} for k, given in enumerate(settings)
-        ]
+        return [{**given, "loss": k, "loss_low": k - 1, "loss_high": k + 1} for k, given in enumerate(settings)]
 
     ax = plots.sweep(rows({"rate": 1}, {"rate": 0.01}, {"rate": 0.1}), ["rate"], "loss").axes[0]
     assert ax.get_xscale() == "log"
     assert ax.lines[0].get_xydata().tolist() == [[0.01, 1], [0.1, 2], [1, 0]]
-    assert (
-        plots.sweep(rows(*({"k": k} for k in range(1, 40))), ["k"], "loss").axes[0].get_xscale() == "linear"
-    )
+    assert plots.sweep(rows(*({"k": k} for k in range(1, 40))), ["k"], "loss").axes[0].get_xscale() == "linear"
     figure = plots.sweep([*rows({"hidden": [4, 4]}), {"hidden": "$", "loss": None}], ["hidden"], "loss")
     assert {"4-4", "$", "No value at $"} <= set(words(figure))
     cube = rows(*({"a": a, "b": b, "c": c} for c in "xy" for a in (1, 2) for b in (3, 4, 5)))
@@ -360,9 +346,7 @@ def test_frames_are_dense_at_first_and_reach_the_end():
     assert (steps[:4], steps[-1], len(steps)) == ([0, 1, 2, 3], 10_000, 60)
 
 
-@pytest.mark.parametrize(
-    "rule", ["hebb:network=hopfield", "hebb:network=hopfield,update=sync", "rbm:epochs=1"]
-)
+@pytest.mark.parametrize("rule", ["hebb:network=hopfield", "hebb:network=hopfield,update=sync", "rbm:epochs=1"])
 def test_recall_animates(rule):
     probe = LETTERS.X[0] * np.where(np.arange(100) % 9, 1, -1)
     film = plots.animate_recall(trained(rule, LETTERS, False)[0], probe, (10, 10), frames=3)

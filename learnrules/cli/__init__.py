@@ -18,6 +18,7 @@ from .output import note
 MODULES = {
     "compare": "many", "train": "single", "plot": "single", "trace": "single", "predict": "files", "recall": "recurrent",
     "anneal": "recurrent", "sweep": "many", "data": "files", "rules": "browse", "demo": "browse",
+    "play": "play",
 }  # fmt: skip
 
 
@@ -63,9 +64,7 @@ class Program(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Plug-ins load first, wherever they are named, because their settings become flags."""
-        words = [
-            part for word in args for part in (word.split("=", 1) if word.startswith("--plugin=") else [word])
-        ]
+        words = [part for word in args for part in (word.split("=", 1) if word.startswith("--plugin=") else [word])]
         while "--plugin" in words[:-1]:
             place = words.index("--plugin")
             path, words = words[place + 1], words[:place] + words[place + 2 :]

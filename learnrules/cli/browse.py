@@ -22,9 +22,7 @@ from .output import show
 def rules(name: str | None, json: bool) -> None:
     """List the rules, or give one's formula, settings and source."""
     if json:
-        click.echo(
-            export.as_json(catalogue.describe(name) if name else {"rules": list(catalogue.described())})
-        )
+        click.echo(export.as_json(catalogue.describe(name) if name else {"rules": list(catalogue.described())}))
     else:
         show(catalogue.page(name) if name else catalogue.overview())
 
@@ -33,16 +31,10 @@ def rules(name: str | None, json: bool) -> None:
 @click.argument("name", required=False)
 def demo(name: str | None) -> None:
     """List the demos, or run one."""
-    scripts = {
-        path.stem.replace("_", "-"): path for path in sorted(Path(demos.__file__).parent.glob("[!_]*.py"))
-    }
+    scripts = {path.stem.replace("_", "-"): path for path in sorted(Path(demos.__file__).parent.glob("[!_]*.py"))}
     if name is None:
-        lessons = {
-            name: ast.get_docstring(ast.parse(path.read_bytes())) or "\n" for name, path in scripts.items()
-        }
-        show(
-            [Table(["demo", "lesson"], [[name, lesson.splitlines()[0]] for name, lesson in lessons.items()])]
-        )
+        lessons = {name: ast.get_docstring(ast.parse(path.read_bytes())) or "\n" for name, path in scripts.items()}
+        show([Table(["demo", "lesson"], [[name, lesson.splitlines()[0]] for name, lesson in lessons.items()])])
     elif (script := scripts.get(name.replace("_", "-"))) is None:
         raise unknown("demo", name, scripts)
     else:

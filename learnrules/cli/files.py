@@ -25,12 +25,8 @@ from .output import check_outputs, note, show, write
 def data(source: str | None, json: bool, options: dict) -> None:
     """Show how a file is read, or list the built-in sets."""
     if source is None:
-        sets = [
-            [name, " ".join(about.settings), about.help.splitlines()[0]] for name, about in BUILTIN.items()
-        ]
-        click.echo(export.as_json({"data": list(BUILTIN)})) if json else show(
-            [Table(["name", "settings", ""], sets)]
-        )
+        sets = [[name, " ".join(about.settings), about.help.splitlines()[0]] for name, about in BUILTIN.items()]
+        click.echo(export.as_json({"data": list(BUILTIN)})) if json else show([Table(["name", "settings", ""], sets)])
         return
     try:
         found = lr.dataset(source, **options)
@@ -57,9 +53,7 @@ def data(source: str | None, json: bool, options: dict) -> None:
             + listed([f"{label} ({count:,})" for label, count in about["classes"].items()], 30)
         )
     elif found.y is not None:
-        blocks.append(
-            f"Target {listed(found.targets)}: from {figures(found.y.min())} to {figures(found.y.max())}"
-        )
+        blocks.append(f"Target {listed(found.targets)}: from {figures(found.y.min())} to {figures(found.y.max())}")
     show([*blocks, *(f"Left out: {what} ({why})" for what, why in found.left_out.items())])
 
 
@@ -72,16 +66,12 @@ def _rows_for(net: Any, source: str, options: dict) -> lr.Dataset:
         schema = lr.Dataset(
             "", np.zeros((1, net.n_features_in_)), features=list(getattr(net, "feature_names_in_", ()))
         ).schema
-        with (
-            contextlib.suppress(DataError)
-            if source != "-" and not schema["named"]
-            else contextlib.nullcontext()
-        ):
+        with contextlib.suppress(DataError) if source != "-" and not schema["named"] else contextlib.nullcontext():
             if (
                 not schema["named"]
-                and (
-                    found := lr.dataset(source, coding=own_coding(net), supervised=source != "-", **options)
-                ).X.shape[1]
+                and (found := lr.dataset(source, coding=own_coding(net), supervised=source != "-", **options)).X.shape[
+                    1
+                ]
                 == net.n_features_in_
             ):
                 return found
@@ -102,10 +92,7 @@ def predict(model: str, source: str, out: str | None, json: bool, options: dict)
     answers, scores = net.predict(rows.X), {}
     if rows.y is not None and net.target_shape_ is not None and net.settings_["task"] != "autoencode":
         scores = {name: value for name, value in measure(net, rows.X, rows.y).items() if value is not None}
-        note(
-            "Against its targets: "
-            + ", ".join(f"{name} {Figures()(value)}" for name, value in scores.items())
-        )
+        note("Against its targets: " + ", ".join(f"{name} {Figures()(value)}" for name, value in scores.items()))
     table = answers.reshape(len(answers), -1)
     header = ["prediction"] if table.shape[1] == 1 else [f"prediction_{k + 1}" for k in range(table.shape[1])]
     lines = [header, *table.tolist()]

@@ -109,10 +109,7 @@ def exercise(function: Callable) -> Callable:
         ),
         click.option("--desired", metavar="TARGETS", help='Its targets, typed as "1 -1".'),
         click.option(
-            "--inputs",
-            "--patterns",
-            metavar="ROWS",
-            help='An exercise in place of DATA, typed as "1 1; 1 0".',
+            "--inputs", "--patterns", metavar="ROWS", help='An exercise in place of DATA, typed as "1 1; 1 0".'
         ),
         click.argument("data", required=False),
         click.argument("rule"),
@@ -132,7 +129,5 @@ def source_of(
     if inputs is None:
         return str(data), [str(data), *flags(options)]
     if options:
-        raise SettingError(
-            f"--{next(iter(options))} says how to read a file, so it does not go with --inputs."
-        )
+        raise SettingError(f"--{next(iter(options))} says how to read a file, so it does not go with --inputs.")
     return typed(inputs, desired), ["--inputs", inputs, *([] if desired is None else ["--desired", desired])]

@@ -53,15 +53,7 @@ def _compared(result: Comparison) -> Iterator[Block]:
         task = result.examples[name, rows[0]["rule"]].net.settings_["task"]
         measures = [
             key
-            for key in (
-                "accuracy",
-                "r2",
-                "validation_accuracy",
-                "validation_r2",
-                "test_accuracy",
-                "test_r2",
-                "epochs",
-            )
+            for key in ("accuracy", "r2", "validation_accuracy", "validation_r2", "test_accuracy", "test_r2", "epochs")
             if any(row.get(key) is not None for row in rows)
         ]
         lines = [
@@ -118,9 +110,7 @@ def compare(
     for name, run in {name: run for (name, _), run in result.examples.items()}.items():
         if data:
             scaled = (
-                ""
-                if "scale" in settings or run.net.settings_["scale"] == "none"
-                else "; its columns are standardised"
+                "" if "scale" in settings or run.net.settings_["scale"] == "none" else "; its columns are standardised"
             )
             note(f"Read {run.data.summary()}{scaled}")
         for (_, rule), why in [item for item in result.skipped.items() if item[0][0] == name]:
@@ -183,14 +173,22 @@ def _swept(result: Sweep) -> Iterator[Block]:
     metavar="NAME",
     help="Run the rule on this network, not on its usual one.",
 )
-@click.option(
-    "--measure", metavar="NAME", help="What --plot shows: success, accuracy, epochs, one_step_error, ..."
-)
+@click.option("--measure", metavar="NAME", help="What --plot shows: success, accuracy, epochs, one_step_error, ...")
 @repeats
 def sweep(
-    rule: str, data: str, vary: tuple[str, ...], network: str | None, measure: str | None, plot: str | None,
-    out: str | None, test: str | None, json: bool, settings: dict, options: dict, **how: Any,
-) -> None:  # fmt: skip
+    rule: str,
+    data: str,
+    vary: tuple[str, ...],
+    network: str | None,
+    measure: str | None,
+    plot: str | None,
+    out: str | None,
+    test: str | None,
+    json: bool,
+    settings: dict,
+    options: dict,
+    **how: Any,
+) -> None:
     """Repeat a run over seeds and settings.
 
     Every run's row is written to sweep.csv, or to the next free name, unless -o names the file. To rank the
@@ -215,9 +213,7 @@ def sweep(
     replay = command("train", first, [tasks[0].spec or data, *flags(options | {"test": test})])
     if json:
         click.echo(
-            export.as_json(
-                {"results": result.rows, "summary": result.summary, "best": result.best, "replay": replay}
-            )
+            export.as_json({"results": result.rows, "summary": result.summary, "best": result.best, "replay": replay})
         )
     else:
         show([*_swept(result), f"To replay a row, put its settings and seed into: {replay}"])

@@ -101,15 +101,11 @@ def write(path: str, text: str) -> None:
     """A CSV that is not ASCII gets a byte-order mark, without which Excel misreads it."""
     with replacing(path) as file:
         file.write(
-            text.encode(
-                "utf-8-sig" if path.lower().endswith(".csv") and not text.isascii() else "utf-8", "replace"
-            )
+            text.encode("utf-8-sig" if path.lower().endswith(".csv") and not text.isascii() else "utf-8", "replace")
         )
     note(f"Saved {path}")
 
 
 def file_name(*parts: str) -> str:
     """A plain name made of a rule's and the data's."""
-    return "-".join(
-        re.sub(r"\W+", "-", Path(re.sub(r"(?<=\w\w):.*", "", part)).stem).strip("-") for part in parts
-    )
+    return "-".join(re.sub(r"\W+", "-", Path(re.sub(r"(?<=\w\w):.*", "", part)).stem).strip("-") for part in parts)

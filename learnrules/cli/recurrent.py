@@ -26,28 +26,31 @@ def _patterns(source: str, options: dict) -> lr.Dataset:
 @click.argument("patterns")
 @click.option("--probe", metavar="FILE|ROWS", help="The patterns to start from.")
 @click.option(
-    "--noise",
-    metavar="P",
-    help="Start from each stored pattern with this share of its bits flipped.  [default: 0.1]",
+    "--noise", metavar="P", help="Start from each stored pattern with this share of its bits flipped.  [default: 0.1]"
 )
 @click.option(
-    "--rule",
-    default="hebb",
-    show_default=True,
-    help="hebb, covariance, storkey, pseudo-inverse, or your own.",
+    "--rule", default="hebb", show_default=True, help="hebb, covariance, storkey, pseudo-inverse, or your own."
 )
 @click.option("--store", type=click.IntRange(1), metavar="N", help="Store only the first N patterns.")
 @click.option("--fixed-points", is_flag=True, help="List every stable state, for up to 20 units.")
 @click.option("--save", metavar="FILE", help="Write the model.")
-@click.option(
-    "-o", "--out", "--plot", metavar="FILE", help="Where to save the picture.  [default: recall.png]"
-)
+@click.option("-o", "--out", "--plot", metavar="FILE", help="Where to save the picture.  [default: recall.png]")
 @click.option("--animate", is_flag=True, help="Show the first probe settling, as GIF or HTML.")
 @as_json
 def recall(
-    patterns: str, probe: str | None, noise: str | None, rule: str, store: int | None, fixed_points: bool,
-    save: str | None, out: str | None, animate: bool, json: bool, settings: dict, options: dict,
-) -> None:  # fmt: skip
+    patterns: str,
+    probe: str | None,
+    noise: str | None,
+    rule: str,
+    store: int | None,
+    fixed_points: bool,
+    save: str | None,
+    out: str | None,
+    animate: bool,
+    json: bool,
+    settings: dict,
+    options: dict,
+) -> None:
     """Store patterns in a Hopfield net, and recall them from probes."""
     out = out or ("recall.gif" if animate else None if json else "recall.png")
     check_outputs([out, save], [patterns, probe])
@@ -87,19 +90,10 @@ def recall(
             [f"{k + 1} {name}".strip() for k, name in enumerate(stored.row_names or [""] * len(stored.X))],
         )
         lines = [
-            [
-                k + 1,
-                end.outcome,
-                names[(end.nearest or 1) - 1],
-                figures(end.overlap),
-                figures(end.energy),
-                end.sweeps,
-            ]
+            [k + 1, end.outcome, names[(end.nearest or 1) - 1], figures(end.overlap), figures(end.energy), end.sweeps]
             for k, end in enumerate(results)
         ]
-        blocks: list[Any] = [
-            Table(["probe", "outcome", "nearest pattern", "overlap", "energy", "sweeps"], lines)
-        ]
+        blocks: list[Any] = [Table(["probe", "outcome", "nearest pattern", "overlap", "energy", "sweeps"], lines)]
         if points is not None:
             found = [
                 [" ".join(f"{value:2g}" for value in end.state), end.outcome, figures(end.energy)]
@@ -111,7 +105,7 @@ def recall(
         picture(
             lr.plots.animate_recall(net, probes[0], stored.shape)
             if animate
-            else lr.plots.recall(net, probes, stored.shape),
+            else lr.plots.recall(net, probes, stored.shape, names=stored.row_names),
             out,
             quiet=json,
         )
@@ -120,21 +114,14 @@ def recall(
 @click.command()
 @click.argument("graph")
 @click.option("--runs", type=int, default=64, show_default=True, help="Independent runs.")
+@click.option("--sweeps", type=int, default=1000, show_default=True, help="Passes through the units in each run.")
 @click.option(
-    "--sweeps", type=int, default=1000, show_default=True, help="Passes through the units in each run."
-)
-@click.option(
-    "--annealing",
-    default="geometric",
-    show_default=True,
-    help='Or linear, or temperatures such as "20x2 10x4".',
+    "--annealing", default="geometric", show_default=True, help='Or linear, or temperatures such as "20x2 10x4".'
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("-o", "--out", "--plot", metavar="FILE", help="Draw the energy against the temperature.")
 @as_json
-def anneal(
-    graph: str, runs: int, sweeps: int, annealing: str, seed: int, out: str | None, json: bool
-) -> None:
+def anneal(graph: str, runs: int, sweeps: int, annealing: str, seed: int, out: str | None, json: bool) -> None:
     """Find low-energy states of couplings, or large cuts of a graph.
 
     GRAPH is a symmetric matrix of couplings, or a list of edges `i j weight` whose couplings are minus the weights.
@@ -142,17 +129,13 @@ def anneal(
     check_outputs([out], [graph])
     check_picture(out)
     w, kind = lr.load_graph(graph)
-    note(
-        f"Read {graph}: {kind} of {w.shape[0]:,} nodes and {(w.nnz + np.count_nonzero(w.diagonal())) // 2:,} edges"
-    )
+    note(f"Read {graph}: {kind} of {w.shape[0]:,} nodes and {(w.nnz + np.count_nonzero(w.diagonal())) // 2:,} edges")
     couplings = -w if kind == "graph" else w
     result, figures = lr.anneal(couplings, runs, sweeps, annealing, seed), Figures()
     cut = (-couplings.sum() / 2 - result.energy) / 2
     if json:
         click.echo(
-            export.as_json(
-                {"energy": result.energy, "cut": cut, "state": result.state, "energies": result.energies}
-            )
+            export.as_json({"energy": result.energy, "cut": cut, "state": result.state, "energies": result.energies})
         )
     else:
         reached = np.count_nonzero(np.isclose(result.energies, result.energy, rtol=1e-12, atol=0))

@@ -26,9 +26,7 @@ FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 kind_option = click.option(
     "--kind", metavar="NAME", help="Which picture: boundary, curve, network, fields, confusion, ..."
 )
-axes_option = click.option(
-    "--axes", metavar="A,B", help="The two inputs to draw, by name or by number from 1."
-)
+axes_option = click.option("--axes", metavar="A,B", help="The two inputs to draw, by name or by number from 1.")
 
 
 def prepare(
@@ -61,11 +59,7 @@ def draw(run: Setup, kind: str | None, axes: str | None) -> Any:
 def _report(net: Any, measures: dict[str, Any]) -> Iterator[Block]:
     figures, task = Figures(), net.settings_["task"]
     sizes = "-".join(map(str, [net.n_features_in_, *map(len, net.weights_)]))
-    size = (
-        f"{len(net.weights_[0]):,} stored rows"
-        if isinstance(net, Memory)
-        else f"{net.n_parameters_:,} parameters"
-    )
+    size = f"{len(net.weights_[0]):,} stored rows" if isinstance(net, Memory) else f"{net.n_parameters_:,} parameters"
     yield f"{net.rule_.name} on a {net.name} network{f' ({sizes})' * isinstance(net, Layered)} with {size}. Task: {task or 'unsupervised'}."
     yield "Settings: " + ", ".join(
         f"{name} {figures(value) if isinstance(value, float) else export.typed_setting(name, value)}"
@@ -83,10 +77,7 @@ def _report(net: Any, measures: dict[str, Any]) -> Iterator[Block]:
     cells = {"rows": "{:,}".format, "accuracy": "{:.2%}".format}
     yield Table(
         ["", *names],
-        [
-            [part, *(cells.get(name, figures)(values[name]) for name in names)]
-            for part, values in parts.items()
-        ],
+        [[part, *(cells.get(name, figures)(values[name]) for name in names)] for part, values in parts.items()],
     )
 
 
@@ -102,10 +93,23 @@ def _report(net: Any, measures: dict[str, Any]) -> Iterator[Block]:
 @click.option("--thorough", is_flag=True, help="Decide separability on large data too.")
 @as_json
 def train(
-    rule: str, data: str | None, inputs: str | None, desired: str | None, network: str | None, test: str | None,
-    folds: int | None, save: str | None, history: str | None, plot: str | None, kind: str | None, axes: str | None,
-    thorough: bool, json: bool, settings: dict, options: dict,
-) -> None:  # fmt: skip
+    rule: str,
+    data: str | None,
+    inputs: str | None,
+    desired: str | None,
+    network: str | None,
+    test: str | None,
+    folds: int | None,
+    save: str | None,
+    history: str | None,
+    plot: str | None,
+    kind: str | None,
+    axes: str | None,
+    thorough: bool,
+    json: bool,
+    settings: dict,
+    options: dict,
+) -> None:
     """Train one network, and say how it did and why."""
     check_outputs([save, history, plot], [data, test])
     check_picture(plot)
@@ -138,9 +142,7 @@ def train(
             "features": run.data.features,
         }
         click.echo(
-            export.as_json(
-                about | net.result_._asdict() | learned | measures | {"folds": scores, "diagnosis": reason}
-            )
+            export.as_json(about | net.result_._asdict() | learned | measures | {"folds": scores, "diagnosis": reason})
         )
     else:
         crossed = (
@@ -159,16 +161,23 @@ def train(
 
 @trains
 @exercise
-@click.option(
-    "-o", "--out", metavar="FILE", help="Where to save it: PNG, SVG or PDF; GIF or HTML with --animate."
-)
+@click.option("-o", "--out", metavar="FILE", help="Where to save it: PNG, SVG or PDF; GIF or HTML with --animate.")
 @kind_option
 @axes_option
 @click.option("--animate", is_flag=True, help="Show the learning step by step.")
 def plot(
-    rule: str, data: str | None, inputs: str | None, desired: str | None, network: str | None, out: str | None,
-    kind: str | None, axes: str | None, animate: bool, settings: dict, options: dict,
-) -> None:  # fmt: skip
+    rule: str,
+    data: str | None,
+    inputs: str | None,
+    desired: str | None,
+    network: str | None,
+    out: str | None,
+    kind: str | None,
+    axes: str | None,
+    animate: bool,
+    settings: dict,
+    options: dict,
+) -> None:
     """Draw the decision boundary, or another picture of a run.
 
     `plot activations` and `plot losses` draw those functions with their slopes; DATA may then list some.
@@ -200,17 +209,23 @@ def plot(
     help="Left out, it follows from the name of the file.",
 )
 @click.option("-o", "--out", metavar="FILE", help="Write it to a file.")
-@click.option(
-    "--flips", is_flag=True, help="Show each flip of a Boltzmann machine, with ΔE and its probability."
-)
-@click.option(
-    "--states", is_flag=True, help="List every state of a recurrent net, with its energy and probability."
-)
+@click.option("--flips", is_flag=True, help="Show each flip of a Boltzmann machine, with ΔE and its probability.")
+@click.option("--states", is_flag=True, help="List every state of a recurrent net, with its energy and probability.")
 @as_json
 def trace(
-    rule: str, data: str | None, inputs: str | None, desired: str | None, network: str | None, probe: str | None,
-    style: str | None, out: str | None, json: bool, settings: dict, options: dict, **shown: Any,
-) -> None:  # fmt: skip
+    rule: str,
+    data: str | None,
+    inputs: str | None,
+    desired: str | None,
+    network: str | None,
+    probe: str | None,
+    style: str | None,
+    out: str | None,
+    json: bool,
+    settings: dict,
+    options: dict,
+    **shown: Any,
+) -> None:
     """Show the working, step by step.
 
     Where you are silent it assumes what a textbook would, and it states the settings in force.
@@ -220,20 +235,10 @@ def trace(
     recurrent = settings.keys() & {"update", "sequence", "diagonal"} or shown["states"]
     if network is None and "hopfield" in Network.parse(rule)[0].networks and "network=" not in rule:
         # Patterns with a probe, or a bare matrix, are a Hopfield exercise.
-        network = (
-            "hopfield"
-            if recurrent or (unlabelled and (inputs is None or (probe and not matrix_given)))
-            else None
-        )
-    if (
-        unlabelled
-        and matrix_given
-        and (inputs is None or choose_network(rule, None, {"network": network}).supervised)
-    ):
+        network = "hopfield" if recurrent or (unlabelled and (inputs is None or (probe and not matrix_given))) else None
+    if unlabelled and matrix_given and (inputs is None or choose_network(rule, None, {"network": network}).supervised):
         settings = {"epochs": 0} | settings  # there is nothing to learn from, so the weights are only run
-        inputs = (
-            inputs or probe or "1 " * SETTINGS["weights"].read("weights", settings["weights"])[0].shape[1]
-        )
+        inputs = inputs or probe or "1 " * SETTINGS["weights"].read("weights", settings["weights"])[0].shape[1]
     source, words = source_of(data, inputs, desired, options)
     run = by_the_book(prepare(rule, source, network, settings, options))
     traced = record(run, words, probe, **shown)

@@ -8,14 +8,4 @@ from .loading import load, load_bytes, load_patterns
 from .options import OPTIONS
 from .series import tapped
 
-__all__ = [
-    "BUILTIN",
-    "OPTIONS",
-    "Dataset",
-    "load",
-    "load_bytes",
-    "load_graph",
-    "load_patterns",
-    "tapped",
-    "typed",
-]
+__all__ = ["BUILTIN", "OPTIONS", "Dataset", "load", "load_bytes", "load_graph", "load_patterns", "tapped", "typed"]

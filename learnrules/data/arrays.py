@@ -35,9 +35,7 @@ def read_idx(content: bytes, name: str) -> np.ndarray:
     """The array of an IDX file. Pictures of bytes come as pixels from 0 to 1."""
     with reading(name, "an IDX file"):
         shape = tuple(np.frombuffer(content, ">u4", content[3], 4).tolist())
-        values = _view(content, name, 4 + 4 * len(shape), shape, np.dtype(IDX_TYPES[content[2]])).reshape(
-            shape
-        )
+        values = _view(content, name, 4 + 4 * len(shape), shape, np.dtype(IDX_TYPES[content[2]])).reshape(shape)
     require_memory(4 * values.size, f"Reading {name}", "Use a part of it.")
     return values / np.float32(255) if values.dtype == np.uint8 and values.ndim > 1 else values
 
@@ -46,14 +44,10 @@ def read_npy(content: bytes, name: str) -> np.ndarray:
     """The array of a .npy file. Python objects are refused, since loading them runs code."""
     with reading(name, "a NumPy file"):
         stream, form = io.BytesIO(content), np.lib.format
-        header = (
-            form.read_array_header_1_0 if form.read_magic(stream) == (1, 0) else form.read_array_header_2_0
-        )
+        header = form.read_array_header_1_0 if form.read_magic(stream) == (1, 0) else form.read_array_header_2_0
         shape, fortran, dtype = header(stream)
         if dtype.hasobject:
-            raise DataError(
-                f"{name} holds pickled Python objects, which are never loaded. Save plain numbers."
-            )
+            raise DataError(f"{name} holds pickled Python objects, which are never loaded. Save plain numbers.")
         return _view(content, name, stream.tell(), shape, dtype).reshape(shape, order="F" if fortran else "C")
 
 
@@ -91,25 +85,16 @@ def from_arrays(name: str, arrays: dict[str, np.ndarray], wanted: str | None) ->
         if len(chosen) > 1:
             X, y = ([title for title in chosen if title.lower() in usual] for usual in (INPUTS, TARGETS))
             if len(X) != 1 or len(y) > 1:
-                raise DataError(
-                    f"{name} holds {listed(chosen)}. Choose with --sheet INPUTS or --sheet INPUTS,TARGETS."
-                )
+                raise DataError(f"{name} holds {listed(chosen)}. Choose with --sheet INPUTS or --sheet INPUTS,TARGETS.")
             chosen = X + y
     found = from_values(name, *(arrays[title] for title in chosen))
-    found.left_out.update(
-        {f"array {title}": "not chosen by --sheet" for title in arrays if title not in chosen}
-    )
+    found.left_out.update({f"array {title}": "not chosen by --sheet" for title in arrays if title not in chosen})
     return found
 
 
 def from_values(name: str, X: np.ndarray, y: np.ndarray | None = None) -> Table | Dataset:
     """A matrix as a table; a stack of pictures, or inputs with their targets, as a data set."""
-    if (
-        X.dtype.kind not in "biuf"
-        or not X.size
-        or not X.ndim
-        or (y is not None and y.dtype.kind not in "biufU")
-    ):
+    if X.dtype.kind not in "biuf" or not X.size or not X.ndim or (y is not None and y.dtype.kind not in "biufU"):
         raise DataError(f"{name} holds no rows of plain, real numbers. Save a matrix with a row per sample.")
     require_memory(16 * X.size, f"Reading {name}", "Use a part of it.")
     with np.errstate(all="ignore"):

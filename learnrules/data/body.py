@@ -80,18 +80,14 @@ class Body:
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            frame = pd.read_csv(
-                path, skiprows=self.first - 1, na_filter=False, **self._dialect(width, self.numeric)
-            )
+            frame = pd.read_csv(path, skiprows=self.first - 1, na_filter=False, **self._dialect(width, self.numeric))
         columns = [_column(cells.to_numpy()) for _, cells in frame.items()]
         for early, column in zip(start.columns, columns):
             if early.spellings is None:
                 seen = column.values[: len(early.values)]
                 plain = column.spellings is None and np.allclose(seen, early.values, atol=0)
             else:
-                plain = all(
-                    re.fullmatch(r'[^#%/`"][^"]*(?<!;)', cell) for cell in (column.spellings or [])[:-1]
-                )
+                plain = all(re.fullmatch(r'[^#%/`"][^"]*(?<!;)', cell) for cell in (column.spellings or [])[:-1])
                 plain = plain and column.values.min() >= 0
             if not plain:
                 raise ValueError(path)
@@ -137,13 +133,9 @@ class Body:
     def _records(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's line and number of cells, which pandas does not tell. Slow, so asked only in doubt."""
         if self.separator == " ":
-            lengths = [
-                len(layout.split(x, " ", self.quote) if self.quote in x else x.split()) for x in self._lines
-            ]
+            lengths = [len(layout.split(x, " ", self.quote) if self.quote in x else x.split()) for x in self._lines]
             return np.arange(len(lengths)) + self.first, np.array(lengths)
-        reader = csv.reader(
-            self._lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
-        )
+        reader = csv.reader(self._lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True)
         ends, counts = np.array([(reader.line_num, len(cells)) for cells in reader]).T
         return np.append(0, ends[:-1]) + self.first, counts
 

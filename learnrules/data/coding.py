@@ -39,9 +39,7 @@ def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, An
     taps = like["taps"] if like else options.get("taps")
     missing = options.get("missing") or (like and like.get("missing") == "fill" and "fill") or None
     rows = _complete_rows(table, roles, values, missing, bool(taps))
-    features = [
-        f"{name}={word}" if name in levels else name for name in names for word in levels.get(name, [""])
-    ]
+    features = [f"{name}={word}" if name in levels else name for name in names for word in levels.get(name, [""])]
     X = _inputs([(values[c][rows], levels.get(n)) for n, c in zip(names, roles.inputs)], table.name)
     filled = np.isnan(X) if missing == "fill" else None
     y = np.column_stack([values[column][rows] for column in roles.targets]) if roles.targets else None
@@ -130,9 +128,7 @@ def _complete_rows(
     kept = ~np.any(lost, axis=0)
     if not kept.any():
         raise DataError(f"Every row of {table.name} lacks a value. Use --missing fill, or --drop a column.")
-    table.left_out[counted(int((~kept).sum()), "row")] = (
-        "missing values" if missing == "drop" else "no target"
-    )
+    table.left_out[counted(int((~kept).sum()), "row")] = "missing values" if missing == "drop" else "no target"
     return kept
 
 

@@ -55,13 +55,7 @@ class Dataset:
             "taps": None,
             **self.schema,
         }
-        for key, value in {
-            "X": X,
-            "y": y,
-            "features": features,
-            "targets": targets,
-            "schema": schema,
-        }.items():
+        for key, value in {"X": X, "y": y, "features": features, "targets": targets, "schema": schema}.items():
             object.__setattr__(self, key, value)
 
     def __iter__(self) -> Iterator[Any]:

@@ -19,12 +19,7 @@ COMMENT = re.compile(r"^[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*", re.MULTILIN
 
 
 def read_delimited(
-    text: str,
-    name: str,
-    options: dict[str, Any],
-    known: list[str],
-    quote: str = '"',
-    path: Path | None = None,
+    text: str, name: str, options: dict[str, Any], known: list[str], quote: str = '"', path: Path | None = None
 ) -> Table:
     """The table in a text. `known` are the column names of a training file.
 
@@ -39,11 +34,7 @@ def read_delimited(
         separator = separator or hint[1]
         del head[min(head)]
     plain = [line for line in head.values() if not COMMENT.match(line)]
-    plain = (
-        plain
-        if len(plain) > 1
-        else [line for line in head.values() if not re.match(r"\s*\W+\s", line)] or plain
-    )
+    plain = plain if len(plain) > 1 else [line for line in head.values() if not re.match(r"\s*\W+\s", line)] or plain
     if not plain:
         raise DataError(f"{name} holds no data.")
     separator = separator or layout.find_separator(plain, decimal)
@@ -126,19 +117,9 @@ def _offset(text: str, lines: int) -> int:
 
 def _savetxt_header(comment: str, separator: str, width: int) -> list[str] | None:
     """The names in a comment just above the data, where numpy.savetxt puts them."""
-    for text, mark in (
-        (comment[1:], separator),
-        (comment, separator),
-        (comment[1:], ","),
-        (comment[1:], " "),
-    ):
+    for text, mark in ((comment[1:], separator), (comment, separator), (comment[1:], ","), (comment[1:], " ")):
         names = layout.split(text, mark)
-        if (
-            comment.startswith("#")
-            and len(names) == width
-            and all(names)
-            and not any(map(words.is_number, names))
-        ):
+        if comment.startswith("#") and len(names) == width and all(names) and not any(map(words.is_number, names)):
             return names
     return None
 
@@ -150,9 +131,7 @@ def _name_columns(table: Table, header: Row | None) -> None:
         table.columns.pop()
     if header and len(names) == len(table.columns) - 1:  # R writes no name above the names of its rows
         lead = table.columns[0]
-        if max(lead.counts.values(), default=0) > 1 or not (
-            lead.kind == "text" or all(map(str.isdigit, lead.counts))
-        ):
+        if max(lead.counts.values(), default=0) > 1 or not (lead.kind == "text" or all(map(str.isdigit, lead.counts))):
             raise DataError(
                 f"{table.name}, line {header.line} has {counted(len(names), 'name')} for {len(names) + 1} "
                 f"columns. Add the missing one, or pass over the line with --skip {header.line}."

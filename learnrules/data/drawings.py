@@ -41,9 +41,7 @@ def read_lists(text: str, name: str) -> np.ndarray:
     try:
         return np.array(stack[0][0] if len(stack[0]) == 1 and np.ndim(stack[0][0]) > 1 else stack[0], float)
     except ValueError:
-        raise DataError(
-            f"The lists in {name} differ in length. Give each as many numbers as the first."
-        ) from None
+        raise DataError(f"The lists in {name} differ in length. Give each as many numbers as the first.") from None
 
 
 def _symbols(text: str) -> tuple[str, str] | None:
@@ -92,18 +90,14 @@ def read_art(text: str, name: str, shape: tuple[int, ...] | None) -> Dataset | N
             pictures[-1].clear()
             titles[len(pictures) - 1] = line.strip("#%:= ")
         else:
-            raise DataError(
-                f"{name}, line {number}: draw with {ink!r} and {paper!r} alone, not {line[:40]!r}."
-            )
+            raise DataError(f"{name}, line {number}: draw with {ink!r} and {paper!r} alone, not {line[:40]!r}.")
     pictures = [picture for picture in pictures if picture]
     if not pictures:
         return None
     lengths = {len(line) for picture in pictures for line in picture}
     height, width = len(pictures[0]), max(lengths)
     if paper != " " and len(lengths) > 1:
-        raise DataError(
-            f"The rows drawn in {name} are {min(lengths)} to {width} wide. Make them equally wide."
-        )
+        raise DataError(f"The rows drawn in {name} are {min(lengths)} to {width} wide. Make them equally wide.")
     if shape and paper == " " and shape[1] > width:
         width = shape[1]
     for number, picture in enumerate(pictures, 1):

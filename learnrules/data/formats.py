@@ -97,9 +97,7 @@ def read_arff(text: str, name: str, options: dict[str, Any]) -> Table:
     quote = "'" if body.count("'") > body.count('"') else '"'
     table = read_delimited(header + body, name, options | settled, [], quote)
     if len(table.columns) != len(declared):
-        raise DataError(
-            f"{name} declares {len(declared)} attributes, and has values for {len(table.columns)}."
-        )
+        raise DataError(f"{name} declares {len(declared)} attributes, and has values for {len(table.columns)}.")
     names = column_names([words.tidy("".join(found[:3])) for found in declared])
     for i, (title, found) in enumerate(zip(names, declared)):
         old = table.columns[i]

@@ -35,9 +35,7 @@ def load_graph(source: str | Path) -> tuple[Any, str]:
             square = np.array(rows)
             symmetric = np.allclose(square, square.T, rtol=1e-9, atol=0)
             ends = square[:, :2]
-            edges = (
-                len(rows) in (2, 3) and (ends >= 0).all() and not (ends % 1).any() and square.diagonal().any()
-            )
+            edges = len(rows) in (2, 3) and (ends >= 0).all() and not (ends % 1).any() and square.diagonal().any()
             if symmetric and not edges:
                 from scipy.sparse import csr_matrix
 
@@ -56,22 +54,16 @@ def _rows(text: str, name: str) -> tuple[list[int], list[list[float]]]:
     rows: list[list[float]] = []
     for number, line in enumerate(COMMENT.sub("", text).split("\n"), 1):
         cells = line.replace(",", "." if ";" in line.rstrip("; ") else " ").replace(";", " ").split()
-        values = [
-            int(cell) if re.fullmatch("[0-9]{1,15}", cell) else words.to_number(cell, ".") for cell in cells
-        ]
+        values = [int(cell) if re.fullmatch("[0-9]{1,15}", cell) else words.to_number(cell, ".") for cell in cells]
         if all(value is None for value in values) and not (cells and rows):  # a blank line or a header
             continue
         for cell, value in zip(cells, values):
             if value is None or abs(value) == np.inf:
-                raise DataError(
-                    f"{name}, line {number}: {cell[:40]!r} is not a number. An edge is i j weight."
-                )
+                raise DataError(f"{name}, line {number}: {cell[:40]!r} is not a number. An edge is i j weight.")
         lines.append(number)
         rows.append([float(value or 0) for value in values])
     if not rows:
-        raise DataError(
-            f"{name} holds no edges. Write one per line, as i j or i j weight, with numbered nodes."
-        )
+        raise DataError(f"{name} holds no edges. Write one per line, as i j or i j weight, with numbered nodes.")
     return lines, rows
 
 
@@ -101,17 +93,13 @@ def _graph(name: str, lines: list[int], rows: list[list[float]]) -> Any:
     weights: dict[tuple[int, int], float] = {}
     for line, row in zip(lines, rows):
         if len(row) not in (2, 3) or any(end % 1 or end < 0 for end in row[:2]):
-            raise DataError(
-                f"{name}, line {line} is no edge. Write i j or i j weight, or give a square matrix."
-            )
+            raise DataError(f"{name}, line {line} is no edge. Write i j or i j weight, or give a square matrix.")
         i, j = sorted(int(end) - first for end in row[:2])
         weight = row[2] if len(row) == 3 else 1.0
         if i == j:
             raise DataError(f"{name}, line {line} joins a node to itself. Remove the line.")
         if j >= (MOST_NODES if nodes is None else nodes):
-            most = (
-                f"the limit of {MOST_NODES:,}" if nodes is None else f"the {nodes:,} that the file announces"
-            )
+            most = f"the limit of {MOST_NODES:,}" if nodes is None else f"the {nodes:,} that the file announces"
             raise DataError(f"{name}, line {line} names a node beyond {most}.")
         if weights.setdefault((i, j), weight) != weight:
             raise DataError(f"{name}, line {line} gives an edge a second, different weight. Keep one.")

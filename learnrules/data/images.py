@@ -49,9 +49,7 @@ def read_images(
         pixels = _pixels(content, file, shape, count - len(rows))
         if rows and pixels.shape != rows[0].shape:
             size, usual = ("x".join(map(str, one.shape)) for one in (pixels, rows[0]))
-            raise DataError(
-                f"{file} is {size} pixels and the first image is {usual}. Resize with --shape {usual}."
-            )
+            raise DataError(f"{file} is {size} pixels and the first image is {usual}. Resize with --shape {usual}.")
         if two_valued:
             middle = (pixels.min() + pixels.max()) / 2 if np.ptp(pixels) else 0.5
             pixels = np.where(pixels < middle, np.float32(1), np.float32(-1))
@@ -74,9 +72,7 @@ def _pixels(content: bytes, name: str, shape: tuple[int, ...] | None, still_to_r
             raise DataError(f"{name} has more than the limit of {MOST_PIXELS:,} pixels. Scale it down.")
         size = shape[0] * shape[1] if shape else image.width * image.height
         if size > MOST_INPUTS:
-            raise DataError(
-                f"{name} would give {size:,} inputs; the limit is {MOST_INPUTS:,}. Use --shape 32x32."
-            )
+            raise DataError(f"{name} would give {size:,} inputs; the limit is {MOST_INPUTS:,}. Use --shape 32x32.")
         needed = 16 * image.width * image.height + 8 * size * still_to_read
         require_memory(needed, f"Reading {name}", "Use fewer or smaller images, or --shape 32x32.")
         image = ImageOps.exif_transpose(image)

@@ -57,9 +57,7 @@ def numeric_columns(rows: list[Row], width: int) -> list[int]:
     """The columns that hold mostly numbers, to judge by the later rows."""
     later = [row for row in rows[len(rows) // 4 :] if len(row.cells) >= width]
     later = later[1:] if len(rows) < 4 and len(later) > 1 else later
-    columns = (
-        [cell for cell in cells if cell.lower() not in NO_NUMBER] for cells in zip(*(r.cells for r in later))
-    )
+    columns = ([cell for cell in cells if cell.lower() not in NO_NUMBER] for cells in zip(*(r.cells for r in later)))
     return [i for i, cells in enumerate(columns) if cells and 2 * sum(map(is_number, cells)) >= len(cells)]
 
 
@@ -88,9 +86,7 @@ def find_header(
     used = [i for i in range(width) if any(row.at([i])[0] for row in rows[len(rows) // 4 :])]
 
     def full(row: Row) -> bool:
-        return width - 1 <= len(row.cells) and 2 * sum(map(bool, row.at(used))) > len(used) - (
-            not row.cells[0]
-        )
+        return width - 1 <= len(row.cells) and 2 * sum(map(bool, row.at(used))) > len(used) - (not row.cells[0])
 
     def numbers(row: Row) -> int:
         return sum(map(is_number, row.at(numeric)))
@@ -108,9 +104,7 @@ def find_header(
         return (rows[top], top + 1) if header or 2 * repeats < len(used) else (None, top)
 
     # The header is the row with the most distinct words above the first complete row of numbers.
-    complete = next(
-        (i for i, row in enumerate(rows) if full(row) and numbers(row) == len(numeric)), len(rows)
-    )
+    complete = next((i for i, row in enumerate(rows) if full(row) and numbers(row) == len(numeric)), len(rows))
     above = [i for i in range(complete) if full(rows[i]) and wordy(rows[i]) and not numbers(rows[i])]
     above = [i for i in above if len(_trimmed(rows[i].cells)) <= width or i == above[-1]]
     if above and not (len(rows[above[0]].cells) > width and len(above) == 1 and _is_sentence(rows[above[0]])):

@@ -115,18 +115,14 @@ def _load(source: str | Path, request: Request, coding: str) -> Dataset:
         if re.fullmatch(r"[\w-]{2,}|", word) and not os.path.exists(path) and "/" not in source:
             raise unknown("file or built-in data", word, BUILTIN)
     if os.path.isdir(path):
-        return _finish(
-            images.read_folder(Path(path), request.options.get("shape"), request.two_valued), request
-        )
+        return _finish(images.read_folder(Path(path), request.options.get("shape"), request.two_valued), request)
     if long := _read_long(Path(path), str(source), request):
         return _finish(long, request)
     content, name = content_of(source)
     labels = Path(path).with_name(re.sub(r"images([-.]idx)3", r"labels\g<1>1", Path(path).name))
     if labels != Path(path) and labels.is_file():  # a pair of files, as in MNIST
         pair = ((content, name), content_of(labels))
-        return _finish(
-            arrays.from_values(name, *(arrays.read_idx(files.gunzip(*f), f[1]) for f in pair)), request
-        )
+        return _finish(arrays.from_values(name, *(arrays.read_idx(files.gunzip(*f), f[1]) for f in pair)), request)
     return _finish(_read(content, name, request), request)
 
 
@@ -140,9 +136,7 @@ def _read_long(path: Path, name: str, request: Request) -> Table | None:
             with path.open("rb") as file:
                 start = file.read(LONG // 50).rpartition(b"\n")[0]
             if not any(mark in start for mark in (b"\0", b"\n@", b"\n[", b"\n [")):
-                return read_delimited(
-                    files.decode(start, name), name, request.options, request.known, path=path
-                )
+                return read_delimited(files.decode(start, name), name, request.options, request.known, path=path)
     return None
 
 
@@ -221,9 +215,7 @@ def _is_ready(data: Dataset, request: Request) -> bool:
 
 def _from_table(table: Table, request: Request) -> Dataset:
     chosen = (
-        roles.match(table, request.like)
-        if request.like
-        else roles.assign(table, request.supervised, request.options)
+        roles.match(table, request.like) if request.like else roles.assign(table, request.supervised, request.options)
     )
     return code(table, chosen, request.options, request.like)
 

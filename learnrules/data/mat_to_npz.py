@@ -17,9 +17,7 @@ def main() -> None:
     if 8 * sum(map(math.prod, shapes.values())) > int(sys.argv[1]):
         sys.exit(f"it unpacks to more than {int(sys.argv[1]) / 1e6:,.0f} MB")
     found = scipy.io.loadmat(file, variable_names=list(shapes))
-    np.savez(
-        packed, **{n: found[n].toarray() if scipy.sparse.issparse(found[n]) else found[n] for n in shapes}
-    )
+    np.savez(packed, **{n: found[n].toarray() if scipy.sparse.issparse(found[n]) else found[n] for n in shapes})
     sys.stdout.buffer.write(packed.getvalue())
 
 

@@ -59,9 +59,7 @@ def load(name: str) -> Dataset:
         paths = _download(name)
     arrays = [read_idx(gunzip(read_file(path), str(path)), str(path)) for path in paths]
     train, test = (
-        Dataset(
-            name, X.reshape(len(X), -1), y, [], ["label"], shape=X.shape[1:], task="classify", builtin=True
-        )
+        Dataset(name, X.reshape(len(X), -1), y, [], ["label"], shape=X.shape[1:], task="classify", builtin=True)
         for X, y in (arrays[:2], arrays[2:])
     )
     return replace(train, test=test)

@@ -22,13 +22,7 @@ def _shape(value: Any) -> tuple[int, ...]:
 
 def _character(value: Any) -> str:
     text = "\t" if value == "\\t" else value
-    if (
-        not isinstance(text, str)
-        or len(text) != 1
-        or text.isalnum()
-        or not text.isascii()
-        or text in '"\r\n\0'
-    ):
+    if not isinstance(text, str) or len(text) != 1 or text.isalnum() or not text.isascii() or text in '"\r\n\0':
         raise ValueError(value)
     return text
 
@@ -51,9 +45,7 @@ COLUMNS = "names or numbers from 1, with commas between"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " "}
 
 OPTIONS = {
-    "target": Setting(
-        None, "The columns to predict; left out, the last.", _columns, ("none",), example=COLUMNS
-    ),
+    "target": Setting(None, "The columns to predict; left out, the last.", _columns, ("none",), example=COLUMNS),
     "features": Setting(None, "The only columns to use as inputs.", _columns, example=COLUMNS),
     "drop": Setting(None, "Columns to leave out.", _columns, example=COLUMNS),
     "text": Setting(None, "Columns that hold categories, taken just as written.", _columns, example=COLUMNS),
@@ -63,12 +55,8 @@ OPTIONS = {
     "header": Setting(None, "Whether the first row names the columns.", bool),
     "skip": Setting(None, "Lines to pass over at the top of the file.", int, low=0, high=10**9),
     "footer": Setting(None, "Rows to pass over at the end of the table.", int, low=0, high=10**9),
-    "separator": Setting(
-        None, "What parts the columns.", _character, tuple(SEPARATORS), example="a character"
-    ),
+    "separator": Setting(None, "What parts the columns.", _character, tuple(SEPARATORS), example="a character"),
     "decimal": Setting(None, "The decimal mark.", _mark, ("point", "comma")),
-    "encoding": Setting(
-        None, "The encoding of a text file.", _encoding, example="an encoding such as cp1251"
-    ),
+    "encoding": Setting(None, "The encoding of a text file.", _encoding, example="an encoding such as cp1251"),
     "sheet": Setting(None, "A workbook's sheet, or the arrays of a .mat or .npz file (inputs,targets).", str),
 }

@@ -52,14 +52,10 @@ def assign(table: Table, supervised: bool, options: dict[str, Any]) -> Roles:
             why.pop(column, None)
         elif label := _labels_rows(table, column, "shape" in options):
             why[column] = label
-            roles.names = (
-                column if roles.names is None or label == "names" != why[roles.names] else roles.names
-            )
+            roles.names = column if roles.names is None or label == "names" != why[roles.names] else roles.names
         elif features or column.kind == "empty":
             why.setdefault(column, "not in --features" if features else "empty")
-    roles.inputs = [
-        column for column in features or table.columns if column not in taken and column not in why
-    ]
+    roles.inputs = [column for column in features or table.columns if column not in taken and column not in why]
     if not (supervised and targets) and not features and any(c.kind == "numbers" for c in roles.inputs):
         asked = table.choose(options.get("text"))
         why |= {c: "text" for c in roles.inputs if c.kind == "text" and c not in asked and not _unit(c)}
@@ -76,9 +72,7 @@ def assign(table: Table, supervised: bool, options: dict[str, Any]) -> Roles:
         )
     for column in roles.inputs + targets:
         if column.kind == "empty":
-            raise DataError(
-                f"{table.name}: {column.name} has no values. Choose others with --target or --drop."
-            )
+            raise DataError(f"{table.name}: {column.name} has no values. Choose others with --target or --drop.")
         if unit := _unit(column):
             raise DataError(
                 f"{table.name}: {column.name} holds numbers with the unit {unit!r}. Remove the unit, "
@@ -96,13 +90,9 @@ def _last(table: Table, dropped: list[Column], features: list[Column], series: b
     if series and len(features) == 1 and last in features:
         return features.pop()
     if len(table.lines) == 1 and len(rest) > 50 and not table.named:
-        raise DataError(
-            f"{table.name} is one row of {len(rest):,} values. Cut it into pictures with --shape."
-        )
+        raise DataError(f"{table.name} is one row of {len(rest):,} values. Cut it into pictures with --shape.")
     if last in features:
-        raise SettingError(
-            f"{last.name} is in --features, and is the last column. Name the target with --target."
-        )
+        raise SettingError(f"{last.name} is in --features, and is the last column. Name the target with --target.")
     label = _labels_rows(table, last, False)
     if last.kind == "text" and not last.literal and len(last.counts) == 1 and len(table.lines) > 4:
         label = "the same word throughout"
@@ -179,7 +169,5 @@ def match(table: Table, like: dict[str, Any]) -> Roles:
         if column not in used:
             label = _labels_rows(table, column, False)
             roles.names = roles.names or (column if label else None)
-            table.left_out[column.name] = label or (
-                "empty" if column.kind == "empty" else "not used in training"
-            )
+            table.left_out[column.name] = label or ("empty" if column.kind == "empty" else "not used in training")
     return roles

@@ -76,11 +76,7 @@ class Table:
 
     def where(self, row: int, column: Column) -> str:
         """A cell's place, to start a message with."""
-        line = (
-            f"line {self.lines[row]:,} (row {row + 1:,})"
-            if self.unit == "line"
-            else f"row {self.lines[row]:,}"
-        )
+        line = f"line {self.lines[row]:,} (row {row + 1:,})" if self.unit == "line" else f"row {self.lines[row]:,}"
         place = f"column {self.columns.index(column) + 1}"
         return f"{self.name}, {line}, {place}" + ("" if column.name == place else f" ({column.name})")
 
@@ -167,9 +163,7 @@ class Table:
         meaning = {cell: cell for cell in column.counts}
         if known is not None:
             folded, exact = {words.fold(label): label for label in known}, set(known)
-            meaning = {
-                cell: cell if cell in exact else folded.get(words.fold(cell), cell) for cell in meaning
-            }
+            meaning = {cell: cell if cell in exact else folded.get(words.fold(cell), cell) for cell in meaning}
         elif not column.literal:
             usual: dict[str, str] = {}
             for cell, _ in column.counts.most_common():
@@ -179,9 +173,7 @@ class Table:
         if not column.literal:
             codes = len(meaning) > 1 and all(re.fullmatch("[A-Z]{2}", cell) for cell in meaning)  # EU, NA
             kept = set(known or (meaning if codes else ()))
-            meaning = {
-                cell: to for cell, to in meaning.items() if to in kept or to.lower() not in words.UNKNOWN
-            }
+            meaning = {cell: to for cell, to in meaning.items() if to in kept or to.lower() not in words.UNKNOWN}
         labels = sorted(set(meaning.values()))
         place = {label: i for i, label in enumerate(labels)}
         cells, index = column.cells
@@ -226,6 +218,4 @@ def from_dataset(data: Dataset) -> Table:
         columns = data.y.reshape(len(data.y), -1).T.astype(float)
         targets = [Column(name, values) for name, values in zip(data.targets, columns)]
     lines = np.arange(1, len(data.X) + 1)
-    return Table(
-        data.name, inputs + targets, lines, True, "row", targets=targets, left_out=dict(data.left_out)
-    )
+    return Table(data.name, inputs + targets, lines, True, "row", targets=targets, left_out=dict(data.left_out))

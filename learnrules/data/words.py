@@ -8,9 +8,7 @@ BLANK = {"", "?"}  # missing in any column
 UNKNOWN = {"na", "n/a", "nan", "#n/a", "<na>"}  # missing, unless it is a label
 NO_NUMBER = BLANK | UNKNOWN | {"null", "none", "-", "--", ".", "-nan"}  # missing among numbers
 
-DATE = re.compile(
-    r"(\d{4}-\d\d|\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d?:\d\d(:[\d.]+)?)([ T].*)?"
-)
+DATE = re.compile(r"(\d{4}-\d\d|\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d?:\d\d(:[\d.]+)?)([ T].*)?")
 QUANTITY = re.compile(r"[-+]?\d[\d.,]*( ?[^\d\s.,+-][^\d]{0,7})")  # a number and its unit
 TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is about one, or about a thousand
 _NUMBER = r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[%s' ]\d{3})+)(?:[%s]\d*)?|[%s]\d+)(?:[eE][-+]?\d+)?"

@@ -7,14 +7,4 @@ from .separability import separability
 from .sweeping import Sweep, sweep
 from .tasks import spoil
 
-__all__ = [
-    "Diagnosis",
-    "Sweep",
-    "compare",
-    "cross_validate",
-    "diagnose",
-    "separability",
-    "split",
-    "spoil",
-    "sweep",
-]
+__all__ = ["Diagnosis", "Sweep", "compare", "cross_validate", "diagnose", "separability", "split", "spoil", "sweep"]

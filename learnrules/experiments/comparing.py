@@ -1,5 +1,6 @@
 """Rules side by side: a sweep over rules and data sets, with the reason for each outcome."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from learnrules.rules.errors import DataError, DivergedError, LearnRulesError, S
 
 from .diagnosis import diagnose
 from .sweeping import Sweep, execute, plan
+from .tasks import Task
 
 BASIC = ("perceptron", "delta", "backprop", "knn", "hebb", "covariance", "competitive", "boltzmann")
 
@@ -44,32 +46,37 @@ class Comparison(Sweep):
 
 
 def compare(
-    data: Any = ("and", "xor"), rules: Sequence[Any] | str | None = None, runs: int = 20, *, test: Any = None,
-    workers: int | None = None, scheduler: str | None = None, out: str | Path | None = None,
-    progress: Callable[[int, int], None] | None = None, **settings: Any,
-) -> Comparison:  # fmt: skip
+    data: Any = ("and", "xor"),
+    rules: Sequence[Any] | str | None = None,
+    runs: int = 20,
+    *,
+    test: Any = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: Any,
+) -> Comparison:
     """Train each rule from many seeds on each data set. `rules` is a list, "all", or None for the eight basic ones.
 
     A setting goes to every rule that has it. A file's columns are standardised unless `scale` says otherwise.
     """
-    sources = (
-        list(data)
-        if isinstance(data, list) or (isinstance(data, tuple) and isinstance(data[0], str))
-        else [data]
-    )
+    sources = list(data) if isinstance(data, list) or (isinstance(data, tuple) and isinstance(data[0], str)) else [data]
     named = rules not in (None, "all")
-    chosen = (
-        [*BASIC, *Rule.catalogue()]
-        if rules == "all"
-        else [rules]
-        if isinstance(rules, str)
-        else rules or BASIC
-    )
-    nets = {rule if isinstance(rule, str) else rule.spec(): (rule, network(rule)) for rule in chosen}
+    chosen = [*BASIC, *Rule.catalogue()] if rules == "all" else [rules] if isinstance(rules, str) else rules or BASIC
+    nets, skipped = {}, {}
+    for rule in chosen:
+        try:
+            nets[rule if isinstance(rule, str) else rule.spec()] = rule, network(rule)
+        except LearnRulesError as error:  # a broken plug-in
+            if named:
+                raise
+            logging.getLogger("learnrules").warning("%s", error)
     known = {name for _, net in nets.values() for name in net.get_params()} | set(OPTIONS) | {"seed"}
     for name in settings.keys() - known:
         raise unknown("setting of these rules", name, sorted(known))
-    tasks, skipped, read = {}, {}, {}  # type: ignore[var-annotated]
+    tasks: dict[tuple[str, str], Task] = {}
+    read: dict = {}
     for source in sources:
         for title, (rule, net) in nets.items():
             own = {

@@ -52,10 +52,7 @@ def diagnose(
         X[list(net.feature_names_in_)] if hasattr(X, "columns") and hasattr(net, "feature_names_in_") else X,
         None if y is None else as_targets(y, len(seen)),
     )
-    X, test = (
-        np.asarray(X, seen.dtype),
-        test if test is None or isinstance(test, Dataset) else Dataset("test", *test),
-    )
+    X, test = (np.asarray(X, seen.dtype), test if test is None or isinstance(test, Dataset) else Dataset("test", *test))
     rows = training_rows(net, len(X))
     y = y.ravel() if y is not None and hasattr(net, "classes_") else y
     case = Case(

@@ -18,9 +18,7 @@ def _strata(data: Dataset, task: str | None) -> np.ndarray | None:
     return data.y if data.y is not None and (task or data.task or infer_task(data.y)) == "classify" else None
 
 
-def split(
-    data: Dataset | tuple, share: float = 0.2, seed: int = 0, task: str | None = None
-) -> tuple[Dataset, Dataset]:
+def split(data: Dataset | tuple, share: float = 0.2, seed: int = 0, task: str | None = None) -> tuple[Dataset, Dataset]:
     """A training set and a share held out, with every class in proportion. Split again for a third part."""
     data = data if isinstance(data, Dataset) else Dataset("data", *data)
     return data.split(*hold_out(len(data.X), share, _strata(data, task), seed))
@@ -76,8 +74,6 @@ def cross_validate(net: Any, X: Any, y: Any = None, folds: int = 5) -> np.ndarra
     scores = []
     for rows in fold_rows(len(data.X), folds, _strata(data, given.get("task")), given.get("random_state", 0)):
         train, test = data.split(*rows)
-        task = (
-            given.get("task") or data.task or (None if data.y is None else infer_task(data.y))
-        )  # not a fold's own
+        task = given.get("task") or data.task or (None if data.y is None else infer_task(data.y))  # not a fold's own
         scores.append(type(net)(**net.get_params() | {"task": task}).fit(*train).score(*test))
     return np.array(scores)

@@ -63,9 +63,7 @@ class Case:
     @property
     def stepped(self) -> bool:
         """It is a perceptron: one layer of threshold units that learn from their mistakes."""
-        return (
-            isinstance(self.net, SingleLayer) and self.net.supervised and self.net.activations()[-1].threshold
-        )
+        return isinstance(self.net, SingleLayer) and self.net.supervised and self.net.activations()[-1].threshold
 
     def rows(self, indices: Any) -> str:
         return listed([str(self.numbers[index] + 1) for index in indices], 12)
@@ -92,11 +90,7 @@ def outcome(case: Case) -> Finding:
         else f"Ran its {epochs}"
     )
     if case.wrong is not None:
-        how += (
-            f": {case.wrong:,} of {counted(train['rows'], 'row')} wrong"
-            if case.wrong
-            else ": every row is right"
-        )
+        how += f": {case.wrong:,} of {counted(train['rows'], 'row')} wrong" if case.wrong else ": every row is right"
     elif "r2" in train:
         how += f": the loss is {train['loss']:.4g}" + f", and R² {train['r2']:.3f}" * (train["rows"] > 1)
     return Finding("outcome", how + ".")
@@ -117,9 +111,7 @@ def _splits(case: Case) -> list[tuple[str, np.ndarray]]:
     assert case.y is not None
     if not hasattr(case.net, "classes_"):
         columns = case.y.reshape(len(case.y), -1).T
-        return [
-            (f" for output {k + 1}" * (len(columns) > 1), column == 1) for k, column in enumerate(columns)
-        ]
+        return [(f" for output {k + 1}" * (len(columns) > 1), column == 1) for k, column in enumerate(columns)]
     classes = case.net.classes_
     return (
         [("", case.y == classes[-1])]
@@ -155,9 +147,7 @@ def lines(case: Case) -> Found:
             return
     known = all(proof.margin for proof in proofs)
     text = "The classes are linearly separable" + (
-        f" with margin {min(proof.margin or 0 for proof in proofs):.3g}"
-        if known
-        else " by a very small margin"
+        f" with margin {min(proof.margin or 0 for proof in proofs):.3g}" if known else " by a very small margin"
     )
     if not case.stepped:
         yield Finding(
@@ -182,17 +172,9 @@ def cycle(case: Case) -> Found:
     """In a fixed order at a fixed rate, weights that come back once will come back for ever."""
     settings = case.net.settings_
     fixed = (
-        settings.get("order") == "given"
-        and settings["schedule"] == "constant"
-        and settings.get("keep") == "last"
+        settings.get("order") == "given" and settings.get("schedule") == "constant" and settings.get("keep") == "last"
     )
-    if not (
-        case.stepped
-        and case.cheap
-        and fixed
-        and case.net.result_.stop == "epochs"
-        and case.net.result_.epochs
-    ):
+    if not (case.stepped and case.cheap and fixed and case.net.result_.stop == "epochs" and case.net.result_.epochs):
         return
     if settings["momentum"] or settings["noise"]:
         return
@@ -214,11 +196,7 @@ def cycle(case: Case) -> Found:
 
 
 def zero_inputs(case: Case) -> Found:
-    hebbian = (
-        isinstance(case.net, SingleLayer)
-        and isinstance(case.net.rule_, SynapticRule)
-        and not case.net.supervised
-    )
+    hebbian = isinstance(case.net, SingleLayer) and isinstance(case.net.rule_, SynapticRule) and not case.net.supervised
     if (
         case.wrong
         and hebbian
@@ -247,9 +225,7 @@ def unstable(case: Case) -> Found:
 def scales(case: Case) -> Found:
     spans = np.ptp(case.seen[:: max(1, len(case.seen) // SAMPLE)], axis=0)
     spans, untroubled = spans[spans > 0], case.wrong == 0 or case.measures["train"].get("r2", 0) > 0.95
-    indifferent = isinstance(case.net.rule_, ClosedFormRule) or (
-        untroubled and not isinstance(case.net, Memory)
-    )
+    indifferent = isinstance(case.net.rule_, ClosedFormRule) or (untroubled and not isinstance(case.net, Memory))
     if 1 < len(spans) <= 200 and spans.max() > 100 * spans.min() and not indifferent:
         text = f"The inputs are on very unequal scales, one spanning {spans.max() / spans.min():,.0f} times another, which likely hurts; try --scale standard."
         yield Finding("scales", text, "inputs on unequal scales")
@@ -292,10 +268,7 @@ def units(case: Case) -> Found:
 
 def overfit(case: Case) -> Found:
     train, held = case.measures["train"], case.measures["validation"] or case.measures["test"]
-    losses, score = (
-        case.net.history_.get("validation_loss"),
-        "accuracy" if train["accuracy"] is not None else "r2",
-    )
+    losses, score = (case.net.history_.get("validation_loss"), "accuracy" if train["accuracy"] is not None else "r2")
     cure = (
         "stop early, regularise, or use fewer units"
         if isinstance(case.net, Layered)
@@ -369,9 +342,7 @@ def winners(case: Case) -> Found:
     ):
         stored = len(net.weights_[0])
         points = (
-            len(case.X)
-            if isinstance(net, Memory)
-            else len(distinct_rows(case.X, np.arange(len(case.X)), stored + 1))
+            len(case.X) if isinstance(net, Memory) else len(distinct_rows(case.X, np.arange(len(case.X)), stored + 1))
         )
         if points <= stored:
             brief = f"by remembering the {'four' if points == 4 else f'{points:,}'} points"
@@ -385,9 +356,7 @@ def last_resort(case: Case) -> Found:
         return
     falling = len(losses) > 1 and losses[-1] < 0.95 * losses[len(losses) * 3 // 4 - 1]
     if falling or (0 < len(losses) < 5 and case.net.supervised):
-        yield Finding(
-            "unfinished", "It is likely still learning, and needs more --epochs.", "likely needs more epochs"
-        )
+        yield Finding("unfinished", "It is likely still learning, and needs more --epochs.", "likely needs more epochs")
         return
     if isinstance(case.net, Multilayer) and len(losses) >= 10:
         yield Finding(
@@ -395,9 +364,7 @@ def last_resort(case: Case) -> Found:
             "The loss has stalled, likely in a local minimum or on a plateau; try another --seed or --rate.",
             "likely stalled",
         )
-    yield Finding(
-        "underfit", "It likely underfits: the model is too simple for this data.", "likely underfits"
-    )
+    yield Finding("underfit", "It likely underfits: the model is too simple for this data.", "likely underfits")
 
 
 CHECKS = (conflicts, unstable, zero_inputs, lines, cycle, units, scales, overfit, growth, winners)
@@ -442,8 +409,6 @@ def overload(net: Hopfield) -> Found:
             f"The load of {count} patterns on {n} units is above this rule's capacity of about {max(capacity, 1):.0f} random ones.",
             "load above capacity",
         )
-    elif not net.settings_["temperature"] and (
-        lost := round(len(net.patterns_) * (1 - net.score(net.patterns_)))
-    ):
+    elif not net.settings_["temperature"] and (lost := round(len(net.patterns_) * (1 - net.score(net.patterns_)))):
         text = f"{lost} of the stored patterns are not stable, likely because they are too much alike or too many; try the pseudo-inverse rule."
         yield Finding("unstable-patterns", text, "patterns not stable")

@@ -57,20 +57,14 @@ def separability(X: Any, y: Any, bias: bool = True) -> Separability:
     size = np.abs(Z).max() or 1.0
     radius = np.linalg.norm(Z / size, axis=1).max() or 1.0
     if (w := _widest(Z / size / radius)) is not None:
-        return Separability(
-            True, margin=float(size * radius / np.linalg.norm(w)), bound=int(w @ w * (1 + 1e-9))
-        )
+        return Separability(True, margin=float(size * radius / np.linalg.norm(w)), bound=int(w @ w * (1 + 1e-9)))
     from scipy.optimize import linprog
 
-    even = (
-        X - X.mean(axis=0) * bias
-    )  # neither a shift nor a stretch changes the answer, but both help the solver
+    even = X - X.mean(axis=0) * bias  # neither a shift nor a stretch changes the answer, but both help the solver
     even = signs * np.hstack([even / np.where(even.any(axis=0), np.abs(even).max(axis=0), 1), ones])
     same_point = np.vstack([even.T, np.ones(len(X))]), np.append(np.zeros(even.shape[1]), 1)
     tight = {"primal_feasibility_tolerance": 1e-10}
-    found = linprog(
-        np.zeros(len(X)), A_eq=same_point[0], b_eq=same_point[1], method="highs-ds", options=tight
-    )
+    found = linprog(np.zeros(len(X)), A_eq=same_point[0], b_eq=same_point[1], method="highs-ds", options=tight)
     if found.status != 0 or np.abs(even.T @ found.x).max() > 1e-11:
         return Separability(True)
     return Separability(False, tuple(np.flatnonzero(found.x > 1e-12).tolist()))

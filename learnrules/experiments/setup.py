@@ -54,10 +54,7 @@ class Setup(NamedTuple):
         if (share := as_share(test)) is not None:
             given = self.net.resolved()[1]
             train, held = split(
-                self.data,
-                share,
-                given.get("random_state", 0),
-                given.get("task") if self.taught else "regress",
+                self.data, share, given.get("random_state", 0), given.get("task") if self.taught else "regress"
             )
             return self._replace(data=train, test=held)
         held = (
@@ -93,14 +90,9 @@ def own_coding(net: Network) -> str:
 def choose_network(rule: Any, source: Any, settings: dict[str, Any]) -> Any:
     """A rule that can store patterns does so when it is given the built-in patterns."""
     chosen, spec = Network.parse(rule)
-    stores = (
-        built_in(source) in ("patterns", "letters")
-        and "hopfield" in chosen.networks
-        and "network" not in spec
-    )
+    stores = built_in(source) in ("patterns", "letters") and "hopfield" in chosen.networks and "network" not in spec
     return network(
-        rule,
-        **({"network": "hopfield"} if stores else {}) | {k: v for k, v in settings.items() if v is not None},
+        rule, **({"network": "hopfield"} if stores else {}) | {k: v for k, v in settings.items() if v is not None}
     )
 
 
@@ -115,15 +107,11 @@ def read_for(
     rule, given = net.resolved()
     name = built_in(source)
     if net.recurrent and name and "seed" in BUILTIN[name].settings and "seed" not in split_spec(source)[1]:
-        source += (
-            "," if ":" in source else ":"
-        ) + f"seed={given.get('random_state', 0)}"  # each run stores its own
+        source += ("," if ":" in source else ":") + f"seed={given.get('random_state', 0)}"  # each run stores its own
     if isinstance(net, Hopfield) and reader is load:
         return load_patterns(source, **options)
     wanted = comparing or net.supervised or (rule.teacher == "usual" and not isinstance(net, Hopfield))
-    return reader(
-        source, supervised=wanted and given.get("task") != "autoencode", coding=own_coding(net), **options
-    )
+    return reader(source, supervised=wanted and given.get("task") != "autoencode", coding=own_coding(net), **options)
 
 
 def literal(net: Network, y: np.ndarray) -> dict[str, Any]:
@@ -134,10 +122,7 @@ def literal(net: Network, y: np.ndarray) -> dict[str, Any]:
     coding = "bipolar" if values - {1} == {-1} else "binary" if values - {1} == {0} else None
     if output_of(Job(net)).threshold:
         return {"coding": coding}
-    return {
-        "coding": coding,
-        "task": "classify" if coding and y.ndim == 1 and len(values) == 2 else "regress",
-    }
+    return {"coding": coding, "task": "classify" if coding and y.ndim == 1 and len(values) == 2 else "regress"}
 
 
 def pair(net: Network, data: Dataset, comparing: bool = False) -> Setup:

@@ -26,11 +26,7 @@ def median(values: np.ndarray) -> tuple[float, float, float]:
 def mean(values: np.ndarray) -> tuple[float, float, float]:
     """The mean of shares, with Student's interval by a series that is close from four runs on."""
     centre, free = float(values.mean()), len(values) - 1
-    t = (
-        {0: 0, 1: 12.706, 2: 4.303}.get(free)
-        if free < 3
-        else Z + 2.372 / free + 2.823 / free**2 + 3.1 / free**3
-    )
+    t = {0: 0, 1: 12.706, 2: 4.303}.get(free) if free < 3 else Z + 2.372 / free + 2.823 / free**2 + 3.1 / free**3
     half = (t or 0) * float(values.std()) / math.sqrt(max(free, 1))
     return centre, max(0.0, centre - half), min(1.0, centre + half)
 
@@ -46,9 +42,7 @@ def summarise(rows: list[dict[str, Any]]) -> dict[str, Any]:
     }
     names = list(rows[0])
     for name in ["success", *names[names.index("stop") + 1 : -1]]:
-        values = np.array(
-            [row[name] for row in rows if row.get(name) is not None and row["stop"] != "diverged"], float
-        )
+        values = np.array([row[name] for row in rows if row.get(name) is not None and row["stop"] != "diverged"], float)
         found: Any = (None,) * 3
         if name == "success" and judged:
             found = wilson(sum(solved), len(rows))

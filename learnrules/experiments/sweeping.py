@@ -85,14 +85,7 @@ class Sweep:
         if "one_step_error" in known:
             return "accuracy"
         solves = any(row["success"] for row in self.summary)
-        order = [
-            "validation_accuracy",
-            "validation_loss",
-            *["success"] * solves,
-            "accuracy",
-            "loss",
-            "success",
-        ]
+        order = ["validation_accuracy", "validation_loss", *["success"] * solves, "accuracy", "loss", "success"]
         return next(name for name in order if name in known)
 
     def frame(self) -> Any:
@@ -106,9 +99,7 @@ class Sweep:
         from learnrules import plots
 
         if (measure := measure or self.measure) + "_low" not in self.summary[0]:
-            raise unknown(
-                "measure", measure, [name[:-4] for name in self.summary[0] if name.endswith("_low")]
-            )
+            raise unknown("measure", measure, [name[:-4] for name in self.summary[0] if name.endswith("_low")])
         return plots.sweep(self.summary, self.varied, measure)
 
     def __repr__(self) -> str:
@@ -138,12 +129,9 @@ def plan(
     axes = {}
     for key, values in vary.items():
         if (key := key.replace("-", "_")) not in declared or key.endswith("random_state"):
-            raise unknown(
-                "setting to vary", key, [key for key in declared if "." not in key and key != "random_state"]
-            )
+            raise unknown("setting to vary", key, [key for key in declared if "." not in key and key != "random_state"])
         axes[key] = [
-            declared[key].read(key, value)
-            for value in (values_of(values) if isinstance(values, str) else values)
+            declared[key].read(key, value) for value in (values_of(values) if isinstance(values, str) else values)
         ]
     if not 0 < math.prod(map(len, axes.values())) <= 10_000:
         raise SettingError(
@@ -173,18 +161,11 @@ def plan(
         key = (spec if isinstance(spec, str) else id(spec), name and own_coding(net), repr(reading))
         data = read[key] = read.get(key) or read_for(net, spec, reading, comparing)
         setup, share = pair(net, data, comparing), as_share(test)
-        if (
-            (test is not None or setup.test)
-            and axes
-            and setup.taught
-            and "validation" not in net.resolved()[1]
-        ):
+        if (test is not None or setup.test) and axes and setup.taught and "validation" not in net.resolved()[1]:
             setup = setup.with_settings(validation=0.2)  # settings are ranked on these rows
         setup = setup if share is not None else setup.holding_out(test, reading)
         labels = {key: _label(key, value) for key, value in chosen.items()}
-        tasks.append(
-            Task(setup, (), labels, share, noise, spec if name and not (probes and reading) else None)
-        )
+        tasks.append(Task(setup, (), labels, share, noise, spec if name and not (probes and reading) else None))
     return tasks
 
 
@@ -232,18 +213,17 @@ def _append(path: str | Path, lines: list[list], afresh: bool) -> None:
 
 
 def execute(
-    tasks: list[Task], runs: int, workers: int | None = None, scheduler: str | None = None,
-    out: str | Path | None = None, progress: Callable[[int, int], None] | None = None,
-) -> list[Row]:  # fmt: skip
+    tasks: list[Task],
+    runs: int,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Row]:
     """The rows of so many seeds of each task, in order. They go to the file `out` as they finish."""
-    runs, workers = (
-        RUNS.read("runs", runs),
-        workers and Setting(kind=int, low=1, high=1024).read("workers", workers),
-    )
+    runs, workers = (RUNS.read("runs", runs), workers and Setting(kind=int, low=1, high=1024).read("workers", workers))
     if (total := runs * len(tasks)) > MOST_RUNS:
-        raise SettingError(
-            f"A sweep is limited to {MOST_RUNS:,} runs, and this one has {total:,}. Use fewer."
-        )
+        raise SettingError(f"A sweep is limited to {MOST_RUNS:,} runs, and this one has {total:,}. Use fewer.")
     names, pieces = columns(tasks), []
     for task in tasks:
         first, setup = task.setup.net.resolved()[1].get("random_state", 0), task.setup
@@ -263,11 +243,7 @@ def execute(
         for place, rows in work:
             finished[place] = rows = [blank | row for row in rows]
             if out:
-                _append(
-                    out,
-                    [names] * (not done) + [[row[name] for name in names] for row in rows],
-                    afresh=not done,
-                )
+                _append(out, [names] * (not done) + [[row[name] for name in names] for row in rows], afresh=not done)
             done += len(rows)
             if progress:
                 progress(done, total)
@@ -279,10 +255,18 @@ def execute(
 
 
 def sweep(
-    rule: Any, data: Any, vary: Mapping[str, Sequence | np.ndarray | str] | None = None, runs: int = 20, *,
-    test: Any = None, workers: int | None = None, scheduler: str | None = None, out: str | Path | None = None,
-    progress: Callable[[int, int], None] | None = None, **settings: Any,
-) -> Sweep:  # fmt: skip
+    rule: Any,
+    data: Any,
+    vary: Mapping[str, Sequence | np.ndarray | str] | None = None,
+    runs: int = 20,
+    *,
+    test: Any = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: Any,
+) -> Sweep:
     """Train `runs` seeds of a rule for every combination of the values in `vary`.
 
     `data` is a built-in spec, a path, a Dataset or (X, y). A name in `vary` is a setting of the built-in data if

@@ -25,9 +25,7 @@ def spoil(patterns: np.ndarray, share: float, seed: int, levels: Any = None) -> 
     """Two-valued patterns, each with this share of its bits flipped."""
     low, high = (patterns.min(), patterns.max()) if levels is None else levels
     places = np.random.default_rng([seed, 3]).permuted(np.indices(patterns.shape)[1], axis=1)
-    return np.where(
-        places < round(share * patterns.shape[1]), np.where(patterns == high, low, high), patterns
-    )
+    return np.where(places < round(share * patterns.shape[1]), np.where(patterns == high, low, high), patterns)
 
 
 @dataclass(frozen=True)
@@ -51,11 +49,7 @@ class Task:
         try:
             net = setup.fit(watch)
         except DivergedError as error:
-            return (
-                row
-                | setup.net.result_._asdict()
-                | {"stop": "diverged", "solved": False, "reason": str(error)}
-            )
+            return row | setup.net.result_._asdict() | {"stop": "diverged", "solved": False, "reason": str(error)}
         if isinstance(net, Hopfield):
             X = setup.data.X
             ends = net.predict(spoil(X, self.noise, seed, net.levels_))
@@ -87,14 +81,22 @@ class Task:
     def rows(self, watch: Any = None) -> list[Row]:
         if len(self.seeds) == 1:
             return [self.row(self.seeds[0], watch)]
-        together = fit_seeds(
-            self.setup.with_settings().net, self.setup.data.X, self.setup.y, self.seeds, watch
-        )
+        together = fit_seeds(self.setup.with_settings().net, self.setup.data.X, self.setup.y, self.seeds, watch)
         return [
-            self.row(seed, watch) if stop == "diverged" else
-            {**self.labels, "seed": seed, "stop": stop, "epochs": epochs, "updates": updates, "solved": accuracy == 1, "accuracy": accuracy, "loss": loss}
+            self.row(seed, watch)
+            if stop == "diverged"
+            else {
+                **self.labels,
+                "seed": seed,
+                "stop": stop,
+                "epochs": epochs,
+                "updates": updates,
+                "solved": accuracy == 1,
+                "accuracy": accuracy,
+                "loss": loss,
+            }
             for seed, stop, epochs, updates, accuracy, loss in zip(self.seeds, *together)
-        ]  # fmt: skip
+        ]
 
 
 def on_this_machine(tasks: list[Task], workers: int | None) -> Generator[tuple[int, list[Row]], None, None]:
@@ -131,13 +133,9 @@ def on_a_cluster(tasks: list[Task], address: str) -> Generator[tuple[int, list[R
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise DataError(
-            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`."
-        ) from None
+        raise DataError(f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`.") from None
     with client:
         client.register_worker_callbacks(functools.partial(_load_plugins, dict(plugins.sources)))
-        places = {
-            future: place for place, future in enumerate(client.map(Task.rows, tasks, retries=2, pure=False))
-        }
+        places = {future: place for place, future in enumerate(client.map(Task.rows, tasks, retries=2, pure=False))}
         for future, rows in distributed.as_completed(places, with_results=True, loop=client.loop):
             yield places[future], rows

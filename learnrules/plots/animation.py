@@ -69,18 +69,12 @@ class Animation:
             else:
                 first, *rest = (Image.open(io.BytesIO(frame)) for frame in self.frames)
                 pauses = [self.pause] * len(rest) + [2000]
-                first.save(
-                    file, "gif", save_all=True, append_images=rest, duration=pauses if rest else 2000, loop=0
-                )
+                first.save(file, "gif", save_all=True, append_images=rest, duration=pauses if rest else 2000, loop=0)
 
     def _repr_html_(self) -> str:
         frames = ["data:image/png;base64," + base64.b64encode(frame).decode() for frame in self.frames]
         return PLAYER.format(
-            title=html.escape(self.title),
-            first=frames[0],
-            frames=frames,
-            last=len(frames) - 1,
-            pause=self.pause,
+            title=html.escape(self.title), first=frames[0], frames=frames, last=len(frames) - 1, pause=self.pause
         )
 
 
@@ -107,21 +101,11 @@ def animate(net: Any, data: Any, axes: Any = None, *, y: Any = None, frames: int
             name, value = _progress(stage, shown)
             values.append(value)
             canvas(right).plot(
-                steps[: len(values)],
-                values,
-                color=COLOURS[0],
-                linewidth=2,
-                marker="o",
-                markevery=[-1],
-                clip_on=False,
+                steps[: len(values)], values, color=COLOURS[0], linewidth=2, marker="o", markevery=[-1], clip_on=False
             )
-            right.set(
-                xlim=(0, max(steps[-1], 1)), ylim=(0, 1.1 * max(*values, _progress(final, shown)[1]) or 1)
-            )
+            right.set(xlim=(0, max(steps[-1], 1)), ylim=(0, 1.1 * max(*values, _progress(final, shown)[1]) or 1))
             right.locator_params(axis="x", integer=True)
-            label(
-                right, f"step {step:,} of {steps[-1]:,}", f"epoch {stage.result_.epochs:,}", x="step", y=name
-            )
+            label(right, f"step {step:,} of {steps[-1]:,}", f"epoch {stage.result_.epochs:,}", x="step", y=name)
             yield
 
     return Animation(figure, drawings(), title_of(final, data))
@@ -169,9 +153,7 @@ def animate_recall(net: Any, probe: Any, shape: Any = None, *, frames: int = MOS
         yield
         for step in net.recall_steps(probe):
             if step.step in wanted:
-                show(
-                    step.step, step.state, ending if step.step == len(levels) - 1 else f"update {step.step:,}"
-                )
+                show(step.step, step.state, ending if step.step == len(levels) - 1 else f"update {step.step:,}")
                 yield
 
     return Animation(figure, drawings(), "Recall")

@@ -61,18 +61,14 @@ def grid(cells: Mapping[tuple[str, str], tuple[Any, Any, str]]) -> Figure:
             lines = captions.get((name, rule), "")
             if net is None:
                 ax.set_facecolor("#F4F4F4")
-                ax.text(
-                    0.5, 0.5, lines, ha="center", va="center", color=GREY, transform=ax.transAxes, **VERBATIM
-                )
+                ax.text(0.5, 0.5, lines, ha="center", va="center", color=GREY, transform=ax.transAxes, **VERBATIM)
             ax.set_xlabel("" if net is None else lines, color=INK, fontsize=11, **VERBATIM)
             heading: dict[str, Any] = {"fontsize": 14, "fontweight": "bold", "color": INK, **VERBATIM}
             ax.set_ylabel("" if column else short(name, 16) + "\n(a slice)" * sliced, **heading)
             if row == 0 or bands > 1:
                 ax.set_title(titles[rule], **heading)
     if any(marks.get_gid() == "wrong" for ax in figure.axes for marks in ax.collections):
-        figure.supxlabel(
-            "A ring marks a row that is answered wrongly.", x=0.995, ha="right", size=10, color=GREY
-        )
+        figure.supxlabel("A ring marks a row that is answered wrongly.", x=0.995, ha="right", size=10, color=GREY)
     return figure
 
 

@@ -81,9 +81,7 @@ def annealing(annealed: Any, *, ax: Axes | None = None) -> Axes:
     quenched = len(heat) > 2 and heat[-1] < heat[-2] / 100  # the last sweeps are all but frozen
     if quenched:
         heat, curve = heat[:-1], curve[:-1]
-    band = ax.fill_between(
-        heat, curve.min(axis=1), curve.max(axis=1), color=COLOURS[0], alpha=0.2, linewidth=0
-    )
+    band = ax.fill_between(heat, curve.min(axis=1), curve.max(axis=1), color=COLOURS[0], alpha=0.2, linewidth=0)
     (mean,) = ax.plot(heat, curve.mean(axis=1), color=COLOURS[0], linewidth=2, marker=".")
     best = ax.axhline(annealed.energy, color=NEGATIVE, linestyle="--")
     if heat.min() > 0 and heat.max() > 3 * heat.min():

@@ -40,9 +40,7 @@ def losses(names: Any = None) -> Figure:
 
 
 def _chosen(kind: Any, names: Any) -> list:
-    return [
-        kind.build(name) for name in ([names] if isinstance(names, str | kind) else names or kind.catalogue())
-    ]
+    return [kind.build(name) for name in ([names] if isinstance(names, str | kind) else names or kind.catalogue())]
 
 
 def _with_slope(ax: Axes, x: np.ndarray, values: np.ndarray, slopes: np.ndarray) -> None:

@@ -52,9 +52,7 @@ def confusion(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None)
     data = subject("confusion", net, X, y, needs="y")
     labels = labels_of(net, data)
     counts = np.zeros((len(labels), len(labels)))
-    np.add.at(
-        counts, (class_indices(labels, np.asarray(data.y)), class_indices(labels, net.predict(data.X))), 1
-    )
+    np.add.at(counts, (class_indices(labels, np.asarray(data.y)), class_indices(labels, net.predict(data.X))), 1)
     ax = canvas(ax)
     image = table(ax, counts, ".0f", cmap="Blues", vmin=0)
     if len(labels) > 12:
@@ -79,9 +77,7 @@ def fit(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Ax
     if along:
         across = np.linspace(data.X.min(), data.X.max(), 400)[:, None]
         for k, answers in enumerate(net.predict(across).reshape(len(across), -1).T):
-            ax.plot(
-                across, answers, color=colour(k) if len(outputs) > 1 else COLOURS[4], linewidth=2, zorder=4
-            )
+            ax.plot(across, answers, color=colour(k) if len(outputs) > 1 else COLOURS[4], linewidth=2, zorder=4)
         points = np.column_stack([shown.X.repeat(len(outputs)), wanted.ravel()])
     else:
         points = np.column_stack([wanted.ravel(), net.predict(shown.X).ravel()])

@@ -42,16 +42,12 @@ def prototypes(
     if path is None or np.shape(path[-1]) != units.shape or not np.allclose(path[-1], units):
         path = [units]  # it learned from other data, so that path is not its own
     ax, trails = canvas(ax), flat(np.array(path), pair)
-    key: list = [
-        (dots(ax, trails[-1], s=130, marker="X", color=INK, edgecolors="white", zorder=6), "prototype")
-    ]
+    key: list = [(dots(ax, trails[-1], s=130, marker="X", color=INK, edgecolors="white", zorder=6), "prototype")]
     if len(trails) > 1:
         ax.add_collection(LineCollection(list(trails.swapaxes(0, 1)), colors=INK, lw=1, zorder=4, gid="path"))
     start = dots(ax, trails[0], s=35, color="white", edgecolors=INK, zorder=5)
     centre = (data.X if len(data.X) else units).mean(axis=0, dtype=float)
-    _over_data(
-        ax, net, data, pair, trails, key + [(start, "start")] * bool(len(data.X)), held(data, centre, pair)
-    )
+    _over_data(ax, net, data, pair, trails, key + [(start, "start")] * bool(len(data.X)), held(data, centre, pair))
     regions(ax, net, centre, pair, labels_of(net, data))
     return ax
 
@@ -132,20 +128,12 @@ def directions(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None
     seen = net.scaled(some_rows(data)[0].X)
     middle = seen.mean(axis=0)
     start, tips = (
-        flat(net.unscaled(rows), pair)
-        for rows in (middle, middle + 2 * (seen @ w.T).std(axis=0)[:, None] * w)
+        flat(net.unscaled(rows), pair) for rows in (middle, middle + 2 * (seen @ w.T).std(axis=0)[:, None] * w)
     )
     ax, key, first = canvas(ax), [], len(labels_of(net, data))
     for unit, tip in enumerate(tips):
         ink = colour(first + unit)
-        arrow = {
-            "arrowstyle": "-|>",
-            "color": ink,
-            "linewidth": 3,
-            "mutation_scale": 20,
-            "shrinkA": 0,
-            "shrinkB": 0,
-        }
+        arrow = {"arrowstyle": "-|>", "color": ink, "linewidth": 3, "mutation_scale": 20, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", tip, tuple(start), arrowprops=arrow, zorder=5)
         ax.annotate(str(unit + 1), tip, (5, 5), textcoords="offset points", fontweight="bold", zorder=6)
         key.append((Line2D([], [], color=ink, linewidth=3), f"unit {unit + 1}"))

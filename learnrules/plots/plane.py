@@ -61,9 +61,7 @@ def ring(ax: Axes, points: np.ndarray, among: int, size: float = 1) -> list:
     area = size * 3.2 * np.clip(500 / among**0.5, 12, 150)
     width = 1.5 if among <= 16 else 0.6
     dots(ax, points, s=area, facecolors="none", edgecolors=INK, linewidths=width, zorder=4, gid="wrong")
-    return [
-        (Line2D([], [], color=INK, marker="o", fillstyle="none", linestyle="none", markersize=11), "wrong")
-    ]
+    return [(Line2D([], [], color=INK, marker="o", fillstyle="none", linestyle="none", markersize=11), "wrong")]
 
 
 def regions(ax: Axes, net: Any, centre: np.ndarray, pair: list[int], labels: np.ndarray) -> None:

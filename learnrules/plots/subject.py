@@ -115,9 +115,7 @@ def labels_of(net: Any, data: Dataset) -> np.ndarray:
     if data.y is None:
         return net.classes_
     if data.y.ndim > 1 or (data.y.dtype.kind == "U") == (net.classes_.dtype.kind in "biuf"):
-        raise DataError(
-            f"The targets are not labels like the network's: {listed([*map(str, net.classes_)])}."
-        )
+        raise DataError(f"The targets are not labels like the network's: {listed([*map(str, net.classes_)])}.")
     known = inputs.class_indices(net.classes_, data.y) >= 0
     return net.classes_ if known.all() else np.union1d(net.classes_, data.y)
 

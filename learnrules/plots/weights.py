@@ -13,20 +13,7 @@ from learnrules.networks import Boltzmann, Hopfield
 from learnrules.rules.errors import SettingError
 
 from .plane import dots
-from .style import (
-    GREY,
-    INK,
-    NEGATIVE,
-    POSITIVE,
-    VERBATIM,
-    canvas,
-    colour_bar,
-    label,
-    legend,
-    name_ticks,
-    number,
-    short,
-)
+from .style import GREY, INK, NEGATIVE, POSITIVE, VERBATIM, canvas, colour_bar, label, legend, name_ticks, number, short
 from .subject import has_hidden, image_shape, is_map, subject, title_of
 
 MOST_UNITS, MOST_SQUARES, MOST_IMAGES = 10, 100, 100
@@ -76,9 +63,7 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
     largest, small = max([abs(w) for *_, w in links], default=0) or 1, len(links) <= 16
     for start, end, w in links:
         pen: dict[str, Any] = {"color": POSITIVE, "ls": "-"} if w >= 0 else {"color": NEGATIVE, "ls": "--"}
-        ax.add_collection(
-            LineCollection([[start, end]], lw=0.3 + (3.5 if small else 2) * abs(w) / largest, **pen)
-        )
+        ax.add_collection(LineCollection([[start, end]], lw=0.3 + (3.5 if small else 2) * abs(w) / largest, **pen))
         if small:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             ax.annotate(number(w), 0.7 * start + 0.3 * end, ha="center", va="center", fontsize=9, bbox=box)
@@ -100,16 +85,10 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
                 )
             if small and net.settings_.get("bias") and (layer or ringed):
                 ax.annotate(
-                    number(net.biases_[max(layer - 1, 0)][unit], ".2g"),
-                    place,
-                    ha="center",
-                    va="center",
-                    fontsize=8,
+                    number(net.biases_[max(layer - 1, 0)][unit], ".2g"), place, ha="center", va="center", fontsize=8
                 )
         if not ringed:
-            ax.text(
-                layer, -1.22, counted(sizes[layer], "unit" if layer else "input"), ha="center", color=GREY
-            )
+            ax.text(layer, -1.22, counted(sizes[layer], "unit" if layer else "input"), ha="center", color=GREY)
             if sizes[layer] > MOST_UNITS:
                 ax.text(layer, 0, "⋮", ha="center", va="center", fontsize=16)
     ax.set_axis_off()
@@ -127,9 +106,7 @@ def _column(layer: int, shown: int, size: int) -> np.ndarray:
     """The places of a layer's units, with a gap in the middle where some are left out."""
     slots = shown + (size > shown)
     heights = np.linspace(1, -1, slots) * (1 - 1 / slots)
-    return np.column_stack(
-        [np.full(shown, layer), np.delete(heights, shown // 2) if size > shown else heights]
-    )
+    return np.column_stack([np.full(shown, layer), np.delete(heights, shown // 2) if size > shown else heights])
 
 
 def hinton(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, layer: int = 0) -> Axes:
@@ -145,9 +122,7 @@ def hinton(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, la
     squares = np.column_stack([across, down])[:, None] + half[:, None, None] * corners
     positive, width = w[down, across] > 0, min(1.5, 25 / max(w.shape))
     ax.add_collection(PolyCollection(list(squares[positive]), facecolors=POSITIVE))
-    ax.add_collection(
-        PolyCollection(list(squares[~positive]), facecolors="#FBE6D5", edgecolors=NEGATIVE, lw=width)
-    )
+    ax.add_collection(PolyCollection(list(squares[~positive]), facecolors="#FBE6D5", edgecolors=NEGATIVE, lw=width))
     ax.set(xlim=(-0.6, w.shape[1] - 0.4), ylim=(len(w) - 0.4, -0.6), aspect="equal")
     senders = numbered("", whole.shape[1]) if layer else _senders(net, data)
     name_ticks(ax.xaxis, senders[: w.shape[1]])
@@ -156,12 +131,7 @@ def hinton(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, la
     part = "" if w.size == whole.size else "The first {} × {} of {:,} × {:,}".format(*w.shape, *whole.shape)
     which = f"Layer {layer + 1}. " if len(net.weights_) > 1 else ""
     return label(
-        ax,
-        title_of(net, data),
-        f"{which}The largest square is {number(largest)}",
-        part,
-        x="from",
-        y="to unit",
+        ax, title_of(net, data), f"{which}The largest square is {number(largest)}", part, x="from", y="to unit"
     )
 
 
@@ -175,9 +145,7 @@ def fields(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, sh
     most = 400 if is_map(net) else MOST_IMAGES
     ax, images = canvas(ax), w[:most, :size]
     across = net.settings_["units"][-1] if is_map(net) and len(net.settings_["units"]) == 2 else 0
-    names = (
-        getattr(net, "classes_", ()) if len(net.weights_) == 1 and len(w) > 2 and not net.recurrent else ()
-    )
+    names = getattr(net, "classes_", ()) if len(net.weights_) == 1 and len(w) > 2 and not net.recurrent else ()
     if "metric" in net.settings_:  # these weights are points among the data
         images = net.unscaled(images)
         shades = "Greys" if len(np.unique(data.X[:100])) == 2 else "gray"
@@ -197,15 +165,11 @@ def patterns(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, 
     names = data.row_names if data.row_names and np.array_equal(data.X, stored) else numbered("", len(stored))
     ax, (low, high) = canvas(ax), net.levels_
     mosaic(ax, stored[:MOST_IMAGES], shape, names=names, cmap="Greys", vmin=low - (high - low) / 8, vmax=high)
-    count = counted(len(stored), "stored pattern") + f", the first {MOST_IMAGES} shown" * (
-        len(stored) > MOST_IMAGES
-    )
+    count = counted(len(stored), "stored pattern") + f", the first {MOST_IMAGES} shown" * (len(stored) > MOST_IMAGES)
     return label(ax, title_of(net, data), count)
 
 
-def mosaic(
-    ax: Axes, rows: np.ndarray, shape: tuple[int, int], across: int = 0, names: Any = (), **shading: Any
-) -> Any:
+def mosaic(ax: Axes, rows: np.ndarray, shape: tuple[int, int], across: int = 0, names: Any = (), **shading: Any) -> Any:
     """Rows as tiles of one image, each with its name above it if there is room."""
     (height, width), named = shape, 0 < len(names) <= 30
     gap = max(1, round(width / 6) if named else width // 12)
@@ -218,13 +182,6 @@ def mosaic(
         top, left = index // across * (height + above) + above, index % across * (width + gap)
         sheet[top : top + height, left : left + width] = row.reshape(shape)
         if named:
-            ax.text(
-                left + (width - 1) / 2,
-                top - 0.6,
-                short(names[index], 12),
-                ha="center",
-                va="bottom",
-                **VERBATIM,
-            )
+            ax.text(left + (width - 1) / 2, top - 0.6, short(names[index], 12), ha="center", va="bottom", **VERBATIM)
     ax.set_axis_off()
     return ax.imshow(sheet, interpolation="nearest", **shading)

@@ -15,20 +15,7 @@ from learnrules.rules.kinds import FAMILIES
 
 from .document import Block, Code, Heading, Table
 
-STATED = (
-    "rate",
-    "order",
-    "batch",
-    "epochs",
-    "activation",
-    "output",
-    "loss",
-    "bias",
-    "task",
-    "k",
-    "metric",
-    "hidden",
-)
+STATED = ("rate", "order", "batch", "epochs", "activation", "output", "loss", "bias", "task", "k", "metric", "hidden")
 STEPPED = ("coding", "tie", "dead_zone", "form")
 
 
@@ -65,15 +52,11 @@ def in_force(net: Network) -> dict[str, Any]:
 def ordered() -> list[type[Rule]]:
     """Every rule, family by family."""
     rules = Rule.catalogue().values()
-    return sorted(
-        rules, key=lambda rule: ([*FAMILIES, rule.family].index(rule.family), len(rule.__mro__), rule.name)
-    )
+    return sorted(rules, key=lambda rule: ([*FAMILIES, rule.family].index(rule.family), len(rule.__mro__), rule.name))
 
 
 def _summary(kind: type) -> str:
-    return (inspect.cleandoc(vars(kind).get("__doc__") or "").splitlines() or [""])[0].removeprefix(
-        f"{kind.__name__}("
-    )
+    return (inspect.cleandoc(vars(kind).get("__doc__") or "").splitlines() or [""])[0].removeprefix(f"{kind.__name__}(")
 
 
 def describe(rule: Any) -> dict[str, Any]:
@@ -100,10 +83,19 @@ def describe(rule: Any) -> dict[str, Any]:
     vars(whole).update({name: 1.0 for name in chosen.settings() if type(getattr(chosen, name)) is float})
     doc = inspect.cleandoc(vars(type(chosen)).get("__doc__") or "").partition(">>>")[0].strip()
     return {
-        "name": chosen.name, "family": chosen.family, "network": net.name, "networks": [kind for kind, known in Network.known.items() if not known.misfit(chosen)],
-        "supervised": net.supervised, "summary": _summary(type(chosen)), "about": doc, "formula": in_symbols(chosen), "full_formula": in_symbols(whole),
-        "code": source(chosen), "source": chosen.source, "settings": settings,
-    }  # fmt: skip
+        "name": chosen.name,
+        "family": chosen.family,
+        "network": net.name,
+        "networks": [kind for kind, known in Network.known.items() if not known.misfit(chosen)],
+        "supervised": net.supervised,
+        "summary": _summary(type(chosen)),
+        "about": doc,
+        "formula": in_symbols(chosen),
+        "full_formula": in_symbols(whole),
+        "code": source(chosen),
+        "source": chosen.source,
+        "settings": settings,
+    }
 
 
 def described() -> Iterator[dict[str, Any]]:

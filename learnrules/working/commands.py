@@ -22,10 +22,7 @@ def flags(settings: dict[str, Any]) -> list[str]:
     words = []
     for name, value in settings.items():
         for part in value if name in ("weights", "biases") else [] if value is None else [value]:
-            words += [
-                "--" + ("seed" if name == "random_state" else name.replace("_", "-")),
-                typed_setting(name, part),
-            ]
+            words += ["--" + ("seed" if name == "random_state" else name.replace("_", "-")), typed_setting(name, part)]
     return words
 
 

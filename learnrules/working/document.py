@@ -27,10 +27,7 @@ class Table(NamedTuple):
 
     def numeric(self) -> list[bool]:
         """Which columns are set flush right."""
-        return [
-            all(re.fullmatch(r"[-−+\d.,e%/∞ ]*", cell) for cell in column[1:])
-            for column in zip(*self.cells())
-        ]
+        return [all(re.fullmatch(r"[-−+\d.,e%/∞ ]*", cell) for cell in column[1:]) for column in zip(*self.cells())]
 
 
 Block = str | Table
@@ -44,19 +41,13 @@ class Figures(NamedTuple):
     def __call__(self, value: Any) -> str:
         if np.ndim(value):
             parts = [*map(self, value[:8]), "…", self(value[-1])] if len(value) > 16 else map(self, value)
-            return (
-                self(value[0])
-                if len(value) == 1
-                else "(" + ("; " if np.ndim(value) > 1 else ", ").join(parts) + ")"
-            )
+            return self(value[0]) if len(value) == 1 else "(" + ("; " if np.ndim(value) > 1 else ", ").join(parts) + ")"
         if isinstance(value, str | bool | np.bool_) or value is None:
             return str(value)
         if value and not 10.0 ** -min(self.digits, 12) <= abs(value) < 1e12:
             text = f"{value:.{max(self.digits - 1, 1)}g}"
         else:
-            exact = Decimal(f"{value + 0.0:.15g}").quantize(
-                Decimal(10) ** -self.digits, ROUND_HALF_UP
-            )  # as by hand
+            exact = Decimal(f"{value + 0.0:.15g}").quantize(Decimal(10) ** -self.digits, ROUND_HALF_UP)  # as by hand
             text = f"{exact.normalize():f}"
         return text.replace("-", "−").replace("inf", "∞")
 
@@ -73,10 +64,7 @@ def width(text: str) -> int:
 def _padded(cells: list[list[str]], right: list[bool]) -> list[list[str]]:
     widths = [max(map(width, column)) for column in zip(*cells)]
     gaps = [[" " * (size - width(cell)) for cell, size in zip(row, widths)] for row in cells]
-    return [
-        [gap + cell if flush else cell + gap for cell, gap, flush in zip(*row, right)]
-        for row in zip(cells, gaps)
-    ]
+    return [[gap + cell if flush else cell + gap for cell, gap, flush in zip(*row, right)] for row in zip(cells, gaps)]
 
 
 def as_text(blocks: Sequence[Block]) -> str:
@@ -87,9 +75,7 @@ def as_text(blocks: Sequence[Block]) -> str:
         if isinstance(block, Table):
             header, *rows = _padded(block.cells(), block.numeric())
             lines += [""] * (before is not None and not isinstance(before, Heading | Table))
-            lines += [
-                "  ".join(row).rstrip() for row in [header, ["─" * width(cell) for cell in header], *rows]
-            ]
+            lines += ["  ".join(row).rstrip() for row in [header, ["─" * width(cell) for cell in header], *rows]]
         elif isinstance(block, Code):
             lines += ["    " + printable(line) for line in block.splitlines()]
         else:

@@ -42,17 +42,13 @@ def _letter(letter: str) -> str:
         name = greek[2].replace("LAMDA", "LAMBDA")
         return f"$\\{name.lower() if greek[1] == 'SMALL' else name.title()}$"
     base, *marks = unicodedata.normalize("NFD", letter)
-    if letter in "ßæÆøØœŒłŁçÇ" or (
-        letter < "\u0180" and base.isascii() and len(marks) == 1 and marks[0] in ACCENTS
-    ):
+    if letter in "ßæÆøØœŒłŁçÇ" or (letter < "\u0180" and base.isascii() and len(marks) == 1 and marks[0] in ACCENTS):
         return letter
     return f"\\letter{{{letter}}}{{{ord(letter):04X}}}"
 
 
 def escaped(text: str) -> str:
-    return re.sub(
-        "x[\u0304\u0302]|.", lambda match: _letter(match[0]), unicodedata.normalize("NFC", printable(text))
-    )
+    return re.sub("x[\u0304\u0302]|.", lambda match: _letter(match[0]), unicodedata.normalize("NFC", printable(text)))
 
 
 def as_latex(blocks: Sequence[Block]) -> str:
@@ -63,19 +59,12 @@ def as_latex(blocks: Sequence[Block]) -> str:
             columns = "".join("r" if flush else "l" for flush in block.numeric())
             parts.append(
                 "\n".join(
-                    [
-                        rf"\begin{{longtable}}{{{columns}}}",
-                        header + r" \hline \endhead",
-                        *rows,
-                        r"\end{longtable}",
-                    ]
+                    [rf"\begin{{longtable}}{{{columns}}}", header + r" \hline \endhead", *rows, r"\end{longtable}"]
                 )
             )
             widest = max(widest, sum(max(map(width, column)) + 3 for column in zip(*block.cells())))
         elif isinstance(block, Code):
             parts += [rf"\texttt{{\small {escaped(line)}}}" for line in block.splitlines()]
         else:
-            parts.append(
-                rf"\subsection*{{{escaped(block)}}}" if isinstance(block, Heading) else escaped(block)
-            )
+            parts.append(rf"\subsection*{{{escaped(block)}}}" if isinstance(block, Heading) else escaped(block))
     return PREAMBLE % min(max(210, 30 + 1.8 * widest), 5000) + "\n\n".join(parts) + "\n\\end{document}"

@@ -24,10 +24,7 @@ def dot_product(w: np.ndarray, x: np.ndarray, show: Figures, bias: float | None 
 
 def matrix(title: str, rows: Sequence[str], columns: Sequence[str], values: Any, show: Figures) -> Table:
     """A table of numbers, of which a large one shows its top left corner."""
-    cut = [
-        [name, *map(show, line[:20]), *["…"] * (len(columns) > 20)]
-        for name, line in zip(rows[:MOST_LINES], values)
-    ]
+    cut = [[name, *map(show, line[:20]), *["…"] * (len(columns) > 20)] for name, line in zip(rows[:MOST_LINES], values)]
     return Table([title, *columns[:20], *["…"] * (len(columns) > 20)], cut)
 
 
@@ -47,11 +44,7 @@ def _synapses(step: Step, layer: int, row: int, biased: bool) -> list[dict[str, 
     w, x = step.old_weights[layer], seen.pop("x")
     shared = {"x": x, "power": x @ x + biased, "x_mean": step.x_mean, "rate": step.rate}
     if len(step.layers) == 1:
-        seen |= {
-            "y_mean": step.y_mean,
-            "y2_mean": step.y2_mean,
-            "explained": np.cumsum(seen["y"][:, None] * w, axis=0),
-        }
+        seen |= {"y_mean": step.y_mean, "y2_mean": step.y2_mean, "explained": np.cumsum(seen["y"][:, None] * w, axis=0)}
     return [shared | {"w": w[k]} | {name: values[k] for name, values in seen.items()} for k in range(len(w))]
 
 
@@ -84,16 +77,9 @@ def single_layer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Fi
                     show(seen["d"] - seen["y"]) * net.supervised,
                 ]
                 line += [*(show(seen[name]) for name in extra), in_numbers(rule, judged, show) or ""]
-                ends = [
-                    step.change[0][k],
-                    sign * step.bias_change[0][k],
-                    step.weights[0][k],
-                    sign * step.biases[0][k],
-                ]
+                ends = [step.change[0][k], sign * step.bias_change[0][k], step.weights[0][k], sign * step.biases[0][k]]
                 shown = zip(ends, (True, learns_bias, True, bool(settings["bias"])))
-                lines.append(
-                    [*line, *(show(value) * (wanted and row == rows - 1) for value, wanted in shown)]
-                )
+                lines.append([*line, *(show(value) * (wanted and row == rows - 1) for value, wanted in shown)])
     header = [
         "step",
         "epoch",
@@ -120,9 +106,7 @@ def single_layer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Fi
 def unit_names(net: Any) -> list[list[str]]:
     """h1, h2 in a lone hidden layer; h1.1, h2.1 where there are several; y1, y2 at the output."""
     sizes, deep = [len(biases) for biases in net.biases_], len(net.biases_) > 2
-    hidden = [
-        [f"h{f'{layer + 1}.' * deep}{k + 1}" for k in range(size)] for layer, size in enumerate(sizes[:-1])
-    ]
+    hidden = [[f"h{f'{layer + 1}.' * deep}{k + 1}" for k in range(size)] for layer, size in enumerate(sizes[:-1])]
     return [*hidden, [f"y{k + 1}" for k in range(sizes[-1])] if sizes[-1] > 1 else ["y"]]
 
 
@@ -151,9 +135,7 @@ def _backward(net: Any, step: Step, layers: Sequence[dict], show: Figures) -> Ta
                 source = f"{show(seen['d'][k])} − {factor(show(seen['y'][k]))}" * bool(
                     seen["error"][k] == seen["d"][k] - seen["y"][k]
                 )
-            lines.append(
-                [name, source, show(seen["error"][k]), show(seen["slope"][k]), show(seen["delta"][k])]
-            )
+            lines.append([name, source, show(seen["error"][k]), show(seen["slope"][k]), show(seen["delta"][k])])
     return Table(["unit", "d − y, or Σ w·δ above", "e = −∂E/∂y", "f′(net)", "δ = e·f′"], lines)
 
 
@@ -163,9 +145,7 @@ def multilayer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figu
         rows = len(np.atleast_2d(step.x))
         yield Heading(f"Step {step.step}, epoch {step.epoch}")
         for row in range(min(rows, 8)):
-            layers = [
-                {name: np.atleast_2d(values)[row] for name, values in layer.items()} for layer in step.layers
-            ]
+            layers = [{name: np.atleast_2d(values)[row] for name, values in layer.items()} for layer in step.layers]
             yield f"Forward from x = {show(layers[0]['x'])}, with target d = {show(layers[-1]['d'])}:"
             yield forward(net, step.old_weights, step.old_biases, layers, show)
             yield f"The {'batch’s mean ' * (rows > 1)}loss is E = {show(step.loss)}." + " Backward:" * (
@@ -190,13 +170,7 @@ def multilayer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figu
                     filled = (in_numbers(net.rule_, one, show) or "") * (rows == 1)
                     if "gradients" in step or index < len(step.layers) - 1:
                         lines.append(
-                            [
-                                f"{sender} → {units[index + 1][k]}",
-                                show(one["w"]),
-                                values[0],
-                                filled,
-                                *values[1:],
-                            ]
+                            [f"{sender} → {units[index + 1][k]}", show(one["w"]), values[0], filled, *values[1:]]
                         )
         yield shortened(
             without_blanks(["weight", "old", "∂E/∂w = −δ·x", in_symbols(net.rule_) or "", "Δw", "new"], lines)

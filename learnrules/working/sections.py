@@ -35,9 +35,7 @@ def competition(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Bloc
         ]
         start += [show(measured**2 if squares else measured), step.winner + 1]
         for place, k in enumerate(
-            sorted({step.winner, *np.flatnonzero(step.change[0].any(axis=1))}, key=lambda k: (-step.y[k], k))[
-                :9
-            ]
+            sorted({step.winner, *np.flatnonzero(step.change[0].any(axis=1))}, key=lambda k: (-step.y[k], k))[:9]
         ):
             seen = {
                 "rate": step.rate,
@@ -47,35 +45,12 @@ def competition(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Bloc
                 "d": step.d[k] if "d" in step else 0,
                 "net": measured[k] * (1 if "net" in step else -1),
             }
-            moved = [
-                k + 1,
-                in_numbers(net.rule_, seen, show) or "",
-                show(step.change[0][k]),
-                show(step.weights[0][k]),
-            ]
+            moved = [k + 1, in_numbers(net.rule_, seen, show) or "", show(step.change[0][k]), show(step.weights[0][k])]
             lines.append([*(start if not place else [""] * len(start)), *moved])
-    measure = (
-        "squared distances"
-        if squares
-        else "dot products"
-        if net.settings_["metric"] == "dot"
-        else "distances"
-    )
+    measure = "squared distances" if squares else "dot products" if net.settings_["metric"] == "dot" else "distances"
     if lines:
         yield without_blanks(
-            [
-                "step",
-                "epoch",
-                "η",
-                "x",
-                "label",
-                measure,
-                "winner",
-                "unit",
-                in_symbols(net.rule_) or "",
-                "Δw",
-                "w",
-            ],
+            ["step", "epoch", "η", "x", "label", measure, "winner", "unit", in_symbols(net.rule_) or "", "Δw", "w"],
             lines,
         )
 
@@ -97,8 +72,7 @@ def vote(net: Any, record: Step, show: Figures) -> Iterator[Block]:
     yield shortened(Table(["row", "stored x", "target", "distance", "vote"], lines))
     if hasattr(net, "classes_"):
         totals = [
-            f"{show(record.votes[record.targets == label].sum())} for {label}"
-            for label in np.unique(record.targets)
+            f"{show(record.votes[record.targets == label].sum())} for {label}" for label in np.unique(record.targets)
         ]
         yield f"The vote is {', '.join(totals)}. Answer: {record.y}"
     else:
@@ -107,14 +81,11 @@ def vote(net: Any, record: Step, show: Figures) -> Iterator[Block]:
 
 def phases(net: Any, step: Step, flips: bool, show: Figures) -> Iterator[Block]:
     yield Heading(f"Step {step.step}, epoch {step.epoch}")
-    yield f"Temperatures: {', '.join(map(show, step.temperatures[:40]))}" + ", …" * (
-        len(step.temperatures) > 40
-    )
+    yield f"Temperatures: {', '.join(map(show, step.temperatures[:40]))}" + ", …" * (len(step.temperatures) > 40)
     for name, log in zip(("clamped", "free"), step.get("flips", ()) if flips else ()):
         yield f"The first chain of the {name} phase:"
         yield Table(
-            ["unit", "T", "ΔE", "P(flip)", "new state"],
-            [[int(unit) + 1, *map(show, rest)] for unit, *rest in log],
+            ["unit", "T", "ΔE", "P(flip)", "new state"], [[int(unit) + 1, *map(show, rest)] for unit, *rest in log]
         )
     layered, lines = "dreams" in step, []
     for i, j in np.argwhere(
@@ -168,11 +139,7 @@ def working(
     elif isinstance(net, Layered) and all("layers" in step for step in steps):
         yield from (multilayer if isinstance(net, Multilayer) else single_layer)(net, steps, names, show)
     elif steps:  # it stores its patterns in one pass
-        pairs = [
-            (x, d)
-            for step in steps
-            for x, d in zip(np.atleast_2d(step.x), np.atleast_2d(step.get("d", [None])))
-        ]
+        pairs = [(x, d) for step in steps for x, d in zip(np.atleast_2d(step.x), np.atleast_2d(step.get("d", [None])))]
         yield shortened(
             without_blanks(
                 ["pattern", "x", "d"],
@@ -204,8 +171,7 @@ def probe(net: Any, x: np.ndarray) -> Step:
     if isinstance(net, Layered):
         outputs = [net.scaled([x])[0], *(net.outputs([x], layer)[0] for layer in range(len(net.weights_)))]
         record["layers"] = [
-            {"x": outputs[k], "net": net.net_inputs([x], k)[0], "y": outputs[k + 1]}
-            for k in range(len(net.weights_))
+            {"x": outputs[k], "net": net.net_inputs([x], k)[0], "y": outputs[k + 1]} for k in range(len(net.weights_))
         ]
         record |= {"net": record.layers[-1]["net"], "y": outputs[-1]}
     elif isinstance(net, Boltzmann):

@@ -22,9 +22,7 @@ def by_the_book(setup: Setup) -> Setup:
     """The same run with explicit settings for a hand calculation: plain, online, in order, and short."""
     net, y = setup.net, setup.y
     rule, given = net.resolved()
-    assumed: dict[str, Any] = (
-        {"order": "given", "batch": 1, "optimizer": "sgd"} | net.textbook | rule.textbook
-    )
+    assumed: dict[str, Any] = {"order": "given", "batch": 1, "optimizer": "sgd"} | net.textbook | rule.textbook
     if (
         y is not None
         and set(np.unique(y[:1000]).tolist()) <= {-1, 0, 1}
@@ -32,9 +30,7 @@ def by_the_book(setup: Setup) -> Setup:
         and rule.family == "error-correction"
     ):
         assumed |= (
-            {"coding": literal(net, y).get("coding")}
-            if not given.keys() & {"activation", "output", "form"}
-            else {}
+            {"coding": literal(net, y).get("coding")} if not given.keys() & {"activation", "output", "form"} else {}
         )
     if isinstance(net, Multilayer):
         assumed |= _one_activation(setup, assumed | given)
@@ -47,13 +43,9 @@ def by_the_book(setup: Setup) -> Setup:
     trial = setup.with_settings(**assumed | {"rate": None} if "rate" in assumed else assumed)
     trial.start()
     if "rate" in assumed and isinstance(net, SingleLayer) and "rate" not in rule.textbook:
-        assumed["rate"] = min(
-            assumed["rate"], 10.0 ** math.floor(math.log10(3 * trial.net.settings_["rate"]))
-        )
+        assumed["rate"] = min(assumed["rate"], 10.0 ** math.floor(math.log10(3 * trial.net.settings_["rate"])))
     drawn = "weights" not in given and trial.net.settings_["init"] not in ("zeros", "samples")
-    if (
-        drawn and "init" not in given and trial.net.n_parameters_ <= 100
-    ):  # random numbers that one can copy down
+    if drawn and "init" not in given and trial.net.n_parameters_ <= 100:  # random numbers that one can copy down
         assumed.pop("init", None)
         assumed["weights"] = [layer.round(2) + 0.0 for layer in trial.net.weights_]
     if (
@@ -78,11 +70,7 @@ def _one_activation(setup: Setup, settings: dict[str, Any]) -> dict[str, Any]:
         if settings.get("coding") == "bipolar"
         else settings["activation"]
     )
-    beyond = (
-        y is not None
-        and settings.get("task") == "regress"
-        and (y.max() > 1 or y.min() < -(function != "sigmoid"))
-    )
+    beyond = y is not None and settings.get("task") == "regress" and (y.max() > 1 or y.min() < -(function != "sigmoid"))
     if "loss" in given and given["loss"].outputs:
         return {"activation": function}
     output = given.get("output") or ("linear" if beyond and "activation" not in given else function)

@@ -49,14 +49,8 @@ class Trace:
         net, show, rule = self.net, Figures(self.digits), self.net.rule_
         yield Heading(f"{getattr(rule, 'name', type(rule).__name__)} on {self.data.name}")
         formula = in_symbols(rule)
-        yield (
-            f"{'Δw' if rule.formula == 'change' else rule.formula} = {formula}"
-            if formula
-            else Code(source(rule))
-        )
-        yield "Settings: " + ", ".join(
-            f"{name} {typed_setting(name, value)}" for name, value in in_force(net).items()
-        )
+        yield (f"{'Δw' if rule.formula == 'change' else rule.formula} = {formula}" if formula else Code(source(rule)))
+        yield "Settings: " + ", ".join(f"{name} {typed_setting(name, value)}" for name, value in in_force(net).items())
         if net.settings_.get("momentum") or net.settings_.get("l1") or net.settings_.get("l2"):
             yield "Δw is what the optimiser and the penalties make of the formula's value."
         yield "The same run:"
@@ -66,11 +60,7 @@ class Trace:
             yield f"Start: weights {show(self.start.weights[0])}{biases}"
         if not (isinstance(net, Memory) and self.probes):
             yield from sections.working(
-                net,
-                self.steps[: 4 if isinstance(net, Memory) else None],
-                self.data.features,
-                show,
-                self.flips,
+                net, self.steps[: 4 if isinstance(net, Memory) else None], self.data.features, show, self.flips
             )
         if not self.steps and isinstance(net, Hopfield | Boltzmann):
             yield sections.square("weights", net.weights_[0], show)
@@ -120,10 +110,7 @@ class Trace:
 
     def csv(self) -> str:
         """A line for each step and each probe, with every number in a column of its own, at full precision."""
-        records = [
-            *self.steps,
-            *(part for record in self.probes for part in [*record.get("steps", ()), record]),
-        ]
+        records = [*self.steps, *(part for record in self.probes for part in [*record.get("steps", ()), record])]
         lines = [dict(self._cells(record)) for record in records]
         names = list(dict.fromkeys(name for line in lines for name in line))
         return as_csv([names, *([line.get(name) for name in names] for line in lines)])
@@ -134,8 +121,7 @@ class Trace:
             if name == "layers":
                 for index, layer in enumerate(value[:-1]):
                     yield from self._cells(
-                        {key: layer[key] for key in ("net", "y", "delta") if key in layer},
-                        f"hidden{index + 1}_",
+                        {key: layer[key] for key in ("net", "y", "delta") if key in layer}, f"hidden{index + 1}_"
                     )
             elif name == "x" and np.shape(value) == (len(self.data.features),):
                 yield from (
@@ -204,9 +190,7 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
     if probes is None and not trace.steps and not isinstance(net, Boltzmann):
         probes = data.X[:64]  # given weights are run on the rows themselves
     trace.probes = [sections.probe(net, x) for x in (() if probes is None else probes)]
-    trace.reason = diagnose(
-        net, probes if isinstance(net, Hopfield) and probes is not None else data.X, run.y
-    )
+    trace.reason = diagnose(net, probes if isinstance(net, Hopfield) and probes is not None else data.X, run.y)
     return trace
 
 
@@ -229,11 +213,7 @@ def trace(
     words = [X] if isinstance(X, str) else None
     data = X if isinstance(X, str | Dataset) else Dataset("typed", X, y, schema={"typed": True})
     if isinstance(rule, Network):
-        data = (
-            data
-            if isinstance(data, Dataset)
-            else setup(rule.resolved()[0], data, {"network": rule.name}).data
-        )
+        data = data if isinstance(data, Dataset) else setup(rule.resolved()[0], data, {"network": rule.name}).data
         run = Setup(rule.set_params(**settings), data, data.y is not None and not isinstance(rule, Hopfield))
     else:
         run = by_the_book(setup(rule, data, settings))

@@ -100,9 +100,7 @@ def uniform(key: Any, index: Any) -> Any:
 
 def normal(key: Any, index: int) -> float:
     """A random number of mean 0 and variance 1 (Box and Muller)."""
-    return math.sqrt(-2.0 * math.log(uniform(key, 2 * index))) * math.cos(
-        math.tau * uniform(key, 2 * index + 1)
-    )
+    return math.sqrt(-2.0 * math.log(uniform(key, 2 * index))) * math.cos(math.tau * uniform(key, 2 * index + 1))
 
 
 def below(key: Any, index: int, limit: int) -> Any:

@@ -38,11 +38,7 @@ def learning_step(shape: Shape, method: Method) -> Callable:
     build, change, desired = binding.builder(), binding.kind.change, getattr(binding.kind, "desired", None)
     taught, biased, penalised, adaptive = method.taught, method.biased, method.penalised, optimizer is adam
     online, gathered = method.route == "online", method.route == "gathered"
-    credits, proportional, needs_y = (
-        issubclass(binding.kind, CreditRule),
-        facts.proportional,
-        "y" in facts.factors,
-    )
+    credits, proportional, needs_y = (issubclass(binding.kind, CreditRule), facts.proportional, "y" in facts.factors)
     by_product = proportional and not online
     explains, powers, desires = "explained" in facts.reads, "power" in facts.reads, "d" in facts.reads
     centres = not taught and not facts.reads.isdisjoint({"x_mean", "y_mean"})
@@ -75,9 +71,7 @@ def learning_step(shape: Shape, method: Method) -> Callable:
     def moved(w: float, step: float) -> float:
         return snapped(w + step, abs(w) + abs(step)) if exact else w + step
 
-    def connect(
-        rule: Any, unit: tuple, w: Array, x: Array, dw: Array, x_mean: Array, explained: Array
-    ) -> bool:
+    def connect(rule: Any, unit: tuple, w: Array, x: Array, dw: Array, x_mean: Array, explained: Array) -> bool:
         """Ask the rule about each of a unit's connections."""
         changed = False
         for j in range(len(w)):
@@ -116,9 +110,7 @@ def learning_step(shape: Shape, method: Method) -> Callable:
                 if by_product:
                     layer.push[b, i] = push = push if gathered else push * share
                 elif not ((proportional and push == 0.0) or (needs_y and unit[0] == 0.0)):
-                    changed |= connect(
-                        rule, unit, layer.w[i], x, layer.dw[i], means[X_MEAN], means[EXPLAINED]
-                    )
+                    changed |= connect(rule, unit, layer.w[i], x, layer.dw[i], means[X_MEAN], means[EXPLAINED])
                 if gathered:
                     layer.db[i] += push
                 else:
@@ -133,13 +125,7 @@ def learning_step(shape: Shape, method: Method) -> Callable:
 
     def descend(net: Stack, turn: Turn, share: float, changed: Array) -> None:
         """Add the penalties to the batch's pull, and let the optimiser move each parameter."""
-        tuning, w, pull, first, second = (
-            net.tuning,
-            net.parameters,
-            net.pull,
-            net.memories[0],
-            net.memories[1],
-        )
+        tuning, w, pull, first, second = (net.tuning, net.parameters, net.pull, net.memories[0], net.memories[1])
         pace = Pace(turn.rate, tuning.momentum, 1.0, 1.0)
         if adaptive:
             t = np.float64(turn.step + 1)

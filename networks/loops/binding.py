@@ -48,7 +48,5 @@ def bind(rule: Rule) -> Binding:
     names = sorted({name for method in methods for name in method.__code__.co_names} - {"rate"})
     used = {name: getattr(rule, name) for name in names if not callable(getattr(rule, name, print))}
     varied = tuple(name for name, value in used.items() if isinstance(value, numbers.Real))
-    constants = tuple(
-        (name, tuple(v) if isinstance(v, list) else v) for name, v in used.items() if name not in varied
-    )
+    constants = tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in used.items() if name not in varied)
     return Binding(kind, varied, constants, tuple(map(fingerprint, methods)), analyse(rule), rule)

@@ -69,12 +69,7 @@ def _with_conscience(net: Arena) -> int:
 
 def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
     """Build the function that takes one step."""
-    build, change, outcome, distance = (
-        binding.builder(),
-        binding.kind.change,
-        binding.kind.outcome,
-        METRICS[metric],
-    )
+    build, change, outcome, distance = (binding.builder(), binding.kind.change, binding.kind.outcome, METRICS[metric])
     losers_rest, labelled = "y" in binding.analysis.factors, binding.analysis.supervised
 
     def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:

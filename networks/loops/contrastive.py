@@ -30,6 +30,7 @@ class Restricted(NamedTuple):
     low: float
     temperature: float
     k: int
+    chains: int  # for each row
     fixed: int  # the inputs of a classifier stay clamped in the free phase
     persistent: bool
     biased: bool
@@ -50,9 +51,7 @@ def contrast(binding: Binding, products: Products) -> Callable:
     def sample(means: Array, into: Array, low: float, key: Any) -> None:
         for b in range(len(means)):
             for i in range(means.shape[1]):
-                into[b, i] = (
-                    1.0 if low + (1.0 - low) * uniform(key, b * means.shape[1] + i) < means[b, i] else low
-                )
+                into[b, i] = 1.0 if low + (1.0 - low) * uniform(key, b * means.shape[1] + i) < means[b, i] else low
 
     def move_biases(rule: Any, biases: Array, values: Array, rows: int) -> None:
         for i in range(len(biases)):
@@ -62,10 +61,10 @@ def contrast(binding: Binding, products: Products) -> Callable:
             biases[i] += change(rule, Correlation(biases[i], clamped / real(rows), free / real(rows)))
 
     def learn(values: tuple, net: Restricted, X: Array, D: Array, turn: Turn, tally: Array) -> None:
-        rule, n, key, inputs = build(turn.rate, values), turn.rows, step_key(turn, 0), X.shape[1]
+        rule, n, key, inputs = build(turn.rate, values), turn.rows * net.chains, step_key(turn, 0), X.shape[1]
         data, dream, chain = net.v[:n], net.v[n : 2 * n], net.chain[:n]
         for b in range(n):
-            row = turn.order[0, turn.first + b]
+            row = turn.order[0, turn.first + b % turn.rows]
             for j in range(inputs):
                 data[b, j] = X[row, j]
             for j in range(D.shape[1]):
@@ -84,10 +83,7 @@ def contrast(binding: Binding, products: Products) -> Callable:
             if t > 0 or turn.step == 0 or not net.persistent:
                 sample(hidden, chain, net.low, stream(key, 2 * t + 1))
         for phase in range(2):
-            first, weight = (
-                phase * n,
-                change(rule, Correlation(0.0, real(1 - phase), real(phase))) if linear else 1.0,
-            )
+            first, weight = (phase * n, change(rule, Correlation(0.0, real(1 - phase), real(phase))) if linear else 1.0)
             for b in range(first, first + n):
                 for i in range(len(net.w)):
                     net.push[b, i] = weight / real(n) * net.h[b, i]
@@ -99,16 +95,14 @@ def contrast(binding: Binding, products: Products) -> Callable:
         else:
             for i in range(len(net.w)):
                 for j in range(net.w.shape[1]):
-                    net.w[i, j] += change(
-                        rule, Correlation(net.w[i, j], net.pairs[0, i, j], net.pairs[1, i, j])
-                    )
+                    net.w[i, j] += change(rule, Correlation(net.w[i, j], net.pairs[0, i, j], net.pairs[1, i, j]))
         if net.biased:
             move_biases(rule, net.hidden_biases, net.h, n)
             move_biases(rule, net.visible_biases, net.v, n)
         apart = 0.0
         for b in range(n):
             apart += manhattan(data[b], dream[b])
-        tally[LOSS, 0] += apart / (data.shape[1] - net.fixed)
+        tally[LOSS, 0] += apart / (net.chains * (data.shape[1] - net.fixed))
         tally[UPDATES, 0] += apart > 0.0 or not linear
 
     return learn

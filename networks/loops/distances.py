@@ -43,11 +43,7 @@ def cosine(a: Array, b: Array) -> float:
     for j in range(len(a)):
         p, q = real(a[j]), real(b[j])
         both, first, second = both + p * q, first + p * p, second + q * q
-    return (
-        max(0.0, snapped(1.0 - both / (math.sqrt(first) * math.sqrt(second)), 0.01))
-        if first and second
-        else 1.0
-    )
+    return max(0.0, snapped(1.0 - both / (math.sqrt(first) * math.sqrt(second)), 0.01)) if first and second else 1.0
 
 
 def minus_dot(a: Array, b: Array) -> float:

@@ -42,9 +42,7 @@ class Log(NamedTuple):
     """Where a run stands. The loop writes to it in place."""
 
     clock: np.ndarray  # EPOCH, ROW, STEP
-    order: (
-        np.ndarray
-    )  # the rows in this epoch's order for each lane, and then as they were given, to measure by
+    order: np.ndarray  # the rows in this epoch's order for each lane, and then as they were given, to measure by
     keys: np.ndarray  # each lane's random key
     tally: np.ndarray  # TALLIES so far in this epoch, each row counted before its update
     measured: np.ndarray  # TALLIES of the present weights
@@ -55,9 +53,7 @@ class Log(NamedTuple):
     kept: np.ndarray  # parameters set aside: the best so far, or a lane's when it stopped
     fewest: np.ndarray  # the measure of the best
     rates: np.ndarray  # for the coming epochs
-    history: (
-        np.ndarray
-    )  # for the coming epochs: the first lane's TALLIES, the rows seen, the parameters' length
+    history: np.ndarray  # for the coming epochs: the first lane's TALLIES, the rows seen, the parameters' length
 
 
 class Turn(NamedTuple):
@@ -148,9 +144,7 @@ def epoch_loop(
             if found:
                 rate = real(log.rates[epoch - start] - plan.fall * row)
                 progress = real(epoch / max(plan.epochs - 1, 1))
-                learn(
-                    values, net, X, D, Turn(log.order, row, count, log.keys, step, rate, progress), log.tally
-                )
+                learn(values, net, X, D, Turn(log.order, row, count, log.keys, step, rate, progress), log.tally)
                 row, step = row + count, step + 1
             over = row == plan.rows or step == plan.last_step or not found
             if pockets:
@@ -181,7 +175,7 @@ def clear(table: np.ndarray) -> None:
 def length(parameters: np.ndarray) -> float:
     total = np.float64(0)
     for i in range(len(parameters)):
-        total += np.float64(parameters[i]) ** 2
+        total += np.float64(parameters[i]) * parameters[i]
     return math.sqrt(total)
 
 

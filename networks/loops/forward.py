@@ -105,9 +105,7 @@ def _by_layer(activations: tuple[Activation, ...], lanes: int) -> Callable:
     if not run:
         return lambda index, net, y, slopes: first(net, y, slopes)
     rest = _by_layer(activations[run:], lanes)
-    return lambda index, net, y, slopes: (
-        first(net, y, slopes) if index < run else rest(index - run, net, y, slopes)
-    )
+    return lambda index, net, y, slopes: first(net, y, slopes) if index < run else rest(index - run, net, y, slopes)
 
 
 def _distort(x: Array, tuning: Tuning, key: Any, lane: int, lanes: int) -> None:
@@ -139,10 +137,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
     def gather(table: Array, order: Array, first: int, count: int, into: Array) -> None:
         for b in range(count):
             if lanes == 1:
-                row, ahead = (
-                    table[order[0, first + b]],
-                    table[order[0, min(first + b + 4, order.shape[1] - 1)]],
-                )
+                row, ahead = (table[order[0, first + b]], table[order[0, min(first + b + 4, order.shape[1] - 1)]])
                 for j in range(0, len(row), 8):
                     prefetch(ahead, j)
                 for j in range(len(row)):
@@ -215,9 +210,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
         if distorts:
             for b in range(count):
                 for lane in range(lanes):
-                    _distort(
-                        bottom.x[b], net.tuning, stream(step_key(turn, lane), -2 - first - b), lane, lanes
-                    )
+                    _distort(bottom.x[b], net.tuning, stream(step_key(turn, lane), -2 - first - b), lane, lanes)
         for index in range(depth):
             layer = net.layers[index]
             multiply(layer.x[:count], layer.w, layer.net[:count])

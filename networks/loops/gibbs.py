@@ -43,14 +43,7 @@ def _gather(links: Links, states: Array, unit: int, field: Array) -> None:
 
 
 def sweep(
-    links: Links,
-    states: Array,
-    units: Array,
-    temperature: float,
-    keys: Array,
-    time: Any,
-    field: Array,
-    log: Array,
+    links: Links, states: Array, units: Array, temperature: float, keys: Array, time: Any, field: Array, log: Array
 ) -> None:
     """Offer each of `units` a flip, in every chain. `time` numbers the sweep, so that its chances are its own.
 
@@ -77,24 +70,8 @@ def randomise(states: Array, units: Array, low: float, keys: Array, time: int) -
 
 
 def cool(
-    links: Links,
-    states: Array,
-    units: Array,
-    temperatures: Array,
-    keys: Array,
-    time: int,
-    field: Array,
-    log: Array,
+    links: Links, states: Array, units: Array, temperatures: Array, keys: Array, time: int, field: Array, log: Array
 ) -> None:
     """A sweep at each temperature."""
     for t in range(len(temperatures)):
-        sweep(
-            links,
-            states,
-            units,
-            temperatures[t],
-            keys,
-            time + t,
-            field,
-            log[t * len(units) : (t + 1) * len(units)],
-        )
+        sweep(links, states, units, temperatures[t], keys, time + t, field, log[t * len(units) : (t + 1) * len(units)])

@@ -32,14 +32,7 @@ def scanning(metric: str) -> Callable:
         return np.float32((2.0 * last if angular else last * last) * unit - offset)
 
     def scan(
-        Q: Array,
-        X: Array,
-        first: int,
-        distances: Array,
-        indices: Array,
-        bounds: Array,
-        offsets: Array,
-        unit: float,
+        Q: Array, X: Array, first: int, distances: Array, indices: Array, bounds: Array, offsets: Array, unit: float
     ) -> None:
         for q in range(len(Q)):
             if not len(bounds):
@@ -81,14 +74,7 @@ def weighing(binding: Binding) -> Callable:
 
 
 def count_votes(
-    X: Array,
-    labels: Array,
-    distances: Array,
-    indices: Array,
-    votes: Array,
-    slack: Array,
-    totals: Array,
-    chosen: Array,
+    X: Array, labels: Array, distances: Array, indices: Array, votes: Array, slack: Array, totals: Array, chosen: Array
 ) -> None:
     """Choose each query's class. A tie goes to the nearest voter, the smallest coordinates, the lowest label."""
     for q in range(len(votes)):

@@ -49,8 +49,7 @@ def _clamp(net: Machine, X: Array, D: Array, turn: Turn, chains: int) -> None:
                 on = (value - low) / (1.0 - low)  # a grey pixel is a probability
                 value = (
                     1.0
-                    if uniform(net.keys[chain], -2 - unit)
-                    < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off
+                    if uniform(net.keys[chain], -2 - unit) < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off
                     else low
                 )
             net.states[unit, chain] = value
@@ -90,9 +89,7 @@ def annealed(net: Machine, X: Array, D: Array, turn: Turn) -> None:
                 net.means[phase, unit] += share * total
                 for e in range(links.starts[unit], links.starts[unit + 1]):
                     if links.others[e] < unit:
-                        net.pairs[phase, unit, links.others[e]] += share * dot(
-                            state, net.states[links.others[e]]
-                        )
+                        net.pairs[phase, unit, links.others[e]] += share * dot(state, net.states[links.others[e]])
 
 
 def enumerated(net: Machine, X: Array, D: Array, turn: Turn) -> None:
@@ -119,15 +116,9 @@ def two_phases(binding: Binding, correlate: Callable) -> Callable:
                     )
                     step = change(rule, link)
                     net.w[unit, other] = net.w[other, unit] = link.w + step
-                    changed, gaps, count = (
-                        changed or step != 0.0,
-                        gaps + abs(link.clamped - link.free),
-                        count + 1,
-                    )
+                    changed, gaps, count = (changed or step != 0.0, gaps + abs(link.clamped - link.free), count + 1)
             if net.biased:
-                step = change(
-                    rule, Correlation(links.biases[unit], net.means[CLAMPED, unit], net.means[FREE, unit])
-                )
+                step = change(rule, Correlation(links.biases[unit], net.means[CLAMPED, unit], net.means[FREE, unit]))
                 links.biases[unit] += step
                 changed |= step != 0.0
         tally[LOSS, 0] += turn.rows * gaps / max(count, 1)

@@ -24,9 +24,7 @@ class Products(NamedTuple):
 def in_lanes(lanes: int) -> Products:
     def add_product(out: Array, at: int, a: Array, a_at: int, b: Array, b_at: int) -> None:
         for lane in range(lanes):
-            out[np.uint64(at * lanes + lane)] += (
-                a[np.uint64(a_at * lanes + lane)] * b[np.uint64(b_at * lanes + lane)]
-            )
+            out[np.uint64(at * lanes + lane)] += a[np.uint64(a_at * lanes + lane)] * b[np.uint64(b_at * lanes + lane)]
 
     def forward(x: Array, w: Array, net: Array) -> None:
         clear(net)
@@ -72,12 +70,7 @@ def magnitude(w: Array, x: Array) -> float:
 def _one_by_four(x: Array, w: Array, k: int, net: Array) -> None:
     a = b = c = d = 0.0
     for j in range(len(x)):
-        a, b, c, d = (
-            a + x[j] * w[k, j],
-            b + x[j] * w[k + 1, j],
-            c + x[j] * w[k + 2, j],
-            d + x[j] * w[k + 3, j],
-        )
+        a, b, c, d = (a + x[j] * w[k, j], b + x[j] * w[k + 1, j], c + x[j] * w[k + 2, j], d + x[j] * w[k + 3, j])
     net[k], net[k + 1], net[k + 2], net[k + 3] = a, b, c, d
 
 

@@ -41,9 +41,7 @@ def storing(binding: Binding) -> Callable:
             for p in range(len(X)):
                 x, y, back = X[p, j], Y[p], fields[min(j, len(fields) - 1)]
                 for k in range(len(w)):
-                    seen = Synapse(
-                        w[k], x, y[k], y[k], fields[k], 1.0, 0.0, 0.0, mean, 1.0, 1.0, mean, 0.0, back
-                    )
+                    seen = Synapse(w[k], x, y[k], y[k], fields[k], 1.0, 0.0, 0.0, mean, 1.0, 1.0, mean, 0.0, back)
                     w[k] += change(rule, seen)
             for k in range(len(w)):
                 w[k] = snapped(w[k], rate)
@@ -81,14 +79,7 @@ def _set(net: Dynamics, state: Array, fields: Array, unit: int, value: float) ->
 
 
 def settle(
-    net: Dynamics,
-    states: Array,
-    fields: Array,
-    sequence: Array,
-    order: Array,
-    work: Array,
-    ends: Array,
-    log: Array,
+    net: Dynamics, states: Array, fields: Array, sequence: Array, order: Array, work: Array, ends: Array, log: Array
 ) -> None:
     """Update each state until it stands still or repeats. `ends` gets how and after how many sweeps.
 
@@ -119,9 +110,7 @@ def settle(
                 _set(net, state, field, unit, wanted[unit])
                 still &= state[unit] == start[unit]
                 repeats &= state[unit] == earlier[unit]
-            for unit in (
-                sequence if still and net.temperature == 0.0 else sequence[:0]
-            ):  # a random sweep may miss units
+            for unit in sequence if still and net.temperature == 0.0 else sequence[:0]:  # a random sweep may miss units
                 still &= _response(net, state[unit], snapped(field[unit], net.size[unit]), 0.0) == state[unit]
             ends[probe, 1] = sweep + 1
             if net.temperature == 0.0 and (still or repeats):

@@ -22,9 +22,7 @@ class Boltzmann(CorrelationRule):
         return self.rate * gap
 
     rate: float = setting(None, "the learning rate η", above=0)
-    form: str = setting(
-        "error", "move by the gap between the phases, or by its sign alone", choices=("error", "sign")
-    )
+    form: str = setting("error", "move by the gap between the phases, or by its sign alone", choices=("error", "sign"))
 
     name = "boltzmann"
     family = "boltzmann"

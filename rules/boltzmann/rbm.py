@@ -19,8 +19,8 @@ class RBM(Boltzmann):
 
     @staticmethod
     def usual_rate(job: Job) -> float:
-        """1 / √inputs, at most 0.5"""
-        return min(0.5, job.inputs**-0.5)
+        """1 / √inputs, at most 0.5; at most 0.04 with persistent chains, which must keep up with the weights"""
+        return min(0.04 if job.persistent else 0.5, job.inputs**-0.5)
 
     name = "rbm"
     source = "Hinton (2002), Training products of experts by minimizing contrastive divergence"
@@ -30,9 +30,7 @@ class RBM(Boltzmann):
         "schedule": "linear",
         "sampling": "contrastive",
         "coding": "binary",
-        "hidden": described(
-            "as many as the inputs, from 16 to 100", lambda job: (min(max(job.inputs, 16), 100),)
-        ),
+        "hidden": described("as many as the inputs, from 16 to 100", lambda job: (min(max(job.inputs, 16), 100),)),
         "batch": 10,
         "epochs": enough(5, 10_000, most=1_000_000),
     }

@@ -20,11 +20,9 @@ class SOM(Competitive):
     def outcome(self, distance: float, ring: float, radius: float) -> float:
         if self.neighbourhood == "box" or radius == 0.0:
             return 1.0 if ring <= radius else 0.0
-        return math.exp(-0.5 * (distance / radius) ** 2) if distance < 4.0 * radius else 0.0
+        return math.exp(-distance * distance / (2.0 * radius * radius)) if distance < 4.0 * radius else 0.0
 
-    neighbourhood: str = setting(
-        "gaussian", "a bell, cut off at four radii, or a box", choices=("gaussian", "box")
-    )
+    neighbourhood: str = setting("gaussian", "a bell, cut off at four radii, or a box", choices=("gaussian", "box"))
 
     @staticmethod
     def lattice(job: Job) -> tuple[int, ...]:
@@ -33,10 +31,5 @@ class SOM(Competitive):
 
     name = "som"
     source = "Kohonen (1982), Self-organized formation of topologically correct feature maps"
-    defaults = {
-        "rate": 0.5,
-        "schedule": "linear",
-        "units": lattice,
-        "epochs": enough(20, 20_000, most=200_000),
-    }
+    defaults = {"rate": 0.5, "schedule": "linear", "units": lattice, "epochs": enough(20, 20_000, most=200_000)}
     textbook = {"rate": 0.5, "neighbourhood": "box", "radius": 0, "units": 2}

@@ -26,15 +26,11 @@ class Perceptron(SynapticRule):
 
     def check(self, job: Job) -> None:
         if self.form == "target" and job.coding == "binary":
-            raise SettingError(
-                "form=target learns nothing from a target of 0. Use ±1 targets (coding=bipolar)."
-            )
+            raise SettingError("form=target learns nothing from a target of 0. Use ±1 targets (coding=bipolar).")
 
     name = "perceptron"
     family = "error-correction"
-    source = (
-        "Rosenblatt (1958), The perceptron: a probabilistic model for information storage and organization"
-    )
+    source = "Rosenblatt (1958), The perceptron: a probabilistic model for information storage and organization"
     networks = ("single-layer",)
     defaults = {
         "activation": "step",

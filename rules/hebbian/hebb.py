@@ -20,9 +20,7 @@ class Hebb(SynapticRule):
         return self.rate * s.y * s.x - self.decay * s.w
 
     rate: float = setting(None, "the learning rate η", above=0)
-    decay: float = setting(
-        0.0, "the share of each weight that is forgotten in a step", low=0, high=1, symbol="λ"
-    )
+    decay: float = setting(0.0, "the share of each weight that is forgotten in a step", low=0, high=1, symbol="λ")
 
     name = "hebb"
     family = "hebbian"

@@ -20,9 +20,5 @@ class Sanger(Oja):
         return self.rate * s.y * (s.x - s.explained)
 
     name = "sanger"
-    source = (
-        "Sanger (1989), Optimal unsupervised learning in a single-layer linear feedforward neural network"
-    )
-    defaults = Oja.defaults | {
-        "units": described("3, or as many as the inputs", lambda job: (min(3, job.inputs),))
-    }
+    source = "Sanger (1989), Optimal unsupervised learning in a single-layer linear feedforward neural network"
+    defaults = Oja.defaults | {"units": described("3, or as many as the inputs", lambda job: (min(3, job.inputs),))}

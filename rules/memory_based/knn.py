@@ -19,7 +19,7 @@ class KNN(DistanceRule):
         if self.weighting == "inverse":
             return 1.0 / distance
         if self.weighting == "inverse-square":
-            return 1.0 / distance**2
+            return 1.0 / (distance * distance)
         return 1.0
 
     weighting: str = setting(

@@ -15,7 +15,7 @@ class RBF(DistanceRule):
     """
 
     def influence(self, distance: float) -> float:
-        return math.exp(-0.5 * (distance / self.width) ** 2)
+        return math.exp(-distance * distance / (2.0 * self.width * self.width))
 
     width: float = setting(None, "the standard deviation σ of each bump", above=0, symbol="σ")
 

@@ -1,0 +1,86 @@
+import os
+import shlex
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+import learnrules as lr
+from learnrules.cli import main
+from learnrules.rules import plugins
+
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+INSTAR = '''
+from dataclasses import dataclass
+from learnrules import Synapse, SynapticRule
+
+@dataclass(frozen=True)
+class Instar(SynapticRule):
+    """Grossberg's instar: an active unit's weights move toward its input."""
+
+    name = "instar"
+    family = "hebbian"
+    rate: float = 0.1
+
+    def change(self, s: Synapse) -> float:
+        return self.rate * s.y * (s.x - s.w)
+'''
+
+
+@pytest.fixture(autouse=True)
+def own_registry():
+    """What a test registers is gone after it."""
+    tables = [*(kind.known for kind in (lr.Rule, lr.Activation, lr.Loss) if kind.catalogue()), plugins.sources]
+    before = [dict(table) for table in tables]
+    yield
+    for table, old in zip(tables, before):
+        table.clear()
+        table.update(old)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def instar(folder):
+    (folder / "instar.py").write_text(INSTAR)
+    return folder / "instar.py"
+
+
+@pytest.fixture
+def uncompiled(monkeypatch):
+    monkeypatch.setenv("LEARNRULES_COMPILE", "never")
+
+
+@pytest.fixture
+def cli(folder):
+    """Runs a command line in this process, and checks its exit status."""
+
+    def run(line, status=0, stdin=None):
+        result = CliRunner().invoke(main, shlex.split(line), input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def python(folder):
+    """Runs code in a fresh process, and returns what it printed."""
+
+    def run(code, **environment):
+        command = [sys.executable, "-c", textwrap.dedent(code)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment, timeout=300)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    return run
