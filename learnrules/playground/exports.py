@@ -1,0 +1,94 @@
+"""What can be taken away: the command line, the Python code, the picture and the model file."""
+
+import contextlib
+import io
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from learnrules.networks import Hopfield
+from learnrules.networks.files import save
+from learnrules.rules import plugins
+from learnrules.rules.errors import DivergedError, SettingError
+from learnrules.working import commands
+
+from . import experiments, recall
+from .experiments import field
+from .player import Player, player_for
+
+_drawing = threading.Lock()  # matplotlib draws one figure at a time
+
+
+def _player(request: Any) -> contextlib.AbstractContextManager[Player]:
+    probed = isinstance(request, dict) and "probe" in request
+    return player_for(request, recall.build if probed else experiments.build)
+
+
+def texts(request: Any) -> dict[str, str]:
+    """The command and the code that make the whole run."""
+    with _player(request) as player:
+        setup, asked, words, python = player.experiment
+        command = commands.command("train", asked, words)
+        probe, how = recall.prepare(player, request) if "probe" in request else (None, {})
+        code = commands.code(player.net, python if setup.taught else f"{python}.X, None")
+        if probe is None:
+            return {"command": command, "code": code}
+        row = recall.row_of(request["probe"])
+        code += f"\nprobe = lr.data.typed({row!r}).X[0]\n"
+        if isinstance(player.net, Hopfield):
+            command = _recall_command(player.net, words[-1], row)
+            how = {}
+        given = "".join(f", {name}={value!r}" for name, value in how.items())
+        code += f"*_, last = net.recall_steps(probe{given})\nprint(last.energy, last.state)\n"
+        return {"command": command, "code": code}
+
+
+def _recall_command(net: Hopfield, patterns: str, probe: str) -> str:
+    name, settings = commands.chosen(net)
+    settings.pop("network", None)
+    files = [word for path in plugins.sources for word in ("--plugin", path)]
+    words = ["learnrules", *files, "recall", "--rule", name, *commands.flags(settings), patterns, "--probe", probe]
+    return " ".join(map(commands.quoted, words))
+
+
+@contextlib.contextmanager
+def _as_shown(request: Any) -> Iterator[Player]:
+    """The player at the step that the page shows."""
+    step = max(0, field(request, "step", int, 2**62))
+    with _player(request) as player:
+        player.seek(step, record=False)
+        if player.failure:
+            raise DivergedError(player.failure)
+        if player.run.steps < step and not player.run.done:
+            raise SettingError("The run has not got that far yet. Play it, and try again.")
+        yield player
+
+
+def model(request: Any) -> bytes:
+    with _as_shown(request) as player:
+        save(player.net, file := io.BytesIO())
+        return file.getvalue()
+
+
+def picture(request: Any) -> bytes:
+    """A PNG, as `learnrules plot` draws it."""
+    import matplotlib
+
+    matplotlib.use("agg")  # no window: this is not the main thread
+    from matplotlib import pyplot
+
+    from learnrules import plots
+
+    with _as_shown(request) as player, _drawing:
+        net, data = player.net, player.setup.data
+        if "probe" not in request:
+            figure = plots.draw(net, data, axes=field(request, "axes", str, "") or None)
+        elif isinstance(net, Hopfield):
+            figure = plots.recall(net, recall.prepare(player, request)[0])
+        else:
+            figure = plots.draw(net, data, "fields")
+        try:
+            figure.savefig(file := io.BytesIO(), format="png", dpi=150, bbox_inches="tight", facecolor="white")
+        finally:
+            pyplot.close(figure)
+        return file.getvalue()

@@ -1,0 +1,95 @@
+"""Stores drawn patterns in a Hopfield net or a Boltzmann machine, and records how a probe settles."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from learnrules.data import typed
+from learnrules.experiments import diagnose
+from learnrules.experiments.setup import pair
+from learnrules.networks import Boltzmann, Hopfield, Network
+from learnrules.rules.errors import DataError
+from learnrules.rules.settings import Setting
+
+from . import limits
+from .experiments import Experiment, build_network, field
+from .frames import in_force
+from .player import Player, player_for
+from .scene import packed
+
+SIDE = 10
+SWEEPS = 10  # of one recall, unless a Hopfield net is given others
+TEMPERATURE = Setting(kind=float, low=0, high=100)
+
+
+def remembering(rule: Any) -> str | None:
+    """The kind of network in which a rule stores patterns, if any."""
+    return next((kind.name for kind in (Hopfield, Boltzmann) if not kind.misfit(rule)), None)
+
+
+def row_of(pattern: Any) -> str:
+    """A pattern, which comes as 100 zeros and ones, as a typed row."""
+    if not isinstance(pattern, str) or not re.fullmatch(f"[01]{{{SIDE * SIDE}}}", pattern):
+        raise DataError(f"A pattern is {SIDE * SIDE} zeros and ones.")
+    return " ".join(pattern)
+
+
+def build(request: dict) -> Experiment:
+    patterns = field(request, "patterns", list)
+    limits.at_most(len(patterns), limits.PATTERNS, "patterns")
+    if not patterns:
+        raise DataError("Nothing is stored yet. Draw a pattern, and press Store.")
+    net = build_network(request, remembering(Network.parse(field(request, "rule", str))[0]) or "hopfield")
+    rows = "; ".join(map(row_of, patterns))
+    return Experiment(pair(net, typed(rows)), net, ["--inputs", rows], f"lr.data.typed({rows!r})")
+
+
+def prepare(player: Player, request: Any) -> tuple[np.ndarray, dict[str, Any]]:
+    """The probe, and the settings of its recall. A Hopfield net is given these, and a machine takes them later."""
+    probe = typed(row_of(field(request, "probe", str))).X[0]
+    how = {
+        "temperature": TEMPERATURE.read("temperature", field(request, "temperature", str)),
+        "sweeps": player.experiment.asked.resolved()[1].get("sweeps", SWEEPS),
+    }
+    if isinstance(player.net, Hopfield):
+        player.net.set_params(**how)
+        return probe, how
+    return probe, how | {"sweeps": SWEEPS}
+
+
+def recall(request: Any) -> dict[str, Any]:
+    """The whole recall, for the page to play. Until the patterns are learned, only how far that has got."""
+    with player_for(request, build) as player:
+        player.seek(2**62, record=False)
+        net, run = player.net, player.run
+        if player.failure:
+            raise DataError(player.failure)
+        if not run.done:
+            return {"learning": f"Learning the patterns: epoch {net.result_.epochs:,} of {net.settings_['epochs']:,}"}
+        probe, how = prepare(player, request)
+        hopfield = isinstance(net, Hopfield)
+        steps = list(net.recall_steps(probe) if hopfield else net.recall_steps(probe, **how))
+        if not how["temperature"]:  # nothing happens after a sweep without a flip
+            quiet = 1 + max((step.sweep for step in steps if np.any(step.flipped)), default=0)
+            steps = [step for step in steps if step.sweep <= quiet]
+        first, states = steps[0], [probe, *(step.state[: len(probe)] for step in steps)]
+        start = net.energy([probe])[0] if hopfield else first.energy - first.rise * first.flipped
+        reason = f" {diagnose(net, [probe])}" if hopfield else ""
+        return {
+            "states": packed(states, "u1"),
+            "energies": [start, *(step.energy for step in steps)],
+            "units": [-1, *(-1 if np.ndim(step.unit) else int(step.unit) for step in steps)],
+            "per_sweep": sum(step.sweep == 1 for step in steps),
+            "weights": {"columns": net.weights_[0].shape[1], "values": packed(net.weights_[0])},
+            "settings": in_force(net) | ({"sweeps": str(how["sweeps"])} if hopfield else {}),
+            "diagnosis": _ending(states[-1], player.setup.data.X) + reason,
+        }
+
+
+def _ending(state: np.ndarray, patterns: np.ndarray) -> str:
+    differences = (patterns != state).sum(axis=1)
+    nearest, count = differences.argmin() + 1, differences.min()
+    if not count:
+        return f"Recalled pattern {nearest} exactly."
+    return f"Ended {count} pixel{'s' * int(count > 1)} away from pattern {nearest}."

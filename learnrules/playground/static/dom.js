@@ -1,0 +1,26 @@
+// Small helpers for the page. Text is only ever added as text.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function button(text, onclick, properties = {}) {
+  return element("button", { type: "button", onclick, ...properties }, text);
+}
+
+/** Leaves a node alone if it already says this, so that playing costs no layout. */
+export function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Show what went wrong or, given nothing, take the message away. */
+export function complain(text = "") {
+  write(byId("message"), text);
+  byId("message").hidden = !text;
+}
+
+export const count = new Intl.NumberFormat("en").format;

@@ -1,0 +1,93 @@
+// The Learn view: one rule on one set of data.
+
+import * as address from "./address.js";
+import { call, seat } from "./api.js";
+import { refresh } from "./clock.js";
+import { showDefaults } from "./controls.js";
+import { drawCurves } from "./curves.js";
+import { openDataPanel, outlook, showAxes, source } from "./data.js";
+import { byId, complain, count, write } from "./dom.js";
+import { showScene } from "./editor.js";
+import { drawNetwork } from "./network.js";
+import { openRulePanel } from "./rule.js";
+
+export const round = "Epoch";
+
+const MARKS =
+  "A green ring marks this step’s row, and a black one a wrong answer. The diagnosis comes at the end.";
+
+let lastStep = 0;
+let lastWorking;
+
+/** A rule that fits several networks gets a control to choose among them. */
+function controlsOf({ controls, learns }) {
+  const network = { name: "network", help: "where the rule runs", choices: learns, default: learns[0] };
+  const own = controls[learns.find((kind) => kind === address.get("rule.network")) ?? learns[0]];
+  return learns.length > 1 ? [{ ...network, closed: true, main: true }, ...own] : own;
+}
+
+export function open(menu) {
+  openDataPanel(menu);
+  openRulePanel(
+    menu.rules.filter((rule) => rule.learns.length),
+    "rule",
+    controlsOf,
+  );
+}
+
+/** The requests for what is on show. */
+export function runs() {
+  const experiment = { rule: address.get("rule"), settings: address.group("rule"), ...source() };
+  return [{ seat: seat("learn"), experiment, step: lastStep, ...outlook() }];
+}
+
+export function score({ scene, rows }) {
+  return scene?.errors === undefined ? "" : `${count(scene.errors)} of ${count(rows)} wrong`;
+}
+
+export const noCurve = (frame) => (frame.done ? "There is no curve to draw." : "No curve yet.");
+
+export async function show(step, working) {
+  const answer = await call("frames", { runs: [{ ...runs()[0], step, working, network: true }] });
+  if (byId("learn").hidden) return null;
+  const frame = answer.frames?.[0] ?? answer;
+  complain(frame.error);
+  byId("learn").classList.toggle("failed", Boolean(frame.error));
+  write(byId("score"), score(frame));
+  write(byId("verdict"), frame.error ? "" : (frame.diagnosis ?? `${frame.about}. ${MARKS}`));
+  byId("verdict").classList.toggle("waiting", !frame.diagnosis);
+  showWorking(frame, working);
+  showAxes(frame.scene);
+  showScene(frame.scene);
+  if (frame.error) return null;
+  showDefaults(byId("settings"), frame.settings);
+  drawNetwork(byId("network"), frame.network, frame.network === null ? "It stores the rows themselves." : "");
+  drawCurves(byId("curve"), frame.curves, noCurve(frame));
+  lastStep = frame.step;
+  return {
+    step: frame.step,
+    perEpoch: frame.per_epoch,
+    done: frame.done,
+    behind: !frame.done && frame.step < step,
+  };
+}
+
+function showWorking(frame, asked) {
+  const box = byId("working");
+  box.classList.toggle("waiting", !frame.working);
+  if (!frame.working) {
+    const advice = asked ? `Press ${frame.done ? "Back" : "Step"}` : "Pause, or play slowly,";
+    write(box, frame.error ? "" : `${advice} to see the sums behind one change of the weights.`);
+  } else if (frame.working !== lastWorking) {
+    box.innerHTML = frame.working; // the one place that takes HTML: the library has escaped all text in it
+    const last = box.querySelector("table:only-child tbody tr:last-child td");
+    box.classList.toggle("lines", last?.textContent === String(frame.step)); // a line for each step
+    if (box.classList.contains("lines")) box.scrollTop = box.scrollHeight;
+  }
+  lastWorking = frame.working;
+}
+
+byId("enlarge").onclick = () => {
+  write(byId("enlarge"), byId("learn").classList.toggle("enlarged") ? "Shrink" : "Enlarge");
+  refresh();
+};

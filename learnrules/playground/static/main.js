@@ -1,0 +1,49 @@
+// Starts the page, and switches between its views.
+
+import * as address from "./address.js";
+import { call, working } from "./api.js";
+import * as clock from "./clock.js";
+import * as compare from "./compare.js";
+import { byId, complain } from "./dom.js";
+import * as learn from "./learn.js";
+import * as remember from "./remember.js";
+import { takeAway } from "./takeaway.js";
+
+const VIEWS = { learn, compare, remember };
+const tabs = document.querySelectorAll("nav button");
+const menu = await call("menu");
+let view;
+
+function open() {
+  const name = Object.hasOwn(VIEWS, address.get("view")) ? address.get("view") : "learn";
+  for (const part of document.querySelectorAll("[data-views]"))
+    part.hidden = !part.dataset.views.includes(name);
+  for (const tab of tabs) tab.ariaCurrent = String(tab.value === name);
+  complain();
+  working("");
+  view = VIEWS[name];
+  view.open(menu);
+  clock.open(view);
+}
+
+function follow() {
+  address.read();
+  open();
+}
+
+if (menu.error) complain(menu.error);
+else {
+  for (const tab of tabs) {
+    tab.onclick = () => {
+      address.set({ view: tab.value, at: null });
+      open();
+    };
+  }
+  byId("take").onclick = async () => {
+    await clock.pause();
+    takeAway(view.runs());
+  };
+  addEventListener("hashchange", follow);
+  addEventListener("resize", clock.refresh);
+  follow();
+}
