@@ -16,9 +16,7 @@ for conscience in 0, 1:
 
 square = np.random.default_rng(0).random((500, 2))
 sheet = lr.network("som", units=(8, 8)).fit(square)
-print(
-    f"\nAn 8 x 8 map spreads over a square, with a topographic error of {sheet.topographic_error(square):.1%}."
-)
+print(f"\nAn 8 x 8 map spreads over a square. Its topographic error is {sheet.topographic_error(square):.1%}.")
 
 cities = np.random.default_rng(0).random((9, 2))
 distances = np.linalg.norm(cities[:, None] - cities, axis=2)
@@ -29,12 +27,9 @@ for seed in range(20):
     ring = lr.network("som", topology="ring", random_state=seed).fit(cities)
     tour = np.argsort(ring.winner(cities))
     lengths.append(distances[tour, np.roll(tour, 1)].sum())
-print(
-    f"\nA ring of units visits {len(cities)} cities in {np.mean(lengths):.4f} ± {np.std(lengths, ddof=1):.4f}."
-)
-print(
-    f"The shortest tour is {shortest:.4f}: {np.isclose(lengths, shortest).sum()} of {len(lengths)} seeds find it."
-)
+mean, spread, found = np.mean(lengths), np.std(lengths, ddof=1), np.isclose(lengths, shortest).sum()
+print(f"\nA ring of units orders {len(cities)} cities into a tour of length {mean:.4f} ± {spread:.4f}.")
+print(f"The shortest of all tours is {shortest:.4f}, and {found} of {len(lengths)} seeds find it.")
 
 figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4), layout="constrained")
 lr.plots.prototypes(clusters, points, ax=left).set_title("Clusters", loc="left", weight="bold")

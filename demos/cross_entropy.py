@@ -10,15 +10,10 @@ outputs = np.linspace(0.001, 0.999, 200)
 
 print("One sigmoid unit should answer 1, and starts from w = b = -2 with a rate of 0.5.")
 for loss, colour, line in zip(("squared", "cross-entropy"), lr.plots.COLOURS, ("-", "--")):
-    net = lr.network(
-        "delta", activation="sigmoid", loss=loss, weights=[-2], biases=[-2], rate=0.5, epochs=150
-    )
+    net = lr.network("delta", activation="sigmoid", loss=loss, weights=[-2], biases=[-2], rate=0.5, epochs=150)
     steps = list(net.steps([[1]], [1]))
     answers = np.array([step.y[0] for step in steps])
-    print(
-        f"  {loss:14} first answer {answers[0]:.3f}, first gradient {steps[0].gradients[0].item():.3f},",
-        end=" ",
-    )
+    print(f"  {loss:14} first answer {answers[0]:.3f}, first gradient {steps[0].gradients[0].item():.3f},", end=" ")
     print(f"above 0.9 after {np.argmax(answers > 0.9)} steps")
     left.plot(answers, line, color=colour, label=loss)
     pulls = [-lr.loss(loss).slope(output, 1.0) * output * (1 - output) for output in outputs]

@@ -26,7 +26,6 @@ for distance, published in (1, 0.0), (-4, 0.10):
         print(f"({min(errors):.1%} to {max(errors):.1%})")
         cells[f"distance {distance}", name] = net, test.take(slice(400)), f"{errors[-1]:.1%} wrong"
 
-print(
-    "\nWhere no line fits, a perceptron never settles; a falling rate calms it. A hidden layer bends the line."
-)
+print("\nWhere no line fits, a perceptron never settles, though a falling rate calms it.")
+print("A hidden layer bends the boundary between the moons.")
 lr.plots.present(lr.plots.grid(cells), "error-correction.png")

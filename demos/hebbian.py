@@ -23,19 +23,14 @@ for rule, units in ("oja", 1), ("sanger", 3):
 patterns = np.array([[1, 0.2, 0], [0, 1, 0.2], [0.2, 0, 1]])
 counts = np.array([5, 3, 2])
 shown, shares = patterns.repeat(counts, axis=0), counts / counts.sum()
-answers = np.array(
-    [
-        lr.network("bcm", order="random", random_state=s).fit(shown).transform(patterns)[:, 0]
-        for s in range(20)
-    ]
-)
+nets = (lr.network("bcm", order="random", random_state=seed).fit(shown) for seed in range(20))
+answers = np.array([net.transform(patterns).ravel() for net in nets])
 chosen = answers.argmax(axis=1)
 print(f"\nA BCM unit answers one pattern, of probability p, with 1/p. Of {len(answers)} seeds:")
 for pattern in np.unique(chosen):
     own, p = answers[chosen == pattern, pattern], shares[pattern]
-    print(
-        f"  {len(own):2} choose p = {p}, and answer {own.mean():.3f} ± {own.std(ddof=1):.3f} (1/p = {1 / p:.3f})"
-    )
+    mean, spread = own.mean(), own.std(ddof=1)
+    print(f"  {len(own):2} choose p = {p}, and answer {mean:.3f} ± {spread:.3f} (1/p = {1 / p:.3f})")
 print(f"No answer to another pattern is beyond ±{np.abs(np.sort(answers)[:, :-1]).max():.3f}.")
 
 figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4), layout="constrained")

@@ -11,7 +11,7 @@ probes = lr.spoil(letters.X, 0.2, seed=0)
 
 print(f"{len(names)} letters are stored in {letters.X.shape[1]} units. With 20% of the pixels flipped:")
 for name, before, result in zip(names, net.energy(probes), net.recall(probes)):
-    end = names[result.pattern - 1] if result.outcome == "stored" else f"a state that is {result.outcome}"
+    end = names[result.pattern - 1] if result.pattern and result.outcome == "stored" else result.outcome
     print(f"  {name} ends as {end}, while the energy falls from {before:.1f} to {result.energy:.1f}")
 
 print("\nPerfect recalls of 200 probes:")

@@ -22,9 +22,7 @@ limit = norm.expect(lambda x: 1 / (1 + np.exp(2 * x)), loc=1, lb=-10, ub=10)  # 
 means, spreads = errors.mean(axis=0), errors.std(axis=0, ddof=1)
 
 print(f"Two classes overlap, so that the best possible rule errs on {bayes:.4f} of all points.")
-print(
-    f"Cover and Hart: with enough data one neighbour errs on {limit:.4f}, under their bound of {bound:.4f}."
-)
+print(f"Cover and Hart: with enough data one neighbour errs on {limit:.4f}, under their bound of {bound:.4f}.")
 print(f"\nTest error over {len(errors)} seeds, with 5,000 points stored:")
 for k, mean, spread in zip(VOTERS, means, spreads):
     print(f"  k = {k:2}   {mean:.4f} ± {spread:.4f}")

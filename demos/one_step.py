@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 import learnrules as lr
 
 X, y = [[2, 3]], [1]
-given = {"weights": ["0.11 0.21; 0.12 0.08", "0.14 0.15"], "activation": "linear", "bias": False}
+given: dict = {"weights": ["0.11 0.21; 0.12 0.08", "0.14 0.15"], "activation": "linear", "bias": False}
 before = lr.network("backprop", task="regress", epochs=0, **given).fit(X, y)
 after = lr.network("backprop", task="regress", epochs=1, optimizer="sgd", rate=0.05, **given)
 (step,) = after.steps(X, y)
