@@ -167,7 +167,7 @@ def multilayer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figu
                         (show(step[b][index][k] if j is None else step[w][index][k, j]) if w in step else "")
                         for w, b in tables
                     ]
-                    filled = (in_numbers(net.rule_, one, show) or "") * (rows == 1)
+                    filled = (in_numbers(net.rule_, one, show) or "") if rows == 1 else ""
                     if "gradients" in step or index < len(step.layers) - 1:
                         lines.append(
                             [f"{sender} → {units[index + 1][k]}", show(one["w"]), values[0], filled, *values[1:]]
