@@ -119,7 +119,8 @@ class Scene:
         scores[place, owner] = -np.inf
         lead = np.clip(best - scores.max(axis=1), 1e-30, 1e30)
         named = hasattr(self.net, "classes_")
-        return {"side": side, "owner": packed(owner, "u1"), "lead": packed(lead), "named": named}
+        leads = packed(lead) if np.ptp(lead) else None  # a plain vote has the same lead everywhere
+        return {"side": side, "owner": packed(owner, "u1"), "lead": leads, "named": named}
 
 
 def _grid_side(net: Any) -> int:

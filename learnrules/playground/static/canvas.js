@@ -60,7 +60,7 @@ export function text(
   pen.translate(x, y);
   pen.rotate(turn);
   pen.scale(1 / rem, 1 / rem);
-  Object.assign(pen, { textAlign: align, fillStyle: ink, strokeStyle: "white", lineWidth: 0.4 * rem });
+  Object.assign(pen, { textAlign: align, fillStyle: ink, strokeStyle: "white", lineWidth: 0.7 * rem });
   if (halo) pen.strokeText(words, 0, 0);
   pen.fillText(words, 0, 0);
   pen.restore();

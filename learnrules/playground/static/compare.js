@@ -13,6 +13,8 @@ import { withDrawnPoints } from "./points.js";
 
 export const round = "Epoch";
 
+const drawn = new WeakMap(); // what each card shows: a rule that has finished is not drawn again
+
 let menu;
 let known = { experiments: "", frames: [] }; // the last answer, which tells how many rows make a step
 
@@ -99,6 +101,9 @@ export async function show(clock) {
 
 function draw(section, run, frame) {
   if (!section) return; // its rule was removed meanwhile
+  const now = JSON.stringify([run.experiment, run.axes, frame.step, frame.error, innerWidth, innerHeight]);
+  if (drawn.get(section) === now) return;
+  drawn.set(section, now);
   const [title, plane, curve, verdict] = section.children;
   write(title.firstChild, run.experiment.rule.split(":")[0]);
   write(title.lastChild, score(frame));

@@ -94,7 +94,7 @@ function drawLinks(paper, links) {
   pen.setLineDash([]);
   for (const { from, to, weight } of few ? links : []) {
     const [x, y] = [from.x + 0.28 * (to.x - from.x), from.y + 0.28 * (to.y - from.y)];
-    text(paper, figure(weight), x, y + (to.y < from.y ? 0.85 : -0.85), { ink: INK, halo: true });
+    text(paper, figure(weight), x, y, { ink: INK, halo: true });
   }
 }
 

@@ -66,7 +66,7 @@ function toScale(window, { width, height }) {
 function drawPoints(pen, places, labels, radius) {
   Object.assign(pen, { strokeStyle: "white", lineWidth: radius / 4 });
   for (const [row, [x, y]] of places.entries()) {
-    pen.fillStyle = labels ? colour(labels[row]) : `${GREY}99`;
+    pen.fillStyle = labels ? colour(labels[row]) : `${GREY}66`;
     pen.beginPath();
     marker(pen, labels ? labels[row] : 0, x, y, radius);
     pen.fill();

@@ -6,9 +6,24 @@
 import { unpack } from "./api.js";
 import { GREY, INK } from "./canvas.js";
 
-export function drawRegions(pen, { left, top, width, height }, regions, colourOf) {
+const traced = new WeakMap(); // for each pen, its last paths: many steps change no answer
+
+export function drawRegions(pen, box, regions, colourOf) {
+  const key = [...Object.values(box), regions.owner, regions.lead].join();
+  if (traced.get(pen)?.key !== key) traced.set(pen, { key, ...trace(box, regions) });
+  const { areas, border } = traced.get(pen);
+  for (const [k, area] of areas) {
+    pen.fillStyle = `${colourOf(k)}30`;
+    pen.fill(area);
+  }
+  Object.assign(pen, { strokeStyle: regions.named ? INK : GREY, lineWidth: regions.named ? 0.14 : 0.06 });
+  pen.stroke(border);
+}
+
+function trace({ left, top, width, height }, regions) {
   const { side } = regions;
-  const [owner, lead] = [unpack(regions.owner, Uint8Array), unpack(regions.lead, Float32Array)];
+  const owner = unpack(regions.owner, Uint8Array);
+  const lead = regions.lead ? unpack(regions.lead, Float32Array) : new Float32Array(owner.length).fill(1);
   const [wide, high] = [width / (side - 1), height / (side - 1)];
   const place = (i) => [left + (i % side) * wide, top + height - Math.floor(i / side) * high];
   const border = new Path2D();
@@ -42,10 +57,5 @@ export function drawRegions(pen, { left, top, width, height }, regions, colourOf
       for (const each of new Set(corners.map((corner) => owner[corner]))) cut(areas.get(each), corners, each);
     }
   }
-  for (const [k, area] of areas) {
-    pen.fillStyle = `${colourOf(k)}30`;
-    pen.fill(area);
-  }
-  Object.assign(pen, { strokeStyle: regions.named ? INK : GREY, lineWidth: regions.named ? 0.14 : 0.06 });
-  pen.stroke(border);
+  return { areas, border };
 }
