@@ -9,7 +9,7 @@ from learnrules.rules.errors import DataError
 
 from .jit import Kernel
 from .limits import require_memory
-from .loops.arithmetic import keys_for, stream
+from .loops.arithmetic import aligned, keys_for, short, stream
 from .loops.gibbs import Links, cool, randomise
 from .settings import SETTINGS
 from .stepwise import SAMPLING
@@ -40,21 +40,25 @@ def falling(kind: str, hot: float, cold: float, sweeps: int) -> np.ndarray:
     return (np.linspace if kind == "linear" else np.geomspace)(cold, hot, sweeps)[::-1].copy()
 
 
+def precision(biases: np.ndarray) -> Any:
+    return np.float64 if biases.dtype == float else np.float32
+
+
 def links_of(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases: np.ndarray, low: float) -> Links:
     """Links from a list of them that is sorted by row."""
     starts = np.searchsorted(rows, np.arange(len(biases) + 1)).astype(np.int64)
-    return Links(starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, biases.dtype.type(low))
+    return Links(starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, precision(biases)(low))
 
 
 def _from_random(
     links: Links, states: Any, units: Any, temperatures: Any, keys: Any, time: int, field: Any, log: Any
 ) -> None:
-    randomise(states, units[: len(units) * (time == 1)], links.low, keys, 0)
+    randomise(states, units[: len(units) * (time == 1)], links.low, keys)
     cool(links, states, units, temperatures, keys, time, field, log)
 
 
 @functools.cache
-def _sampler(real: Any, small: bool) -> Kernel:
+def _sampler(real: Any, held: Any, small: bool) -> Kernel:
     return Kernel(_from_random, real, small)
 
 
@@ -73,18 +77,18 @@ def run_chains(
     Returns `watch(states)` with the number of sweeps done, at up to 25 points. A chain's course depends on
     the seed and its row alone.
     """
-    real, size = links.biases.dtype.type, len(links.others) + 20 * len(units)
+    real, size = precision(links.biases), len(links.others) + 20 * len(units)
     seconds = 1e-6 * size * len(temperatures) * len(states)
-    kernel, keys = _sampler(real, seconds < 1), stream(keys_for(seed, SAMPLING), np.arange(len(states)))
+    kernel, keys = _sampler(real, links.biases.dtype, seconds < 1), short(stream(keys_for(seed, SAMPLING), np.arange(len(states))))
     width = min(64, 32 * -(-len(states) // (32 * cores())))
     blocks = [slice(first, first + width) for first in range(0, len(states), width)]
-    columns = [np.ascontiguousarray(states[block].T, real) for block in blocks]
+    columns = [aligned(states[block].T.shape, links.biases.dtype, states[block].T) for block in blocks]
     stride = max(1, min(int(2e9 / (size * max(len(states), 32))), -(-len(temperatures) // 25) if watch else 2**62))
     log, seen = np.empty((0, 5)) if log is None else log, []
 
     def run(job: tuple[int, int]) -> None:
         index, first = job
-        some, field = (temperatures[first : first + stride].astype(real), np.empty(columns[index].shape[1], real))
+        some, field = (temperatures[first : first + stride].astype(real), aligned(columns[index].shape[1:], links.biases.dtype))
         part = log[first * len(units) :] if index == 0 else log[:0]
         kernel(seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
 
@@ -121,6 +125,9 @@ def anneal(
     require_memory(40 * n * max(runs, 32), f"{runs:,} runs of {n:,} units", "Use fewer runs.")
     between = entries.row != entries.col  # a unit's coupling to itself only adds a constant
     weights, unit = entries.data[between], largest or 1.0
+    least = np.abs(weights).min(initial=unit)
+    if whole := not np.any(weights % least) and abs(w).sum(axis=1).max() < least * 2**15:
+        unit = least  # every field is then a small whole number, and twice as many fit in a vector
     if isinstance(annealing, str):
         field = unit * np.sqrt(((weights / unit) ** 2).sum() / max(1, np.count_nonzero(np.diff(w.indptr)))) or 1.0
         cold = min(0.1 * field, 0.5 * np.median(np.abs(weights)) if len(weights) else 1)
@@ -128,7 +135,7 @@ def anneal(
         temperatures[len(temperatures) - min(5, (sweeps + 9) // 10) :] = cold / 1000  # end on a minimum
     else:
         temperatures = np.array(annealing)
-    links = links_of(entries.row[between], entries.col[between], weights / unit, np.zeros(n, np.float32), -1)
+    links = links_of(entries.row[between], entries.col[between], weights / unit, np.zeros(n, np.int16 if whole else np.float32), -1)
     states, rough = np.empty((runs, n), np.int8), (w / unit).astype(np.float32)
     seen = run_chains(
         links,

@@ -20,7 +20,7 @@ from .job import Job
 from .levels import find_levels, low_state
 from .limits import require_memory
 from .loops import contrastive, phases, products
-from .loops.arithmetic import keys_for
+from .loops.arithmetic import aligned, keys_for
 from .loops.binding import Binding, bind
 from .loops.epochs import epoch_loop
 from .settings import SETTINGS, STEPWISE, settings
@@ -168,7 +168,7 @@ class Boltzmann(Distribution):
                 parameters,
                 w,
                 *biases,
-                np.zeros((2 * rows, visible), real),
+                aligned((2 * rows, visible), real),
                 *np.zeros((2, 2 * rows, hidden), real),
                 chain,
                 np.empty((3, *w.shape), real),
@@ -199,7 +199,7 @@ class Boltzmann(Distribution):
                 np.zeros((2, n, n)),
                 np.zeros((2, n)),
                 np.zeros((n, chains)),
-                np.zeros(chains, np.uint64),
+                np.zeros(chains, np.uint32),
                 np.zeros(chains),
                 temperatures,
                 np.zeros((2, len(temperatures) * n * (len(temperatures) * n < 10**5), 5)),
@@ -214,7 +214,7 @@ class Boltzmann(Distribution):
                 "small" if chains <= 8 else "tiled",
             )
         kernel = _trainer(binding, job.sampling, real, size)
-        return Engine(kernel, binding.values(self.rule_, real), net, D, cost, ("loss", "updates", "length"))
+        return Engine(kernel, binding.values(self.rule_, real), net, D, cost, ("loss", "updates", "length"), blas=size == "blas")
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
         net, n = run.engine.net, len(rows) * run.job.chains

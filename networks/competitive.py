@@ -107,6 +107,8 @@ class Competitive(Stepwise):
         return inputs.find_classes(labels)
 
     def _create(self, job: Job) -> None:
+        if self.supervised and not job.classes:
+            raise DataError(f"{job.title} learns from class labels, so it cannot regress. Try rbf or knn.")
         given = job.weights[0] if job.weights else job.labels
         if given is not None and "units" not in job.given:
             job.units = (len(given),)
@@ -120,8 +122,6 @@ class Competitive(Stepwise):
             raise SettingError(
                 f"labels gives a class to each of the {count} units, for a rule such as lvq that learns from labels."
             )
-        if self.supervised and not job.classes:
-            raise DataError(f"{job.title} learns from class labels, so its task is to classify.")
         groups = self._indices(job.y) if self.supervised else None
         if job.labels:
             self.unit_labels_ = (

@@ -20,7 +20,7 @@ from .job import Job
 from .levels import low_state, need_levels, to_states, to_values
 from .limits import require_memory
 from .loops import recall as loops
-from .loops.arithmetic import keys_for
+from .loops.arithmetic import aligned, keys_for
 from .loops.binding import Binding, bind
 from .loops.epochs import ORDERS
 from .runs import OnePass, Run, Step
@@ -54,12 +54,14 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
     binding, rate = bind(rule), float(getattr(rule, "rate", 1.0))
     kernel, values, seconds = _storer(binding), binding.values(rule, np.float64), 4e-6 * w.size * len(X)
     hears = not binding.analysis.reads.isdisjoint({"net", "back"})  # each pattern must then see the ones before
+
+    def add(pairs: loops.Pairs, part: slice) -> None:
+        kernel(seconds, values, rate, w.T[part], part.start, pairs, aligned(pairs.Y.shape, float))
+
     for x, y in zip(X[:, None], Y[:, None]) if hears else [(X, Y)]:
-        given = frozen(x), frozen(y), w @ x[0] if hears else np.zeros(len(w)), mean, diagonal
-        in_pieces(
-            lambda part: kernel(seconds, values, rate, w.T[part], part.start, *given), w.shape[1], len(w) * len(x)
-        )
-    if not np.isfinite(w.sum()):
+        pairs = loops.Pairs(frozen(x), frozen(y), w @ x[0] if hears else np.zeros(len(w)), mean, diagonal)
+        in_pieces(functools.partial(add, pairs), w.shape[1], len(w) * len(x) / 4)
+    if not np.isfinite(np.einsum("ij->", w)):
         raise DivergedError("Diverged: the weights grew without bound. Lower --rate.")
 
 
@@ -163,7 +165,7 @@ class Hopfield(Network):
         together = using.update == "sync"
         net = loops.Dynamics(
             np.ascontiguousarray(w.T),
-            np.abs(w).sum(axis=1) + np.abs(energy.b),
+            np.sqrt(n * np.einsum("ij,ij->i", w, w)) + np.abs(energy.b),
             energy.low,
             loops.TIES.index(using.tie),
             together,

@@ -123,6 +123,8 @@ def class_indices(classes: np.ndarray, y: np.ndarray) -> np.ndarray:
     y = y.ravel()
     if (classes.dtype.kind in "biuf") != (y.dtype.kind in "biuf"):
         return np.full(len(y), -1)
+    if len(classes) == 2:  # much faster than a search
+        return np.where(y == classes[1], 1, np.where(y == classes[0], 0, -1))
     index = np.minimum(np.searchsorted(classes, y), len(classes) - 1)
     return np.where(classes[index] == y, index, -1)
 

@@ -49,7 +49,7 @@ class Kernel:
 
     def __init__(self, loop: Callable, dtype: Any = np.float64, portable: bool = True, compiles: bool = True) -> None:
         self.loop, self.real = loop, np.dtype(dtype).type
-        self.portable = portable and self.real is np.float64
+        self.flags, self.portable = () if portable else ("contract",), portable and self.real is np.float64
         self.spent, self.sought = 0.0, False
         self.compiled: Callable | None = None if compiles else self._interpret
 
@@ -83,8 +83,7 @@ class Kernel:
 
     def _compile(self, arguments: tuple, only_cached: bool = False) -> Callable:
         numba = _numba()
-        flags = () if self.portable else ("contract",)
-        loop = _copy(self.loop, self.real, flags, inline="always")
+        loop = _copy(self.loop, self.real, self.flags, inline="always")
         signature = numba.typeof(arguments)
         # numba cannot cache a closure over compiled functions, so the entry point finds its loop as a global.
         names = ", ".join(f"a{i}" for i in range(len(arguments)))

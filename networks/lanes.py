@@ -16,7 +16,7 @@ from .layered import predictor
 from .loops import epochs
 from .loops.arithmetic import keys_for
 from .multilayer import Multilayer
-from .stepwise import STARTING, EpochRun
+from .stepwise import STARTING, EpochRun, largest_weight, packed
 
 LANES = 128
 
@@ -45,7 +45,7 @@ def suits_lanes(net: Any, X: Any, y: Any) -> bool:
         and job.order != "misclassified"
         and job.init not in ("samples", "responsive")
     )
-    return bool(plain and small and alike and job.X.dtype == float and job.epochs * job.rows >= 2000)
+    return bool(plain and small and alike and job.epochs * job.rows >= 2000)
 
 
 def fit_seeds(net: Any, X: Any, y: Any, seeds: Sequence[int], watch: Callable | None = None) -> Outcomes:
@@ -57,16 +57,16 @@ def fit_seeds(net: Any, X: Any, y: Any, seeds: Sequence[int], watch: Callable | 
         padded = np.resize(np.array(some, np.uint64), LANES)
         weights, biases = net._starting(job, keys_for(padded, STARTING))
         run = EpochRun(
-            net, job, net._engine(job, np.concatenate([part.ravel() for part in weights + biases]), LANES), padded
+            net, job, net._engine(job, packed(weights + biases, job.X.dtype), LANES), padded
         )
         run.watch = watch or run.watch  # type: ignore[method-assign]
         run.finish()
-        log, tally, nothing = run.log, np.zeros((4, LANES)), np.empty((0, 0))
+        log, tally, nothing = run.log, np.zeros((4, LANES)), np.empty((0, 0), job.X.dtype)
         order = np.tile(np.arange(job.rows, dtype=np.int32), (LANES, 1))
-        predictor(shape, np.float64)(
+        predictor(shape, job.X.dtype.type)(
             1.0, net._stack(log.kept, 4, LANES), frozen(job.X), run.D, order, tally, 0, (log.stop[:0], nothing, nothing)
         )
-        stops = np.where(np.abs(log.kept.reshape(-1, LANES)).max(axis=0) < 1e100, log.stop, epochs.DIVERGED)
+        stops = np.where(np.abs(log.kept.reshape(-1, LANES)).max(axis=0) < largest_weight(job.X), log.stop, epochs.DIVERGED)
         found = (
             np.array(epochs.STOPS)[stops],
             log.epochs + run.one_more(),

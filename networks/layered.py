@@ -17,7 +17,7 @@ from .jit import Kernel, frozen
 from .job import Job
 from .limits import require_memory
 from .loops import backward, forward
-from .loops.arithmetic import ROUNDING, keys_for
+from .loops.arithmetic import ROUNDING, aligned, keys_for
 from .loops.binding import bind
 from .loops.epochs import epoch_loop
 from .settings import STEPWISE
@@ -205,19 +205,19 @@ class Layered(Stepwise):
         exclusive = hasattr(self, "classes_") and len(self.biases_[-1]) > 1
         drops, distorts = bool(getattr(using, "dropout", 0)), bool(using.noise or using.shift)
         return forward.Shape(
-            functions, using.loss, size, exact, exclusive, lanes, learning and drops, learning and distorts
+            functions, using.loss, size, exact, exclusive, len(self.biases_[-1]) == 1, lanes, learning and drops, learning and distorts
         )
 
     def _stack(self, parameters: np.ndarray, block: int, lanes: int = 1, state: dict | None = None) -> forward.Stack:
         """The buffers of a loop around these parameters. With the training `state`, also those for learning."""
         using, real, depth = self._using, parameters.dtype.type, len(self.weights_)
         shapes = [(len(w), w.shape[1] * lanes) for w in self.weights_] + [(len(b) * lanes,) for b in self.biases_]
-        pull = parameters if state is None else np.zeros_like(parameters)
+        pull = parameters if state is None else aligned(parameters.shape, real)
         values, changes = split(parameters, shapes), split(pull, shapes)
-        layers, below = [], np.zeros((block, shapes[0][1]), real)
+        layers, below = [], aligned((block, shapes[0][1]), real)
         for index in range(depth):
             w, b, dw, db = *values[index::depth], *changes[index::depth]
-            work = np.zeros((6, block, len(b)), real)
+            work = aligned((6, block, len(b)), real)
             layers.append(forward.Layer(w, b, dw, db, np.empty_like(w), below, *work))
             below = layers[-1].y
         middle = real(sum(self._levels()) / 2)
@@ -289,6 +289,7 @@ class Layered(Stepwise):
             (*watched, "updates", "length"),
             limit,
             not threshold,
+            shape.size == "blas",
         )
 
     def _loss_limit(self, job: Job, D: np.ndarray) -> float:

@@ -33,7 +33,7 @@ def to_states(X: np.ndarray, levels: np.ndarray, low: float) -> np.ndarray:
 
 def to_values(states: np.ndarray, levels: np.ndarray, low: float) -> np.ndarray:
     values = np.where(states == 1, levels[1], levels[0] + (states - low) * (levels[1] - levels[0]) / (1 - low))
-    return values if np.any(values % 1) else values.astype(int)
+    return values.astype(int) if (values == values.round()).all() else values
 
 
 def low_state(coding: str) -> float:

@@ -85,41 +85,43 @@ class Memory(Network):
 
     def _ballots(self, Q: np.ndarray, k: int, without_self: bool = False) -> Iterator[Ballot]:
         """Search for one more than k, and wider for the queries whose last row found is tied with the k-th."""
-        X = self.weights_[0]
+        X, metric, group = self.weights_[0], self._using.metric, None
         if k + without_self > len(X):
             raise SettingError(f"k is {k}, but there are only {len(X) - without_self} sample(s) to vote. Lower k.")
-        search, pending, count = (Search(X, self._using.metric, len(Q)), np.arange(len(Q)), k + 1 + without_self)
+        search, pending, count = Search(X, metric, len(Q)), np.arange(len(Q)), k + 1 + without_self
         while len(pending):
-            count, again = min(count, len(X)), []
-            for queries in np.array_split(pending, 1 + len(pending) * count // 2**21):
+            if group is None and count > 16 * (k + 2) and len(Q) > 1:  # the ties are crowds, so merge equal examples
+                targets = np.unique(self.targets_, axis=0 if self.targets_.ndim > 1 else None, return_inverse=True)[1]
+                _, rows, group, copies = np.unique(np.column_stack([X, targets]), True, True, True, axis=0)
+                search, count = Search(X[rows], metric, len(pending)), k + 1 + without_self
+            count, again = min(count, len(search.X)), []
+            for queries in np.array_split(pending, min(len(pending), 1 + len(pending) * count // 2**21)):
                 part = Q if len(queries) == len(Q) else Q[queries]
-                distances, indices = search.nearest(part, count)
-                edge = distances[:, k - 1 + without_self]
-                size = (
-                    1.0 if self._using.metric in ("cosine", "hamming") else np.sqrt(np.einsum("ij,ij->i", part, part))
-                )
-                slack = ROUNDING * edge + np.finfo(float).eps * 4 * size
-                within = distances <= (edge + slack)[:, None]
-                if count < len(X) and within[:, -1].any():
-                    again.append(queries[within[:, -1]])
-                    queries, distances, indices, slack, within = (
-                        a[~within[:, -1]] for a in (queries, distances, indices, slack, within)
-                    )
+                distances, found = search.nearest(part, count)
+                voters: Any = 1 if group is None else copies[found]
                 if without_self:
-                    within &= indices != queries[:, None]
-                yield Ballot(queries, distances, indices, self._votes(distances, within), slack)
-            pending, count = np.concatenate([pending[:0], *again]), 4 * count
+                    voters = voters - (found == (queries if group is None else group[queries])[:, None])
+                kth = k - 1 if np.isscalar(voters) else (np.cumsum(voters, axis=1) < k).sum(axis=1)
+                edge = distances[np.arange(len(part)), kth]
+                size = 1.0 if metric in ("cosine", "hamming") else np.sqrt(np.einsum("ij,ij->i", part, part))
+                slack = ROUNDING * edge + 4 * np.finfo(float).eps * size
+                within = distances <= (edge + slack)[:, None]
+                votes = self._votes(distances, within * voters)
+                ballot = Ballot(queries, distances, found if group is None else rows[found], votes, slack)
+                open_ = within[:, -1] & (count < len(search.X))
+                again.append(queries[open_])
+                yield Ballot(*(values[~open_] for values in ballot)) if open_.any() else ballot
+            pending, count = np.concatenate(again), 4 * count
 
-    def _votes(self, distances: np.ndarray, within: np.ndarray) -> np.ndarray:
+    def _votes(self, distances: np.ndarray, voters: np.ndarray) -> np.ndarray:
         """Where some votes are infinite, as an exact match's may be, those alone count."""
-        votes = np.where(within, influences(self.rule_, distances.copy()), 0.0)
-        if not 0 <= votes.min(initial=0) <= votes.max(initial=0) < np.inf:
+        votes = np.where(voters, influences(self.rule_, distances.copy()), 0.0)
+        if not 0 <= votes.min() <= votes.max() < np.inf:
             if not (votes >= 0).all():
                 raise PluginError(f"The influence of {self.rule_.name} must be a number that is not negative.")
             votes = np.where(np.isinf(votes).any(axis=1, keepdims=True), np.isinf(votes), votes)
-        silent = np.einsum("ij->i", votes) == 0
-        votes[silent] = within[silent]
-        return votes
+        votes[np.einsum("ij->i", votes) == 0] = 1
+        return np.multiply(votes, voters, out=votes)
 
     def _decide(self, ballot: Ballot, labels: np.ndarray | None) -> np.ndarray:
         if labels is None:
@@ -137,6 +139,9 @@ class Memory(Network):
         return self._shaped(answers) if labels is None else self.classes_[answers]
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
+        if len(X) > 2000 and len(inputs.distinct_rows(X, np.arange(0, len(X), len(X) // 500), 450)) < 450:
+            distinct, back = np.unique(X, return_inverse=True, axis=0)  # equal queries are answered once
+            return self._answers(distinct, self._using.k)[back.ravel()]
         return self._answers(X, self._using.k)
 
     @offered_if(classifies, "a classifier")

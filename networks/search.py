@@ -6,6 +6,7 @@ those alone, with the length of what they leave out as one more coordinate.
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from .inputs import unit_rows
 from .jit import Kernel, frozen
 from .loops.neighbours import scanning
-from .threads import in_pieces
+from .threads import in_pieces, libraries
 
 DIRECTIONS = 126
 STORED, QUERIES = 2048, 256  # the sides of one block of bounds
@@ -24,17 +25,26 @@ def _scanner(metric: str, stored: Any, small: bool) -> Kernel:
     return Kernel(scanning(metric), portable=small)
 
 
+def _tree(X: np.ndarray, metric: str) -> Callable:
+    """The query of a k-d tree. pykdtree is twice as fast as SciPy's, but knows only Euclidean distance."""
+    if metric == "euclidean":
+        from pykdtree.kdtree import KDTree
+
+        return KDTree(X).query
+    from scipy.spatial import cKDTree
+
+    return functools.partial(cKDTree(X, balanced_tree=False, compact_nodes=False).query, p=1)
+
+
 class Search:
     """Prepared once for about so many queries."""
 
     def __init__(self, X: np.ndarray, metric: str, queries: int) -> None:
-        self.X, self.metric, self.tree, self.basis = frozen(X), metric, None, None
-        rows, inputs = X.shape
+        self.X, self.metric, (rows, inputs) = frozen(X), metric, X.shape
         self.small = inputs < 16 and rows * queries < 2**14
-        if inputs <= 8 and metric in ("euclidean", "manhattan") and rows * queries > 2e7 and queries > 50:
-            from scipy.spatial import cKDTree
-
-            self.tree = cKDTree(X, leafsize=24, balanced_tree=False, compact_nodes=False)
+        treed = inputs <= 8 and metric in ("euclidean", "manhattan") and rows * queries > 5e6 and queries > 50
+        self.tree: Any = _tree(X.astype(float, copy=False), metric) if treed else None
+        self.basis: np.ndarray | None = None
         self.bounded = self.tree is None and metric in ("euclidean", "cosine") and queries > 16 and rows > 256
         if self.bounded:
             self._prepare_bounds(queries)
@@ -76,7 +86,7 @@ class Search:
 
     def nearest(self, Q: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The distances and the indices of each query's `count` nearest rows, nearest first."""
-        if self.tree is not None:
+        if self.tree is not None and count <= 256:
             return self._by_tree(Q, count)
         distances, indices = np.full((len(Q), count), np.inf), np.zeros((len(Q), count), np.int64)
         kernel, X = _scanner(self.metric, self.X.dtype.type, self.small), self.X
@@ -108,21 +118,20 @@ class Search:
                     )
 
         in_pieces(run, len(Q), X.size / (50 if self.bounded else 1) + 100)
-        return distances, indices
+        order = np.lexsort((indices, distances))
+        return np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1)
 
     def _by_tree(self, Q: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Queries that lie together are asked together, so that the tree stays in the cache."""
-        low, span = Q[:, :2].min(axis=0), np.ptp(Q[:, :2], axis=0)
-        cells = ((Q[:, :2] - low) * (255 / np.where(span > 0, span, 1))).astype(np.uint16)
-        order = np.argsort(cells[:, 0] * np.uint16(256) + cells[:, -1], kind="stable")
+        first, last = ((column - column.min()) * (255 / (np.ptp(column) or 1)) for column in Q.T[[0, -1]])
+        order = np.argsort(first.astype(np.uint16) * np.uint16(256) + last.astype(np.uint16), kind="stable")
         distances, indices = np.empty((len(Q), count)), np.empty((len(Q), count), np.int64)
 
         def run(part: slice) -> None:
             rows = order[part]
-            found = self.tree.query(
-                Q[rows], [*range(1, count + 1)] if count == 1 else count, p=2 if self.metric == "euclidean" else 1
-            )
-            distances[rows], indices[rows] = found
+            with libraries().limit(limits=1, user_api="openmp"):  # OpenMP's own threads would not survive a fork
+                found = self.tree(Q.take(rows, axis=0).astype(float, copy=False), count)
+            distances[rows], indices[rows] = (values.reshape(len(rows), count) for values in found)
 
         in_pieces(run, len(Q), 1000 * count * self.X.shape[1])
         return distances, indices

@@ -23,7 +23,7 @@ def _layers(value: Any) -> list[np.ndarray]:
 
 
 def _weights(value: Any) -> list[np.ndarray]:
-    flat = not isinstance(value, str) and not any(isinstance(part, str) or np.ndim(part) > 1 for part in value)
+    flat = not np.isscalar(value) and not any(isinstance(part, str) or np.ndim(part) > 1 for part in value)
     return _layers([value] if flat else value)
 
 

@@ -1,5 +1,6 @@
 """Networks that learn by many small steps, and the run that drives their loop in bounded chunks."""
 
+import contextlib
 import math
 from typing import Any, NamedTuple
 
@@ -13,8 +14,9 @@ from .base import Network
 from .jit import Kernel, frozen
 from .job import Job
 from .loops import epochs as loop
-from .loops.arithmetic import keys_for
+from .loops.arithmetic import aligned, keys_for
 from .runs import Result, Run, Step
+from .threads import BlasPace
 
 MOST_HISTORY = 100_000  # longer histories keep every second epoch, then every fourth, and so on
 TRAINING, STARTING, SAMPLING = range(3)  # the purposes of random keys
@@ -31,6 +33,7 @@ class Engine(NamedTuple):
     watched: tuple[str, ...]  # what its history shows
     limit: float = 1e300  # a mean loss above this has diverged
     smooth: bool = True  # its loss settles by degrees
+    blas: bool = False
 
 
 class Stepwise(Network):
@@ -58,7 +61,7 @@ class Stepwise(Network):
 
     def _packed(self) -> np.ndarray:
         """All the weights and then all the biases, in a new array."""
-        return np.concatenate([np.ravel(part) for part in [*self.weights_, *self.biases_]])
+        return packed([*self.weights_, *self.biases_], self.weights_[0].dtype)
 
     def _describe(self, run: "EpochRun", rows: np.ndarray, before: Any) -> dict[str, Any]:
         """What the last step saw and did. `before` is what `_snapshot` returned ahead of it."""
@@ -80,6 +83,11 @@ class Stepwise(Network):
 
     def _run(self, job: Job) -> Run:
         return EpochRun(self, job, self._engine(job))
+
+
+def packed(parts: list[np.ndarray], kind: Any) -> np.ndarray:
+    flat = aligned([sum(part.size for part in parts)], kind)
+    return np.concatenate([part.ravel() for part in parts], out=flat)
 
 
 def split(flat: np.ndarray, shapes: list[tuple[int, ...]]) -> list[np.ndarray]:
@@ -142,6 +150,7 @@ class EpochRun(Run):
             np.empty((0, 6)),
         )
         self.best: tuple[float, int, Any] = (math.inf, 0, None)  # the lowest validation loss, when, and with what
+        self.pace = BlasPace()
         self.failure: DivergedError | None = None
         self.stop, self.done = ("running", False) if self.plan.epochs else ("epochs", True)
         if self.alone:
@@ -200,12 +209,13 @@ class EpochRun(Run):
             likely, ahead if self.job.stop == "none" else 20 * self.steps_per_epoch
         )
         searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        steps = min(steps, 64 if engine.kernel.interprets(seconds) else int(3e8 / (engine.cost * searches + 500)) + 1)
+        steps = min(steps, 64 if engine.kernel.interprets(seconds) else int(5e8 / (engine.cost * searches + 500)) + 1)
         covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
-            engine.kernel(seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps)
+            with self.pace.turn(steps) if engine.blas else contextlib.nullcontext():
+                engine.kernel(seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps)
         except (ArithmeticError, ValueError):  # what compiled code would have turned into infinity or NaN
             log.stop[:] = loop.DIVERGED
         finally:
@@ -218,9 +228,7 @@ class EpochRun(Run):
         """Take in the epochs that have ended."""
         log, job = self.log, self.job
         self.stop = loop.STOPS[log.stop[0]]
-        if self.stop == "diverged" or not np.abs(self.engine.net.parameters).max() < 1e100 ** (
-            job.X.itemsize == 8 or 0.3
-        ):
+        if self.stop == "diverged" or not np.abs(self.engine.net.parameters).max() < largest_weight(job.X):
             self.stop, self.done = "diverged", True
             when = int(log.clock[loop.EPOCH]) + (log.clock[loop.ROW] > 0 or not len(lines))
             cure = "Lower --rate" + (", or use --scale standard." if job.scale == "none" else ".")
@@ -272,6 +280,11 @@ class EpochRun(Run):
         self.network.state_["steps"] = log.clock[loop.STEP :].reshape(()).copy()
         if settle and self.stop != "diverged":
             self.network._settle(self)
+
+
+def largest_weight(X: np.ndarray) -> float:
+    """Beyond this a weight has diverged, even if it is still finite."""
+    return 1e100 if X.dtype == float else 1e30
 
 
 def measures(job: Job) -> bool:

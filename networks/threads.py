@@ -3,6 +3,8 @@
 import contextlib
 import functools
 import os
+import sys
+import time
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,8 +19,13 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def libraries() -> Any:
+    """The thread pools of the native libraries, which are looked for again when more have been imported."""
+    return _libraries(*(name in sys.modules for name in ("scipy.linalg", "pykdtree.kdtree")))
+
+
 @functools.cache
-def _blas() -> Any:
+def _libraries(*imported: bool) -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
@@ -28,7 +35,7 @@ def _blas() -> Any:
 def one_blas_thread() -> Iterator[None]:
     """Keep BLAS from starting threads of its own, which would fight ours for the cores."""
     with _lock:
-        _limits.append(_limits[0] if _limits else _blas().limit(limits=1, user_api="blas"))
+        _limits.append(_limits[0] if _limits else libraries().limit(limits=1, user_api="blas"))
     try:
         yield
     finally:
@@ -36,6 +43,21 @@ def one_blas_thread() -> Iterator[None]:
             limit = _limits.pop()
             if not _limits:
                 limit.restore_original_limits()
+
+
+class BlasPace:
+    """Runs work with BLAS's own threads or with one, whichever has been faster. On a busy machine one is."""
+
+    def __init__(self) -> None:
+        self.seconds, self.turns = [0.0, 0.0], 0  # for a unit of work, with many threads and with one
+
+    @contextlib.contextmanager
+    def turn(self, work: int) -> Iterator[None]:
+        single, start = self.seconds[1] < self.seconds[0] or self.turns % 40 == 39, time.perf_counter()
+        single = False if self.turns % 40 == 19 else single  # now and then, try the other way again
+        with one_blas_thread() if single else contextlib.nullcontext():
+            yield
+        self.seconds[single], self.turns = (time.perf_counter() - start) / work, self.turns + 1
 
 
 def in_parallel(work: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:

@@ -91,6 +91,21 @@ def test_leave_one_out_matches_scikit_learn():
         assert lr.network("knn").fit(X, y).leave_one_out(k) == pytest.approx(expected)
 
 
+def test_a_row_left_out_does_not_break_its_own_tie():
+    assert lr.network("knn").fit([[0], [1], [2.5]], list("aba")).leave_one_out(2) == 1
+
+
+def test_crowds_of_equal_rows_all_vote():
+    rng = np.random.default_rng(4)
+    X, Q = rng.integers(2, size=(30_000, 2)), rng.random((3000, 2))
+    y, cells = rng.random(30_000) < 0.2 + 0.6 * X[:, 0], X @ [2, 1]
+    shares, net = np.bincount(cells, y) / np.bincount(cells), lr.network("knn", k=3).fit(X, y)
+    assert_allclose(net.predict_proba(Q)[:, 1], shares[Q.round().astype(int) @ [2, 1]])
+    assert net.leave_one_out() == np.mean(y != X[:, 0])
+    values = rng.normal(size=30_000)
+    assert_allclose(lr.network("knn").fit(X, values).predict(X), (np.bincount(cells, values) / np.bincount(cells))[cells])
+
+
 def test_a_memory_takes_new_labels_and_keeps_its_own_copy():
     X = np.array([[0.0], [1.0]])
     net = lr.network("knn").fit(X, ["a", "b"]).partial_fit([[5]], ["longer"])

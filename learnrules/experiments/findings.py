@@ -409,6 +409,6 @@ def overload(net: Hopfield) -> Found:
             f"The load of {count} patterns on {n} units is above this rule's capacity of about {max(capacity, 1):.0f} random ones.",
             "load above capacity",
         )
-    elif not net.settings_["temperature"] and (lost := round(len(net.patterns_) * (1 - net.score(net.patterns_)))):
+    elif not net._recalling().temperature and (lost := round(len(net.patterns_) * (1 - net.score(net.patterns_)))):
         text = f"{lost} of the stored patterns are not stable, likely because they are too much alike or too many; try the pseudo-inverse rule."
         yield Finding("unstable-patterns", text, "patterns not stable")

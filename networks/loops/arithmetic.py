@@ -98,6 +98,18 @@ def uniform(key: Any, index: Any) -> Any:
     return (real(np.int32(stream(key, index) >> np.uint64(33))) + 0.5) * 2.0**-31
 
 
+def quick_uniform(key: np.uint32, salt: np.uint32) -> Any:
+    """The same from two random 32-bit words (Wellons's lowbias32), so that twice as many fit in a vector."""
+    bits = np.uint32(key ^ salt)
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x7FEB352D))
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(15))) * np.uint32(0x846CA68B))
+    return (real(np.int32(bits >> np.uint32(9))) + 0.5) * 2.0**-23
+
+
+def short(bits: Any) -> Any:
+    return np.uint32(bits >> np.uint64(32))
+
+
 def normal(key: Any, index: int) -> float:
     """A random number of mean 0 and variance 1 (Box and Muller)."""
     return math.sqrt(-2.0 * math.log(uniform(key, 2 * index))) * math.cos(math.tau * uniform(key, 2 * index + 1))
@@ -117,6 +129,16 @@ def draw(order: np.ndarray, place: int, key: Any) -> None:
 def shuffle(order: np.ndarray, key: Any) -> None:
     for place in range(len(order) - 1):
         draw(order, place, key)
+
+
+def aligned(shape: Any, kind: Any, values: Any = 0) -> np.ndarray:
+    """An array that starts on a cache line, where vector loads are fastest."""
+    size = np.dtype(kind).itemsize
+    room = np.zeros(math.prod(shape) + 64 // size, kind)
+    array = room[-room.ctypes.data % 64 // size :][: math.prod(shape)].reshape(shape)
+    if np.any(values):
+        array[...] = values
+    return array
 
 
 def keys_for(seeds: Any, purpose: int) -> np.ndarray:

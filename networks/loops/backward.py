@@ -9,7 +9,7 @@ import numpy as np
 from learnrules.rules import CreditRule, Synapse
 from learnrules.rules.optimizers import ADAM_SHARE, Pace, adam
 
-from .arithmetic import real, snapped
+from .arithmetic import real, reassociated, snapped
 from .binding import Binding
 from .epochs import UPDATES, Turn
 from .forward import Layer, Shape, Stack, forward_pass
@@ -33,12 +33,13 @@ class Method:
 def learning_step(shape: Shape, method: Method) -> Callable:
     """Build the function that takes one step."""
     binding, facts, optimizer = method.binding, method.binding.analysis, method.optimizer
-    lanes, exact, depth = shape.lanes, shape.exact, len(shape.activations)
+    lanes, exact, alone, depth = shape.lanes, shape.exact, shape.alone, len(shape.activations)
     forward, (_, backward, outer) = forward_pass(shape, learning=True), shape.products()
     build, change, desired = binding.builder(), binding.kind.change, getattr(binding.kind, "desired", None)
     taught, biased, penalised, adaptive = method.taught, method.biased, method.penalised, optimizer is adam
     online, gathered = method.route == "online", method.route == "gathered"
     credits, proportional, needs_y = (issubclass(binding.kind, CreditRule), facts.proportional, "y" in facts.factors)
+    bias_tells = proportional and biased  # whenever a weight changes, so does its unit's bias
     by_product = proportional and not online
     explains, powers, desires = "explained" in facts.reads, "power" in facts.reads, "d" in facts.reads
     centres = not taught and not facts.reads.isdisjoint({"x_mean", "y_mean"})
@@ -71,9 +72,10 @@ def learning_step(shape: Shape, method: Method) -> Callable:
     def moved(w: float, step: float) -> float:
         return snapped(w + step, abs(w) + abs(step)) if exact else w + step
 
+    @reassociated
     def connect(rule: Any, unit: tuple, w: Array, x: Array, dw: Array, x_mean: Array, explained: Array) -> bool:
         """Ask the rule about each of a unit's connections."""
-        changed = False
+        travel = 0.0
         for j in range(len(w)):
             old = w[j]
             if explains:
@@ -81,10 +83,10 @@ def learning_step(shape: Shape, method: Method) -> Callable:
             step = change(rule, Synapse(*((old, x[j]) + unit + (x_mean[j], explained[j]))))  # noqa: RUF005
             if online:
                 w[j] = moved(old, step)
-                changed |= step != 0.0
+                travel += 0.0 if bias_tells else abs(step)
             else:
                 dw[j] += step
-        return changed
+        return travel != 0.0
 
     def at_one(rule: Any, unit: tuple, w: float) -> float:
         """The change of a weight whose input is 1."""
@@ -104,7 +106,7 @@ def learning_step(shape: Shape, method: Method) -> Callable:
             if centres:
                 follow(means[X_MEAN], x, recent, False)
                 follow(means[Y_MEAN], layer.y[b], recent, False)
-            for i in range(len(layer.b)):
+            for i in range(1 if alone else len(layer.b)):
                 unit = sense(layer, means, b, i, power)
                 push = at_one(rule, unit, layer.b[i])
                 if by_product:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from learnrules.rules import Synapse
 
-from .arithmetic import prefetch, real, snapped
+from .arithmetic import prefetch, real, reassociated, snapped
 from .binding import Binding
 from .distances import METRICS
 from .epochs import ERRORS, LOSS, UPDATES, Turn
@@ -72,6 +72,15 @@ def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
     build, change, outcome, distance = (binding.builder(), binding.kind.change, binding.kind.outcome, METRICS[metric])
     losers_rest, labelled = "y" in binding.analysis.factors, binding.analysis.supervised
 
+    @reassociated
+    def move(rule: Any, w: Array, x: Array, y: float, d: float, net: float) -> bool:
+        travel = 0.0
+        for j in range(len(w)):
+            step = change(rule, Synapse(w[j], x[j], y, d, net))
+            w[j] += step
+            travel += abs(step)
+        return travel != 0.0
+
     def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
         rule, row = build(turn.rate, values), turn.order[0, turn.first]
         x, ahead = X[row], X[turn.order[0, min(turn.first + 2, len(X) - 1)]]
@@ -95,10 +104,7 @@ def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
             if y == 0.0 and losers_rest:
                 continue
             w, d = net.w[k], 1.0 if labelled and net.labels[k] == D[row, 0] else -1.0
-            for j in range(len(w)):
-                step = change(rule, Synapse(w[j], x[j], y, d, -net.distances[k]))
-                w[j] += step
-                changed |= step != 0.0
+            changed |= move(rule, w, x, y, d, -net.distances[k])
             length = math.sqrt(dot(w, w)) if normalize else 0.0
             for j in range(len(w) if length > 0.0 else 0):
                 w[j] /= length

@@ -60,6 +60,7 @@ class Turn(NamedTuple):
     """One step: it takes rows order[lane, first : first + count]."""
 
     order: np.ndarray
+    in_order: bool  # every lane takes the rows as they were given
     first: int
     rows: int
     keys: np.ndarray
@@ -78,7 +79,7 @@ def epoch_loop(
     measures = assess is not None
 
     def tally_rows(net: Any, X: Any, D: Any, log: Log, order: Any, first: int, last: int) -> None:
-        assess(net, X, D, Turn(order, first, last - first, log.keys, 0, 0.0, 0.0), log.measured)
+        assess(net, X, D, Turn(order, not hunts, first, last - first, log.keys, 0, 0.0, 0.0), log.measured)
 
     def measure(net: Any, X: Any, D: Any, plan: Plan, log: Log, enough: float) -> None:
         """Tally the present weights on every row, or until the measure is `enough`."""
@@ -144,7 +145,7 @@ def epoch_loop(
             if found:
                 rate = real(log.rates[epoch - start] - plan.fall * row)
                 progress = real(epoch / max(plan.epochs - 1, 1))
-                learn(values, net, X, D, Turn(log.order, row, count, log.keys, step, rate, progress), log.tally)
+                learn(values, net, X, D, Turn(log.order, plan.order == GIVEN, row, count, log.keys, step, rate, progress), log.tally)
                 row, step = row + count, step + 1
             over = row == plan.rows or step == plan.last_step or not found
             if pockets:

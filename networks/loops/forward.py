@@ -11,7 +11,7 @@ from learnrules.networks.activations import Activation, Softmax
 from learnrules.rules import Loss
 
 from . import products
-from .arithmetic import below, normal, prefetch, real, snapped, stream, uniform
+from .arithmetic import below, normal, prefetch, real, single, snapped, stream, uniform
 from .epochs import ERRORS, LOSS, SSE, Turn, step_key
 from .products import magnitude
 
@@ -72,21 +72,29 @@ class Shape:
     size: str  # small, online, tiled or blas: which matrix products serve it
     exact: bool  # treat a net input that is zero on paper as zero
     exclusive: bool  # one output unit for each class
+    lone: bool  # there is just one output unit
     lanes: int = 1
     drops: bool = False
     distorts: bool = False
 
+    @property
+    def alone(self) -> bool:
+        """The network is one unit. Loops over its units vanish if the compiler knows that."""
+        return self.lone and len(self.activations) == self.lanes == 1
+
     def products(self) -> products.Products:
+        if self.alone and self.size == "online":
+            return products.ONE_UNIT
         sized = {"online": products.ONLINE, "tiled": products.TILED, "blas": products.BLAS}
         return sized.get(self.size) or products.in_lanes(self.lanes)
 
 
-def _firing(activation: Activation, lanes: int) -> Callable:
+def _firing(activation: Activation, lanes: int, alone: bool) -> Callable:
     value, slope, together = activation.value, activation.slope, Softmax.together
 
     def each(net: Array, y: Array, slopes: Array) -> None:
         for b in range(len(net)):
-            for i in range(net.shape[1]):
+            for i in range(1 if alone else net.shape[1]):
                 y[b, i] = output = value(net[b, i])
                 slopes[b, i] = slope(net[b, i], output)
 
@@ -98,9 +106,9 @@ def _firing(activation: Activation, lanes: int) -> Callable:
     return jointly if isinstance(activation, Softmax) else each
 
 
-def _by_layer(activations: tuple[Activation, ...], lanes: int) -> Callable:
+def _by_layer(activations: tuple[Activation, ...], lanes: int, alone: bool = False) -> Callable:
     """One function that fires any layer, with code for each run of equal activations."""
-    first = _firing(activations[0], lanes)
+    first = _firing(activations[0], lanes, alone)
     run = next((i for i, activation in enumerate(activations) if activation != activations[0]), 0)
     if not run:
         return lambda index, net, y, slopes: first(net, y, slopes)
@@ -126,22 +134,29 @@ def _distort(x: Array, tuning: Tuning, key: Any, lane: int, lanes: int) -> None:
 @functools.cache
 def forward_pass(shape: Shape, learning: bool) -> Callable:
     """Build the function that runs `count` of a turn's rows, from `first` on, and tallies them."""
-    lanes, exact, exclusive = shape.lanes, shape.exact, shape.exclusive
+    lanes, exact, exclusive, lone = shape.lanes, shape.exact, shape.exclusive, shape.lone
     drops, distorts = shape.drops and learning, shape.distorts and learning
-    multiply, fire = shape.products().forward, _by_layer(shape.activations, lanes)
     output, depth = shape.activations[-1], len(shape.activations)
+    alone = shape.alone
+    multiply, fire = shape.products().forward, _by_layer(shape.activations, lanes, alone)
     loss_value, loss_slope = shape.loss.formulas(output.name)
     averaged, cancels, softmax = shape.loss.averaged, shape.loss.cancels_slope, isinstance(output, Softmax)
     steepness, rising, threshold = getattr(output, "steepness", 1.0), output.rising, output.threshold
 
-    def gather(table: Array, order: Array, first: int, count: int, into: Array) -> None:
+    def gather(table: Array, turn: Turn, first: int, count: int, into: Array) -> None:
+        order = turn.order
         for b in range(count):
             if lanes == 1:
                 row, ahead = (table[order[0, first + b]], table[order[0, min(first + b + 4, order.shape[1] - 1)]])
-                for j in range(0, len(row), 8):
+                for j in range(0, 0 if turn.in_order else len(row), 16 if single() else 8):
                     prefetch(ahead, j)
                 for j in range(len(row)):
                     into[b, j] = row[j]
+            elif turn.in_order:
+                for j in range(table.shape[1]):
+                    value = table[first + b, j]
+                    for lane in range(lanes):
+                        into[b, np.uint64(j * lanes + lane)] = value
             else:
                 for j in range(table.shape[1]):
                     for lane in range(lanes):
@@ -149,7 +164,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
 
     def add_biases(layer: Layer, count: int) -> None:
         for b in range(count):
-            for i in range(len(layer.b)):
+            for i in range(1 if alone else len(layer.b)):
                 total = layer.net[b, i] + layer.b[i]
                 if exact:
                     total = snapped(total, magnitude(layer.w[i], layer.x[b]) + abs(layer.b[i]))
@@ -168,7 +183,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
     def cost(top: Layer, b: int, tally: Array) -> None:
         """Tally a row's loss, and leave error·slope = −∂loss/∂net in the output units."""
         share = 1.0 / real(len(top.w)) if averaged else 1.0
-        for k in range(len(top.w)):
+        for k in range(1 if lone else len(top.w)):
             for lane in range(lanes):
                 i = np.uint64(k * lanes + lane)
                 y, d = top.y[b, i], top.d[b, i]
@@ -190,7 +205,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
         middle, cut, score = net.tuning.middle, net.tuning.cut, top.net[b] if rising else top.y[b]
         for lane in range(lanes):
             choice, wrong = 0, False
-            for k in range(len(top.w)):
+            for k in range(1 if lone else len(top.w)):
                 i = np.uint64(k * lanes + lane)
                 if exclusive:
                     choice = k if score[i] > score[choice * lanes + lane] else choice
@@ -205,8 +220,12 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
 
     def forward(net: Stack, X: Array, D: Array, turn: Turn, first: int, count: int, tally: Array) -> None:
         bottom, top = net.layers[0], net.layers[depth - 1]
-        gather(X, turn.order, first, count, bottom.x)
-        gather(D, turn.order, first, count, top.d)
+        gather(X, turn, first, count, bottom.x)
+        if lone and lanes == 1:
+            for b in range(count):
+                top.d[b, 0] = D[turn.order[0, first + b], 0]
+        else:
+            gather(D, turn, first, count, top.d)
         if distorts:
             for b in range(count):
                 for lane in range(lanes):
@@ -244,7 +263,7 @@ def prediction(shape: Shape) -> Callable:
 
     def predict(net: Stack, X: Array, D: Array, order: Array, tally: Array, index: int, into: tuple) -> None:
         answers, outputs, nets = into
-        turn, layer = Turn(order, 0, 0, np.uint64(0), 0, 0.0, 0.0), net.layers[index]
+        turn, layer = Turn(order, True, 0, 0, order[0], 0, 0.0, 0.0), net.layers[index]
         for first in range(0, order.shape[1], len(net.answer)):
             count = min(len(net.answer), order.shape[1] - first)
             forward(net, X, D, turn, first, count, tally)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arithmetic import logistic, reassociated, uniform
+from .arithmetic import logistic, quick_uniform, real, reassociated, short, stream, uniform
 
 Array = np.ndarray
 
@@ -27,19 +27,19 @@ def flip_chance(rise: float, temperature: float) -> float:
 @reassociated
 def _gather(links: Links, states: Array, unit: int, field: Array) -> None:
     """The unit's field in every chain. Taking links four at a time keeps the sums in the registers."""
-    first, last, w, others = links.starts[unit], links.starts[unit + 1], links.weights, links.others
-    fours, bias = last - (last - first) % 4, links.biases[unit]
+    first, last = links.starts[unit], links.starts[unit + 1]
+    weights, others, bias = links.weights[first:last], links.others[first:last], links.biases[unit]
     for chain in range(len(field)):
         field[chain] = bias
-    for e in range(first, fours, 4):
-        a, b, c, d = w[e], w[e + 1], w[e + 2], w[e + 3]
-        p, q, r, s = states[others[e]], states[others[e + 1]], states[others[e + 2]], states[others[e + 3]]
-        for chain in range(len(field)):
-            field[chain] += a * p[chain] + b * q[chain] + c * r[chain] + d * s[chain]
-    for e in range(fours, last):
-        a, p = w[e], states[others[e]]
-        for chain in range(len(field)):
-            field[chain] += a * p[chain]
+    for group in range(len(others) // 4):
+        w, rows = weights[4 * group :], others[4 * group :]
+        a, b, c, d, p, q, r, s = w[0], w[1], w[2], w[3], rows[0], rows[1], rows[2], rows[3]
+        for i in range(len(field)):
+            field[i] += a * states[p, i] + b * states[q, i] + c * states[r, i] + d * states[s, i]
+    for e in range(len(others) // 4 * 4, len(others)):
+        a, p = weights[e], others[e]
+        for i in range(len(field)):
+            field[i] += a * states[p, i]
 
 
 def sweep(
@@ -53,20 +53,21 @@ def sweep(
     for place in range(len(units)):
         unit = units[place]
         _gather(links, states, unit, field)
-        state, draw = states[unit], time * len(states) + unit
+        state, salt = states[unit], short(stream(np.uint64(unit), time * len(units) + place))
+        first = (2.0 * real(state[0]) - both) * real(field[0])
         for chain in range(len(field)):
-            now = state[chain]
-            field[chain] = rise = (2.0 * now - both) * field[chain]
-            state[chain] = both - now if uniform(keys[chain], draw) < flip_chance(rise, temperature) else now
+            now = real(state[chain])
+            rise = (2.0 * now - both) * real(field[chain])
+            state[chain] = both - now if quick_uniform(keys[chain], salt) < flip_chance(rise, temperature) else now
         if len(log):
-            log[place, 0], log[place, 1], log[place, 2] = unit, temperature, field[0]
-            log[place, 3], log[place, 4] = flip_chance(field[0], temperature), state[0]
+            log[place, 0], log[place, 1], log[place, 2] = unit, temperature, first
+            log[place, 3], log[place, 4] = flip_chance(first, temperature), state[0]
 
 
-def randomise(states: Array, units: Array, low: float, keys: Array, time: int) -> None:
+def randomise(states: Array, units: Array, low: float, keys: Array) -> None:
     for unit in units:
         for chain in range(len(keys)):
-            states[unit, chain] = 1.0 if uniform(keys[chain], time * len(states) + unit) < 0.5 else low
+            states[unit, chain] = 1.0 if uniform(np.uint64(keys[chain]), unit) < 0.5 else low
 
 
 def cool(

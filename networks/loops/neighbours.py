@@ -13,19 +13,23 @@ RUN = 64  # bounds are first tested so many at a time, which vectorises
 
 
 def scanning(metric: str) -> Callable:
-    """Build the loop that offers stored rows, from `first` on, to each query's sorted list of the nearest.
+    """Build the loop that offers stored rows, from `first` on, to each query's heap of the nearest.
 
     `bounds` + `offsets`, if given, is never above the squared Euclidean distance in the space that is searched.
-    A row whose bound is beyond the list's last needs no measuring.
+    A row whose bound is beyond the farthest of those needs no measuring.
     """
     distance, angular = METRICS[metric], metric == "cosine"
 
     def offer(distances: Array, indices: Array, found: float, row: int) -> None:
-        place = len(distances) - 1
-        if found < distances[place]:
-            while place > 0 and distances[place - 1] > found:
-                distances[place], indices[place] = distances[place - 1], indices[place - 1]
-                place -= 1
+        """Put a nearer row in the place of the farthest, which is at the top of the heap, and let it sink."""
+        if found < distances[0]:
+            place, child = 0, 1
+            while child < len(distances):
+                child += child + 1 < len(distances) and distances[child + 1] > distances[child]
+                if distances[child] <= found:
+                    break
+                distances[place], indices[place] = distances[child], indices[child]
+                place, child = child, 2 * child + 1
             distances[place], indices[place] = found, row
 
     def reach(last: float, unit: float, offset: float) -> float:
@@ -39,7 +43,7 @@ def scanning(metric: str) -> Callable:
                 for j in range(len(X)):
                     offer(distances[q], indices[q], distance(Q[q], X[j]), first + j)
                 continue
-            limit = reach(distances[q, -1], unit, offsets[q])
+            limit = reach(distances[q, 0], unit, offsets[q])
             for start in range(0, len(X), RUN):
                 some, hopeful = bounds[q, start : start + RUN], False
                 for j in range(len(some)):
@@ -47,7 +51,7 @@ def scanning(metric: str) -> Callable:
                 for j in range(len(some) if hopeful else 0):
                     if some[j] <= limit:
                         offer(distances[q], indices[q], distance(Q[q], X[start + j]), first + start + j)
-                        limit = reach(distances[q, -1], unit, offsets[q])
+                        limit = reach(distances[q, 0], unit, offsets[q])
 
     return scan
 
@@ -89,7 +93,7 @@ def count_votes(
             row = indices[q, j]
             if distances[q, j] > nearest + slack[q]:
                 break
-            if totals[labels[row]] >= most * (1.0 - 1e-9):
+            if votes[q, j] > 0.0 and totals[labels[row]] >= most * (1.0 - 1e-9):
                 if best < 0:
                     best, nearest = row, distances[q, j]
                 elif labels[row] != labels[best]:

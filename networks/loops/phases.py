@@ -8,7 +8,7 @@ import numpy as np
 from learnrules.networks import enumeration
 from learnrules.rules import Correlation
 
-from .arithmetic import stream, uniform
+from .arithmetic import short, stream, uniform
 from .binding import Binding
 from .epochs import LOSS, UPDATES, Turn, clear, step_key
 from .gibbs import Links, cool, randomise
@@ -49,7 +49,7 @@ def _clamp(net: Machine, X: Array, D: Array, turn: Turn, chains: int) -> None:
                 on = (value - low) / (1.0 - low)  # a grey pixel is a probability
                 value = (
                     1.0
-                    if uniform(net.keys[chain], -2 - unit) < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off
+                    if uniform(np.uint64(net.keys[chain]), -2 - unit) < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off
                     else low
                 )
             net.states[unit, chain] = value
@@ -65,11 +65,11 @@ def annealed(net: Machine, X: Array, D: Array, turn: Turn) -> None:
     clear(net.means)
     for phase in range(2):
         for chain in range(chains):
-            keys[chain] = stream(step_key(turn, 0), 2 * chain + phase)
+            keys[chain] = short(stream(step_key(turn, 0), 2 * chain + phase))
         if phase == CLAMPED:
             _clamp(net, X, D, turn, chains)
         free = net.units[X.shape[1] + D.shape[1] if phase == CLAMPED else net.fixed :]
-        randomise(net.states, free, links.low, keys, 0)
+        randomise(net.states, free, links.low, keys)
         clear(net.pairs[phase])
         for t in range(len(net.temperatures)):
             cool(

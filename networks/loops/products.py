@@ -69,20 +69,25 @@ def magnitude(w: Array, x: Array) -> float:
 @reassociated
 def _one_by_four(x: Array, w: Array, k: int, net: Array) -> None:
     a = b = c = d = 0.0
+    p, q, r, s = w[k], w[k + 1], w[k + 2], w[k + 3]
     for j in range(len(x)):
-        a, b, c, d = (a + x[j] * w[k, j], b + x[j] * w[k + 1, j], c + x[j] * w[k + 2, j], d + x[j] * w[k + 3, j])
+        a, b, c, d = a + x[j] * p[j], b + x[j] * q[j], c + x[j] * r[j], d + x[j] * s[j]
     net[k], net[k + 1], net[k + 2], net[k + 3] = a, b, c, d
 
 
 @reassociated
 def _two_by_four(x: Array, y: Array, w: Array, k: int, net: Array, other: Array) -> None:
     a = b = c = d = e = f = g = h = 0.0
+    p, q, r, s = w[k], w[k + 1], w[k + 2], w[k + 3]
     for j in range(len(x)):
-        p, q, r, s = w[k, j], w[k + 1, j], w[k + 2, j], w[k + 3, j]
-        a, b, c, d = a + x[j] * p, b + x[j] * q, c + x[j] * r, d + x[j] * s
-        e, f, g, h = e + y[j] * p, f + y[j] * q, g + y[j] * r, h + y[j] * s
+        a, b, c, d = a + x[j] * p[j], b + x[j] * q[j], c + x[j] * r[j], d + x[j] * s[j]
+        e, f, g, h = e + y[j] * p[j], f + y[j] * q[j], g + y[j] * r[j], h + y[j] * s[j]
     net[k], net[k + 1], net[k + 2], net[k + 3] = a, b, c, d
     other[k], other[k + 1], other[k + 2], other[k + 3] = e, f, g, h
+
+
+def _forward_unit(x: Array, w: Array, net: Array) -> None:
+    net[0, 0] = dot(x[0], w[0])
 
 
 def _forward_row(x: Array, w: Array, net: Array) -> None:
@@ -105,7 +110,7 @@ def _forward(x: Array, w: Array, net: Array) -> None:
 
 
 @reassociated
-def _add_mixtures(shares: Array, rows: Array, out: Array) -> None:
+def add_mixtures(shares: Array, rows: Array, out: Array) -> None:
     """out += shares·rows, four rows into two at a time."""
     pairs, fours = len(out) - len(out) % 2, len(rows) - len(rows) % 4
     for k in range(0, fours, 4):
@@ -126,11 +131,11 @@ def _add_mixtures(shares: Array, rows: Array, out: Array) -> None:
 
 def _backward(delta: Array, w: Array, error: Array) -> None:
     clear(error)
-    _add_mixtures(delta, w, error)
+    add_mixtures(delta, w, error)
 
 
 def _outer(push: Array, x: Array, dw: Array, scratch: Array) -> None:
-    _add_mixtures(push.T, x, dw)
+    add_mixtures(push.T, x, dw)
 
 
 @calls_blas
@@ -151,6 +156,7 @@ def _blas_backward(delta: Array, w: Array, error: Array) -> None:
     np.dot(delta, w, error)
 
 
+ONE_UNIT = Products(_forward_unit, _backward, _outer)
 ONLINE = Products(_forward_row, _backward, _outer)
 TILED = Products(_forward, _backward, _outer)
 BLAS = Products(_blas_forward, _blas_backward, _blas_outer)

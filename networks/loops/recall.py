@@ -4,7 +4,7 @@ Both take the weights with a row for each *sending* unit, since a flip adds one 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,46 +14,53 @@ from .arithmetic import snapped, stream, uniform
 from .binding import Binding
 from .epochs import arrange
 from .gibbs import flip_chance
+from .products import add_mixtures
 
 Array = np.ndarray
 TIES = ("keep", "low", "high", "zero")
 SETTLED, CYCLE, UNSETTLED = range(3)
 
 
-def storing(binding: Binding) -> Callable:
-    """Build the loop that adds pairs of patterns to the rows of some sending units."""
-    build, change = binding.builder(), binding.kind.change
+class Pairs(NamedTuple):
+    X: Array  # what the sending units show, a row for each pattern
+    Y: Array
+    fields: Array  # under the pattern, for a rule that reads them
+    mean: float
+    diagonal: bool
 
-    def store(
-        values: tuple,
-        rate: float,
-        sent: Array,
-        first: int,
-        X: Array,
-        Y: Array,
-        fields: Array,
-        mean: float,
-        diagonal: bool,
-    ) -> None:
-        rule = build(rate, values)
-        for j in range(first, first + len(sent)):
-            w = sent[j - first]
-            for p in range(len(X)):
-                x, y, back = X[p, j], Y[p], fields[min(j, len(fields) - 1)]
+
+def storing(binding: Binding) -> Callable:
+    """Build the loop that adds pairs of patterns to the rows of the sending units from `first` on."""
+    build, change, proportional = binding.builder(), binding.kind.change, binding.analysis.proportional
+
+    def asked(rule: Any, w: float, x: float, y: float, net: float, back: float, mean: float) -> float:
+        return change(rule, Synapse(w, x, y, y, net, 1.0, 0.0, 0.0, mean, 1.0, 1.0, mean, 0.0, back))
+
+    def store(values: tuple, rate: float, sent: Array, first: int, pairs: Pairs, pushes: Array) -> None:
+        rule, (X, Y, fields, mean, diagonal) = build(rate, values), pairs
+        if proportional:
+            for p in range(len(Y)):
+                for k in range(Y.shape[1]):
+                    pushes[p, k] = asked(rule, 0.0, 1.0, Y[p, k], fields[k], 0.0, mean)
+            for j in range(0, len(sent), 8):  # a few rows at a time stay in the cache
+                add_mixtures(X.T[first + j :], pushes, sent[j : j + 8])
+        for j in range(len(sent)):
+            w, back = sent[j], fields[min(first + j, len(fields) - 1)]
+            for p in range(0 if proportional else len(X)):
+                x, y = X[p, first + j], Y[p]
                 for k in range(len(w)):
-                    seen = Synapse(w[k], x, y[k], y[k], fields[k], 1.0, 0.0, 0.0, mean, 1.0, 1.0, mean, 0.0, back)
-                    w[k] += change(rule, seen)
+                    w[k] += asked(rule, w[k], x, y[k], fields[k], back, mean)
             for k in range(len(w)):
                 w[k] = snapped(w[k], rate)
             if not diagonal:
-                w[j] = 0.0
+                w[first + j] = 0.0
 
     return store
 
 
 class Dynamics(NamedTuple):
     sent: Array
-    size: Array  # Σ|w| + |b| of each unit, against which its field may be a rounding error
+    size: Array  # at least Σ|w| + |b| for each unit, against which its field may be a rounding error
     low: float
     tie: int
     together: bool

@@ -19,8 +19,9 @@ class RBM(Boltzmann):
 
     @staticmethod
     def usual_rate(job: Job) -> float:
-        """1 / √inputs, at most 0.5; at most 0.04 with persistent chains, which must keep up with the weights"""
-        return min(0.04 if job.persistent else 0.5, job.inputs**-0.5)
+        """1 / √inputs, at most 0.5; at most 0.04 with persistent chains, which must keep up; an eighth for ±1 units"""
+        rate = min(0.04 if job.persistent else 0.5, job.inputs**-0.5)
+        return rate if job.coding == "binary" else rate / 8  # ±1 units feel a change of weight far more
 
     name = "rbm"
     source = "Hinton (2002), Training products of experts by minimizing contrastive divergence"
