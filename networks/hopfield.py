@@ -174,16 +174,17 @@ class Hopfield(Network):
             using.temperature,
             keys_for(using.random_state, SAMPLING)[0],
         )
-        states, fields, ends = start.copy(), start @ w.T + energy.b, np.zeros((len(start), 2), np.int64)
+        states, ends = start.copy(), np.zeros((len(start), 2), np.int64)
         sweeps = using.sweeps if using.temperature else min(using.sweeps, 4)
         seconds, visits = (len(start) * sweeps * n * (2e-5 + 1e-7 * n), np.empty((0, 3)) if log is None else log)
 
         def run(part: slice) -> None:
+            fields = start[part] @ w.T + energy.b
             _settle(
                 seconds,
                 net,
                 states[part],
-                fields[part],
+                fields,
                 sequence,
                 sequence.copy(),
                 np.empty((3, n)),

@@ -98,11 +98,12 @@ class Memory(Network):
             for queries in np.array_split(pending, min(len(pending), 1 + len(pending) * count // 2**21)):
                 part = Q if len(queries) == len(Q) else Q[queries]
                 distances, found = search.nearest(part, count)
-                voters: Any = 1 if group is None else copies[found]
+                voters: Any = True if group is None else copies[found]
                 if without_self:
                     voters = voters - (found == (queries if group is None else group[queries])[:, None])
-                kth = k - 1 if np.isscalar(voters) else (np.cumsum(voters, axis=1) < k).sum(axis=1)
-                edge = distances[np.arange(len(part)), kth]
+                edge = distances[:, min(k, count) - 1]
+                if voters is not True:
+                    edge = distances[np.arange(len(part)), (np.cumsum(voters, axis=1) < k).sum(axis=1)]
                 size = 1.0 if metric in ("cosine", "hamming") else np.sqrt(np.einsum("ij,ij->i", part, part))
                 slack = ROUNDING * edge + 4 * np.finfo(float).eps * size
                 within = distances <= (edge + slack)[:, None]

@@ -209,7 +209,7 @@ class EpochRun(Run):
             likely, ahead if self.job.stop == "none" else 20 * self.steps_per_epoch
         )
         searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        steps = min(steps, 64 if engine.kernel.interprets(seconds) else int(5e8 / (engine.cost * searches + 500)) + 1)
+        steps = min(steps, 64 if engine.kernel.interprets(seconds) else int((2e9 if engine.blas else 5e8) / (engine.cost * searches + 500)) + 1)
         covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))

@@ -1,5 +1,7 @@
 """The command line: a thin front on the library."""
 
+import copy
+import inspect
 import io
 import logging
 import sys
@@ -10,16 +12,26 @@ from typing import Any
 
 import click
 
-from learnrules.rules.errors import DataError, LearnRulesError, PluginError, SettingError
-from learnrules.rules.plugins import load_plugin
+import learnrules as lr
 
-from .output import note
+COMMANDS = {
+    "compare": ("many", "Compare rules side by side, by default on AND and XOR."),
+    "train": ("single", "Train one network, and say how it did and why."),
+    "plot": ("single", "Draw the decision boundary, or another picture of a run."),
+    "trace": ("single", "Show the working, step by step."),
+    "predict": ("files", "Apply a saved model to new rows."),
+    "recall": ("recurrent", "Store patterns in a Hopfield net, and recall them."),
+    "anneal": ("recurrent", "Find low-energy states of couplings, or large cuts of a graph."),
+    "sweep": ("many", "Repeat a run over seeds and settings."),
+    "data": ("files", "Show how a file is read, or list the built-in sets."),
+    "rules": ("browse", "List the rules, or give one's formula, settings and source."),
+    "demo": ("browse", "List the demos, or run one."),
+    "play": ("play", "Watch any rule learn, in the browser."),
+}
 
-MODULES = {
-    "compare": "many", "train": "single", "plot": "single", "trace": "single", "predict": "files", "recall": "recurrent",
-    "anneal": "recurrent", "sweep": "many", "data": "files", "rules": "browse", "demo": "browse",
-    "play": "play",
-}  # fmt: skip
+
+def note(text: str) -> None:
+    import_module(".output", __name__).note(text)
 
 
 class Notes(logging.Handler):
@@ -35,12 +47,22 @@ class Notes(logging.Handler):
 
 class Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(MODULES)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f".{MODULES[name]}", __name__), name) if name in MODULES else None
+        """A command's docstring goes on from its summary here, which `--help` lists without importing any."""
+        if name not in COMMANDS:
+            return None
+        module, summary = COMMANDS[name]
+        command = copy.copy(getattr(import_module(f".{module}", __name__), name))
+        command.help = f"{summary}\n\n{inspect.cleandoc(command.help or '')}"
+        return command
 
-    def main(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="replace")
@@ -50,15 +72,17 @@ class Program(click.Group):
         log.addHandler(handler)
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)  # type: ignore[assignment]
+                warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
                 return super().main(*arguments, **options)
-        except (LearnRulesError, MemoryError) as error:
+        except (ValueError, MemoryError) as error:
+            if not isinstance(error, lr.LearnRulesError | MemoryError):
+                raise
             note(
                 f"Error: {error}"
-                if isinstance(error, LearnRulesError)
+                if isinstance(error, lr.LearnRulesError)
                 else "Error: out of memory. Use fewer rows or units."
             )
-            sys.exit(2 if isinstance(error, SettingError) else 1)
+            sys.exit(2 if isinstance(error, lr.SettingError) else 1)
         finally:
             log.removeHandler(handler)
 
@@ -69,10 +93,10 @@ class Program(click.Group):
             place = words.index("--plugin")
             path, words = words[place + 1], words[:place] + words[place + 2 :]
             if not Path(path).is_file():
-                raise DataError(f"There is no plug-in file {path}. Check its name and folder.")
+                raise lr.DataError(f"There is no plug-in file {path}. Check its name and folder.")
             try:
-                load_plugin(path)
-            except PluginError as error:
+                lr.load_plugin(path)
+            except lr.PluginError as error:
                 note(f"{error}\nGoing on without it.")
         return super().parse_args(ctx, words)
 

@@ -20,7 +20,6 @@ from .output import show
 @click.argument("name", required=False)
 @as_json
 def rules(name: str | None, json: bool) -> None:
-    """List the rules, or give one's formula, settings and source."""
     if json:
         click.echo(export.as_json(catalogue.describe(name) if name else {"rules": list(catalogue.described())}))
     else:
@@ -30,7 +29,6 @@ def rules(name: str | None, json: bool) -> None:
 @click.command()
 @click.argument("name", required=False)
 def demo(name: str | None) -> None:
-    """List the demos, or run one."""
     scripts = {path.stem.replace("_", "-"): path for path in sorted(Path(demos.__file__).parent.glob("[!_]*.py"))}
     if name is None:
         lessons = {name: ast.get_docstring(ast.parse(path.read_bytes())) or "\n" for name, path in scripts.items()}

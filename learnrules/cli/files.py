@@ -23,7 +23,6 @@ from .output import check_outputs, note, show, write
 @click.argument("source", metavar="[DATA]", required=False)
 @as_json
 def data(source: str | None, json: bool, options: dict) -> None:
-    """Show how a file is read, or list the built-in sets."""
     if source is None:
         sets = [[name, " ".join(about.settings), about.help.splitlines()[0]] for name, about in BUILTIN.items()]
         click.echo(export.as_json({"data": list(BUILTIN)})) if json else show([Table(["name", "settings", ""], sets)])
@@ -84,7 +83,6 @@ def _rows_for(net: Any, source: str, options: dict) -> lr.Dataset:
 @click.option("-o", "--out", metavar="FILE", help="Write the predictions as CSV.")
 @as_json
 def predict(model: str, source: str, out: str | None, json: bool, options: dict) -> None:
-    """Apply a saved model to new rows."""
     check_outputs([out], [model, source])
     net = lr.load(model)
     rows = _rows_for(net, source, options)

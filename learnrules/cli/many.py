@@ -90,9 +90,7 @@ def compare(
     options: dict,
     **how: Any,
 ) -> None:
-    """Compare rules side by side, by default on AND and XOR.
-
-    A run is solved if it ends with no training error. Accuracy is the mean over the runs, and epochs the median.
+    """A run is solved if it ends with no training error. Accuracy is the mean over the runs, and epochs the median.
     """
     check_outputs([plot, how["out"]], [*data, how["test"]])
     check_picture(plot)
@@ -189,9 +187,7 @@ def sweep(
     options: dict,
     **how: Any,
 ) -> None:
-    """Repeat a run over seeds and settings.
-
-    Every run's row is written to sweep.csv, or to the next free name, unless -o names the file. To rank the
+    """Every run's row is written to sweep.csv, or to the next free name, unless -o names the file. To rank the
     settings, hold rows out with --validation 0.2.
     """
     names = itertools.chain(["sweep.csv"], (f"sweep-{count}.csv" for count in itertools.count(2)))

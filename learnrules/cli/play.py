@@ -28,7 +28,6 @@ def listen(port: int | None) -> socket.socket:
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"[default: {USUAL_PORT}, or any free one]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def play(port: int | None, no_browser: bool) -> None:
-    """Watch any rule learn, in the browser."""
     with listen(port) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         click.echo(f"The playground is at {address} (Ctrl-C stops it)")

@@ -51,7 +51,6 @@ def recall(
     settings: dict,
     options: dict,
 ) -> None:
-    """Store patterns in a Hopfield net, and recall them from probes."""
     out = out or ("recall.gif" if animate else None if json else "recall.png")
     check_outputs([out, save], [patterns, probe])
     check_picture(out, animate)
@@ -122,9 +121,7 @@ def recall(
 @click.option("-o", "--out", "--plot", metavar="FILE", help="Draw the energy against the temperature.")
 @as_json
 def anneal(graph: str, runs: int, sweeps: int, annealing: str, seed: int, out: str | None, json: bool) -> None:
-    """Find low-energy states of couplings, or large cuts of a graph.
-
-    GRAPH is a symmetric matrix of couplings, or a list of edges `i j weight` whose couplings are minus the weights.
+    """GRAPH is a symmetric matrix of couplings, or a list of edges `i j weight` whose couplings are minus the weights.
     """
     check_outputs([out], [graph])
     check_picture(out)

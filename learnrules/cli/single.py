@@ -110,7 +110,6 @@ def train(
     settings: dict,
     options: dict,
 ) -> None:
-    """Train one network, and say how it did and why."""
     check_outputs([save, history, plot], [data, test])
     check_picture(plot)
     run = prepare(rule, source_of(data, inputs, desired, options)[0], network, settings, options, test)
@@ -178,9 +177,7 @@ def plot(
     settings: dict,
     options: dict,
 ) -> None:
-    """Draw the decision boundary, or another picture of a run.
-
-    `plot activations` and `plot losses` draw those functions with their slopes; DATA may then list some.
+    """`plot activations` and `plot losses` draw those functions with their slopes; DATA may then list some.
     """
     from learnrules import plots
 
@@ -226,9 +223,7 @@ def trace(
     options: dict,
     **shown: Any,
 ) -> None:
-    """Show the working, step by step.
-
-    Where you are silent it assumes what a textbook would, and it states the settings in force.
+    """Where you are silent it assumes what a textbook would, and it states the settings in force.
     """
     check_outputs([out], [data])
     unlabelled, matrix_given = data is None and desired is None, "weights" in settings

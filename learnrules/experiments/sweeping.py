@@ -234,7 +234,7 @@ def execute(
             and setup.test is None
             and suits_lanes(setup.with_settings().net, setup.data.X, setup.y)
         )
-        size, seeds = (2 if runs >= 16 * LANES else 1) * LANES if lanes else 1, range(first, first + runs)
+        size, seeds = (4 if runs >= 16 * LANES else 1) * LANES if lanes else 1, range(first, first + runs)
         pieces += [replace(task, seeds=seeds[start : start + size]) for start in range(0, runs, size)]
     finished: dict[int, list[Row]] = {}
     done, blank = 0, dict.fromkeys(names)

@@ -146,7 +146,7 @@ def learning_step(shape: Shape, method: Method) -> Callable:
                 if lanes == 1:
                     any_moved |= step != 0.0
                 else:
-                    changed[lane] = changed[lane] if step == 0.0 else 1.0
+                    changed[lane] += abs(step)
         if lanes == 1:
             changed[0] = 1.0 if any_moved else 0.0
 
@@ -169,7 +169,7 @@ def learning_step(shape: Shape, method: Method) -> Callable:
             marks = net.means[COUNT, 1:]
             descend(net, turn, share, marks)
             for lane in range(lanes):
-                tally[UPDATES, lane] += marks[lane]
+                tally[UPDATES, lane] += 1.0 if marks[lane] != 0.0 else 0.0
                 marks[lane] = 0.0
         else:
             tally[UPDATES, 0] += 1.0 if changed else 0.0

@@ -119,7 +119,7 @@ def epoch_loop(
         for lane in range(lanes):
             if log.stop[lane] == RUNNING:
                 log.epochs[lane] += 1
-                log.updates[lane] += log.tally[UPDATES, lane]
+                log.updates[lane] += np.int64(log.tally[UPDATES, lane])
                 log.stop[lane] = verdict(plan, log, log.measured if measures else log.tally, lane, seen, step)
                 running |= log.stop[lane] == RUNNING
                 if lanes > 1 and log.stop[lane] != RUNNING:
@@ -133,7 +133,7 @@ def epoch_loop(
         while running and step < last and epoch - start < len(log.rates):
             if row == 0:
                 clear(log.tally)
-                for lane in range(lanes):
+                for lane in range(0 if plan.order == GIVEN else lanes):
                     arrange(log.order[lane], plan.order, epoch, stream(log.keys[lane], 2 * step))
             count, found = min(plan.batch, plan.rows - row), True
             if hunts:
@@ -190,7 +190,7 @@ def arrange(order: np.ndarray, how: int, epoch: int, key: Any) -> None:
 
 def verdict(plan: Plan, log: Log, now: np.ndarray, lane: int, seen: int, step: int) -> int:
     """Why a lane stops after this epoch, if it does. `now` holds the tallies of its present weights."""
-    loss, before = log.tally[LOSS, lane] / max(seen, 1), log.previous[lane]
+    loss, before = log.tally[LOSS, lane] * (1.0 / np.float64(max(seen, 1))), log.previous[lane]
     log.previous[lane] = loss
     if not loss <= plan.limit:
         return DIVERGED

@@ -1,0 +1,45 @@
+"""The manual stays true."""
+
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+ROOT = Path(__file__).parent.parent
+PAGES = {page.name: page for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+
+
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[name].read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("shown", blocks("traces.md", "console"), ids=lambda shown: shown.split()[3])
+def test_a_trace_prints_what_its_page_shows(cli, shown):
+    line, output = shown.split("\n", 1)
+    assert cli(line.removeprefix("$ learnrules ")).stdout == output
+
+
+@pytest.mark.parametrize("name", ["README.md", "using.md", "sweeps.md"])
+def test_the_python_of_a_page_runs(name, folder, capsys):
+    exec("\n".join(blocks(name, "python")), {})
+    assert capsys.readouterr().out
+
+
+def test_the_plug_in_of_the_manual_works(cli, folder):
+    (folder / "instar.py").write_text(blocks("writing-a-rule.md", "python")[0])
+    assert "η·y·(x − w)" in cli("--plugin instar.py trace instar and").stdout
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", PAGES[name].read_text("utf-8"))
+    assert [link for link in links if not (PAGES[name].parent / link).exists()] == []
+
+
+def test_the_notebook_runs(folder, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")
+    notebook = NotebookClient(nbformat.read(ROOT / "docs" / "tour.ipynb", 4), timeout=600).execute()
+    shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("image/png" in data for data in shown) >= 3 and sum("text/html" in data for data in shown) == 3
