@@ -115,7 +115,9 @@ def sanger():
             w += np.outer(1e-3 * y, x) - np.tril(np.outer(1e-3 * y, y)) @ w
         return judge(w)
 
-    return lambda: judge(lr.network("sanger", weights=start, rate=1e-3, epochs=1, order="given").fit(X).weights_[0]), peer
+    return lambda: judge(
+        lr.network("sanger", weights=start, rate=1e-3, epochs=1, order="given").fit(X).weights_[0]
+    ), peer
 
 
 @job("Online 10 × 10 map, 20,000 images", "MiniSom", 20, "quantisation error", -0.02)
@@ -135,7 +137,9 @@ def som():
         model.train(X, len(X))
         return judge(model.get_weights().reshape(100, 784))
 
-    net = lr.network("som", units=(10, 10), weights=start, rate=0.5, schedule="linear", radius=1, epochs=1, order="given")
+    net = lr.network(
+        "som", units=(10, 10), weights=start, rate=0.5, schedule="linear", radius=1, epochs=1, order="given"
+    )
     return lambda: judge(net.fit(X).weights_[0]), peer
 
 
@@ -205,7 +209,9 @@ def backprop(sizes, batch):
 
     X, y, Q, truth = images()
     X, y = X[: len(X) // batch * batch], y[: len(X) // batch * batch]
-    net = lr.network("backprop", hidden=sizes, activation="relu", optimizer="sgd", rate=0.05, batch=batch, order="given")
+    net = lr.network(
+        "backprop", hidden=sizes, activation="relu", optimizer="sgd", rate=0.05, batch=batch, order="given"
+    )
     start = [(jnp.array(w.T), jnp.zeros(len(w))) for w in net.set_params(epochs=0).fit(X, y).weights_]
     batches = jnp.array(X.reshape(-1, batch, 784)), jnp.array(y.reshape(-1, batch))
 
@@ -257,19 +263,31 @@ def xor():
 
     def peer():
         ends = jax.block_until_ready(train(start))
-        return lambda: np.mean(((jax.vmap(lambda p: jax.vmap(output, (None, 0))(p, X), 1)(ends) > 0.5) == y).all(axis=1))
+        return lambda: np.mean(
+            ((jax.vmap(lambda p: jax.vmap(output, (None, 0))(p, X), 1)(ends) > 0.5) == y).all(axis=1)
+        )
 
     def ours():
-        rule = "backprop:hidden=2,activation=sigmoid,loss=squared,optimizer=sgd,rate=0.5,batch=1,order=given,init=uniform"
+        rule = (
+            "backprop:hidden=2,activation=sigmoid,loss=squared,optimizer=sgd,rate=0.5,batch=1,order=given,init=uniform"
+        )
         result = lr.sweep(rule, (np.array(X), np.array(y, int)), runs=4096, epochs=2000)
         return lambda: result.summary[0]["success"]
 
     return ours, peer
 
 
-@job("`learnrules train perceptron and`, whole process", "Python importing scikit-learn's `Perceptron`", 4, "exit status", 0)
+@job(
+    "`learnrules train perceptron and`, whole process",
+    "Python importing scikit-learn's `Perceptron`",
+    4,
+    "exit status",
+    0,
+)
 def start_up():
     def side(*arguments):
         return lambda: subprocess.run([sys.executable, *arguments], capture_output=True).returncode.conjugate
 
-    return side("-m", "learnrules", "train", "perceptron", "and"), side("-c", "from sklearn.linear_model import Perceptron")
+    return side("-m", "learnrules", "train", "perceptron", "and"), side(
+        "-c", "from sklearn.linear_model import Perceptron"
+    )

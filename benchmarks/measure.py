@@ -53,7 +53,15 @@ def main(names):
         shortfall = (peer_result - our_result) * (1 if job.slack > 0 else -1)
         fair &= (equal := shortfall <= abs(job.slack))
         result = f"{job.quality} {peer_result:.4g} / {our_result:.4g}" + " **worse**" * (not equal)
-        cells = [job.title, job.peer, f"{peer:.3g} s", f"{ours:.3g} s", f"**{peer / ours:.1f}×**", f"{job.goal:g}×", result]
+        cells = [
+            job.title,
+            job.peer,
+            f"{peer:.3g} s",
+            f"{ours:.3g} s",
+            f"**{peer / ours:.1f}×**",
+            f"{job.goal:g}×",
+            result,
+        ]
         lines.append(f"| {' | '.join(cells)} | {memory / 1e6:.0f} MB | {compiling:.0f} s |")
         print(lines[-1], flush=True)
     if not names:

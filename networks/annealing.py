@@ -9,10 +9,9 @@ from learnrules.rules.errors import DataError
 
 from .jit import Kernel
 from .limits import require_memory
-from .loops.arithmetic import aligned, keys_for, short, stream
+from .loops.arithmetic import SAMPLING, aligned, keys_for, short, stream
 from .loops.gibbs import Links, cool, randomise
 from .settings import SETTINGS
-from .stepwise import SAMPLING
 from .threads import cores, in_parallel
 
 
@@ -79,7 +78,10 @@ def run_chains(
     """
     real, size = precision(links.biases), len(links.others) + 20 * len(units)
     seconds = 1e-6 * size * len(temperatures) * len(states)
-    kernel, keys = _sampler(real, links.biases.dtype, seconds < 1), short(stream(keys_for(seed, SAMPLING), np.arange(len(states))))
+    kernel, keys = (
+        _sampler(real, links.biases.dtype, seconds < 1),
+        short(stream(keys_for(seed, SAMPLING), np.arange(len(states)))),
+    )
     width = min(64, 32 * -(-len(states) // (32 * cores())))
     blocks = [slice(first, first + width) for first in range(0, len(states), width)]
     columns = [aligned(states[block].T.shape, links.biases.dtype, states[block].T) for block in blocks]
@@ -88,7 +90,10 @@ def run_chains(
 
     def run(job: tuple[int, int]) -> None:
         index, first = job
-        some, field = (temperatures[first : first + stride].astype(real), aligned(columns[index].shape[1:], links.biases.dtype))
+        some, field = (
+            temperatures[first : first + stride].astype(real),
+            aligned(columns[index].shape[1:], links.biases.dtype),
+        )
         part = log[first * len(units) :] if index == 0 else log[:0]
         kernel(seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
 
@@ -135,7 +140,9 @@ def anneal(
         temperatures[len(temperatures) - min(5, (sweeps + 9) // 10) :] = cold / 1000  # end on a minimum
     else:
         temperatures = np.array(annealing)
-    links = links_of(entries.row[between], entries.col[between], weights / unit, np.zeros(n, np.int16 if whole else np.float32), -1)
+    links = links_of(
+        entries.row[between], entries.col[between], weights / unit, np.zeros(n, np.int16 if whole else np.float32), -1
+    )
     states, rough = np.empty((runs, n), np.int8), (w / unit).astype(np.float32)
     seen = run_chains(
         links,

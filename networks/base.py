@@ -1,7 +1,6 @@
 """The interface that every network shares."""
 
 import contextlib
-import dataclasses
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from learnrules.rules import Rule, described
-from learnrules.rules.errors import DataError, NotFittedError, SettingError
+from learnrules.rules.errors import DataError, NotFittedError
 from learnrules.rules.plugins import Plugin
 
 from . import inputs
@@ -22,6 +21,7 @@ from .job import Job
 from .runs import Result, Run, Step
 from .splits import hold_out
 
+STRUCTURE = ("task", "scale", "hidden", "units", "sampling", "coding")  # what the first piece settles
 LARGE = 2**22  # beyond this many cells, `fit` looks for NaN on another core while it trains
 
 
@@ -187,7 +187,7 @@ class Network(Estimator):
     def _resume(self, X: Any, y: Any) -> Run:
         job = Job(self, self._admit(X))
         job.piece = True
-        fixed = {name: getattr(self._using, name) for name in ("task", "scale")}
+        fixed = {name: value for name, value in vars(self._using).items() if name in STRUCTURE}
         derived = {name: value for name, value in vars(self._using).items() if value is not None}
         job.given = derived | job.given | fixed
         self._take_targets(job, y, self._using.task)
@@ -225,7 +225,7 @@ class Network(Estimator):
         """Fix the settings in force."""
         own = {name: getattr(job, name) for name in job.rule.settings() if name not in self.settings}
         using = {name: getattr(job, name) for name in self.settings if name not in ("weights", "biases")}
-        self.rule_ = dataclasses.replace(job.rule, **own) if own else job.rule
+        self.rule_ = job.rule.but(**own)
         self._using = SimpleNamespace(**own, **using)
         self.settings_ = {name: plain(value) for name, value in vars(self._using).items()}
 
@@ -326,11 +326,3 @@ def classifies(network: Network) -> bool:
     if network.__sklearn_is_fitted__():
         return hasattr(network, "classes_")
     return network.resolved()[1].get("task", "classify") == "classify"
-
-
-def need_shape(name: str, given: np.ndarray, shape: tuple[int, ...], meaning: str) -> np.ndarray:
-    """The given starting values, if they have this shape."""
-    if given.shape != shape:
-        found, wanted = (" × ".join(map(str, sides)) for sides in (given.shape, shape))
-        raise SettingError(f"{name} is {found}, but must be {wanted}: {meaning}.")
-    return given

@@ -55,7 +55,7 @@ class Bidirectional(Network):
     def _resonate(self, known: np.ndarray, side: int) -> np.ndarray:
         """It is a Hopfield net with no links inside a layer, whose unknown layer starts at 0 and goes first."""
         w = self.weights_[0].T if side else self.weights_[0]
-        (m, n), low, high = w.shape, *self.levels_[side]
+        (m, n), (low, high) = w.shape, self.levels_[side]
         if known.shape[1] != n or known.min() < low or known.max() > high:
             raise DataError(f"A probe of this layer has {n} values, from {low:g} to {high:g}.")
         states = np.hstack([np.zeros((len(known), m)), to_states(known, self.levels_[side], -1)])

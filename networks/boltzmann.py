@@ -13,19 +13,19 @@ from learnrules.rules.settings import Setting
 
 from . import enumeration
 from .annealing import falling, links_of
-from .base import need_shape
 from .distribution import Distribution
+from .epoch_run import Engine, EpochRun
 from .jit import Kernel
 from .job import Job
 from .levels import find_levels, low_state
 from .limits import require_memory
 from .loops import contrastive, phases, products
-from .loops.arithmetic import aligned, keys_for
+from .loops.arithmetic import STARTING, aligned, keys_for
 from .loops.binding import Binding, bind
 from .loops.epochs import epoch_loop
 from .settings import SETTINGS, STEPWISE, settings
-from .starts import random_weights
-from .stepwise import STARTING, Engine, EpochRun, split
+from .starts import need_shape, random_weights
+from .stepwise import split
 
 
 @functools.cache
@@ -89,10 +89,8 @@ class Boltzmann(Distribution):
     def _create(self, job: Job) -> None:
         if job.teacher and not job.classes:
             raise SettingError("A Boltzmann machine's units are binary, so it can classify but not regress.")
-        visible, layered = (
-            job.inputs + (job.classes if job.classes > 2 else int(job.teacher)),
-            job.sampling == "contrastive",
-        )
+        visible = job.inputs + (job.classes if job.classes > 2 else int(job.teacher))
+        layered = job.sampling == "contrastive"
         given = job.weights[0] if job.weights else None if isinstance(job.links, str) else job.links
         if given is not None and "hidden" not in job.given:
             job.hidden = (max(0, len(given) - visible * (not layered)),)
@@ -118,9 +116,8 @@ class Boltzmann(Distribution):
             if not layered and (w.diagonal().any() or (w != w.T).any()):
                 raise SettingError("A Boltzmann machine's weights must be symmetric, with zeros on the diagonal.")
         else:
-            w = random_weights(job.init, *shape, keys_for(job.random_state, STARTING))[..., 0] / (
-                10 if job.inputs > 30 and "init" not in job.given else 1
-            )
+            w = random_weights(job.init, shape[0], shape[1], keys_for(job.random_state, STARTING))[..., 0]
+            w /= 10 if job.inputs > 30 and "init" not in job.given else 1  # many inputs would saturate the units
             w = w if layered else (np.tril(w) + np.tril(w).T) * self._linked(job, n, visible)
         sizes = [hidden, visible] if layered else [n]
         given_biases = job.biases or [np.zeros(size) for size in sizes]
@@ -132,7 +129,7 @@ class Boltzmann(Distribution):
         ]
 
     def _find_levels(self, job: Job) -> np.ndarray:
-        """Two-valued inputs are the two states. Others are clamped as they are, or without targets are probabilities."""
+        """Two-valued inputs are the two states. Others are clamped as they are; without targets, as chances."""
         levels, own = find_levels(job.X), np.array([low_state(job.coding), 1.0])
         if job.X.min() == job.X.max() and job.X.min() in own:
             return own
@@ -154,67 +151,73 @@ class Boltzmann(Distribution):
         return linked
 
     def _engine(self, job: Job) -> Engine:
-        parameters, binding, low = self._packed(), bind(self.rule_), low_state(job.coding)
-        real, fixed, rows = parameters.dtype.type, job.inputs * job.teacher, job.batch_rows * job.chains
+        parameters, binding = self._packed(), bind(self.rule_)
+        real: Any = parameters.dtype.type
         job.X = self._states(job.X.astype(real, copy=False))
         D = self._codes()[self._indices(job.y)].astype(real) if job.teacher else np.empty((job.rows, 0), real)
-        w, *biases = split(parameters, [part.shape for part in [*self.weights_, *self.biases_]])
-        require_memory(40 * rows * sum(w.shape), "So many chains", "Use fewer chains, or a smaller batch.")
-        if job.sampling == "contrastive":
-            hidden, visible = w.shape
-            chain = self.state_.get("chain", np.full((rows, hidden), low, real))
-            self.state_["chain"] = chain = np.resize(chain, (max(rows, len(chain)), hidden))
-            net: Any = contrastive.Restricted(
-                parameters,
-                w,
-                *biases,
-                aligned((2 * rows, visible), real),
-                *np.zeros((2, 2 * rows, hidden), real),
-                chain,
-                np.empty((3, *w.shape), real),
-                real(low),
-                real(job.temperature),
-                job.k,
-                job.chains,
-                fixed,
-                job.persistent,
-                job.bias is True,
-            )
-            cost = (3 + 2 * job.k) * rows * (w.size + 5.0 * sum(w.shape))
-            size = "small" if w.size <= 128 else "blas" if rows * w.size >= 2**23 else "tiled"
-        else:
-            n, chains = len(w), rows
-            linked = self._linked(job, n, job.inputs + D.shape[1])
-            receivers, senders = np.nonzero(linked * (np.arange(n) >= fixed)[:, None])
-            cooling = (
-                falling(job.annealing, 4 * job.temperature, job.temperature, job.sweeps)
-                if isinstance(job.annealing, str)
-                else job.annealing
-            )
-            temperatures = np.append(cooling, [job.temperature] * job.samples)
-            net = phases.Machine(
-                parameters,
-                w,
-                links_of(receivers, senders, w[receivers, senders], biases[0], low),
-                np.zeros((2, n, n)),
-                np.zeros((2, n)),
-                np.zeros((n, chains)),
-                np.zeros(chains, np.uint32),
-                np.zeros(chains),
-                temperatures,
-                np.zeros((2, len(temperatures) * n * (len(temperatures) * n < 10**5), 5)),
-                np.arange(n),
-                job.samples,
-                fixed,
-                *job.flip or (0.0, 0.0),
-                job.bias is True,
-            )
-            cost, size = (
-                2.0 * len(temperatures) * chains * (len(senders) / 4 + 5 * (n - fixed)),
-                "small" if chains <= 8 else "tiled",
-            )
-        kernel = _trainer(binding, job.sampling, real, size)
-        return Engine(kernel, binding.values(self.rule_, real), net, D, cost, ("loss", "updates", "length"), blas=size == "blas")
+        parts, chains = (
+            split(parameters, [part.shape for part in [*self.weights_, *self.biases_]]),
+            job.batch_rows * job.chains,
+        )
+        require_memory(40 * chains * sum(parts[0].shape), "So many chains", "Use fewer chains, or a smaller batch.")
+        buffers = self._restricted if job.sampling == "contrastive" else self._machine
+        net, cost, size = buffers(job, parameters, parts, chains)
+        kernel, watched = _trainer(binding, job.sampling, real, size), ("loss", "updates", "length")
+        return Engine(kernel, binding.values(self.rule_, real), net, D, cost, watched, blas=size == "blas")
+
+    def _restricted(self, job: Job, parameters: np.ndarray, parts: list, chains: int) -> tuple[Any, float, str]:
+        """The buffers of contrastive sampling, the cost of a step, and the size of its products."""
+        (w, hidden_biases, visible_biases), real, low = parts, parameters.dtype.type, low_state(job.coding)
+        earlier = self.state_.get("chain", np.full((chains, len(w)), low))
+        self.state_["chain"] = np.resize(earlier, (max(chains, len(earlier)), len(w))).astype(real)
+        net = contrastive.Restricted(
+            parameters=parameters,
+            w=w,
+            hidden_biases=hidden_biases,
+            visible_biases=visible_biases,
+            v=aligned((2 * chains, w.shape[1]), real),
+            h=np.zeros((2 * chains, len(w)), real),
+            push=np.zeros((2 * chains, len(w)), real),
+            chain=self.state_["chain"],
+            pairs=np.empty((3, *w.shape), real),
+            low=real(low),
+            temperature=real(job.temperature),
+            k=job.k,
+            chains=job.chains,
+            fixed=job.inputs * job.teacher,
+            persistent=job.persistent,
+            biased=job.bias is True,
+        )
+        size = "small" if w.size <= 128 else "blas" if chains * w.size >= 2**23 else "tiled"
+        return net, (3 + 2 * job.k) * chains * (w.size + 5.0 * sum(w.shape)), size
+
+    def _machine(self, job: Job, parameters: np.ndarray, parts: list, chains: int) -> tuple[Any, float, str]:
+        """The same for annealed and for exact sampling."""
+        (w, biases), n, fixed, T = parts, len(parts[0]), job.inputs * job.teacher, job.temperature
+        receivers, senders = np.nonzero(self._linked(job, n, n - sum(job.hidden)) * (np.arange(n) >= fixed)[:, None])
+        cooling = falling(job.annealing, 4 * T, T, job.sweeps) if isinstance(job.annealing, str) else job.annealing
+        temperatures, (flip_on, flip_off) = np.append(cooling, [T] * job.samples), job.flip or (0.0, 0.0)
+        visits = len(temperatures) * n
+        net = phases.Machine(
+            parameters=parameters,
+            w=w,
+            links=links_of(receivers, senders, w[receivers, senders], biases, low_state(job.coding)),
+            pairs=np.zeros((2, n, n)),
+            means=np.zeros((2, n)),
+            states=np.zeros((n, chains)),
+            keys=np.zeros(chains, np.uint32),
+            field=np.zeros(chains),
+            temperatures=temperatures,
+            log=np.zeros((2, visits * (visits < 10**5), 5)),
+            units=np.arange(n),
+            samples=job.samples,
+            fixed=fixed,
+            flip_on=flip_on,
+            flip_off=flip_off,
+            biased=job.bias is True,
+        )
+        cost = 2.0 * len(temperatures) * chains * (len(senders) / 4 + 5 * (n - fixed))
+        return net, cost, "small" if chains <= 8 else "tiled"
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
         net, n = run.engine.net, len(rows) * run.job.chains

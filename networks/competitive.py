@@ -12,17 +12,17 @@ from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.formula import analyse
 
 from . import inputs
-from .base import need_shape
+from .epoch_run import Engine, EpochRun
 from .jit import Kernel, frozen
 from .job import Job
 from .limits import require_memory
 from .loops import competition
-from .loops.arithmetic import keys_for
+from .loops.arithmetic import STARTING, keys_for
 from .loops.binding import Binding, bind
 from .loops.epochs import epoch_loop
 from .settings import SETTINGS, STEPWISE, settings
-from .starts import first_weights, sample_rows
-from .stepwise import STARTING, Engine, EpochRun, Stepwise
+from .starts import first_weights, need_shape, sample_rows
+from .stepwise import Stepwise, carried
 from .threads import in_pieces
 
 
@@ -39,7 +39,7 @@ def _measurer(metric: str, real: Any, small: bool) -> Kernel:
 def measure(X: np.ndarray, w: np.ndarray, metric: str, whole: bool = False) -> tuple[np.ndarray, ...]:
     """Each row's nearest unit, its distance from it and, if the `whole` is wanted, from every unit."""
     require_memory(whole * len(X) * len(w) * X.itemsize, "The table of distances", "Use fewer rows or units.")
-    kernel, w = _measurer(metric, X.dtype.type, X.shape[1] < 16), frozen(np.ascontiguousarray(w, X.dtype))
+    kernel, w = _measurer(metric, X.dtype, X.shape[1] < 16), frozen(np.ascontiguousarray(w, X.dtype))
     winners, least, table = (
         np.empty(len(X), np.int64),
         np.empty(len(X), X.dtype),
@@ -97,14 +97,14 @@ class Competitive(Stepwise):
         return "It needs a hidden layer." if isinstance(rule, CreditRule) else super().misfit(rule)
 
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
+        """The units may have labels that no row has."""
         if job.labels:
             try:
-                labels = np.concatenate(
-                    [labels, np.array(job.labels).astype(float if labels.dtype.kind in "biuf" else str)]
-                ).astype(labels.dtype if labels.dtype.kind != "U" else str)
+                own = np.array(job.labels).astype(float if labels.dtype.kind in "biuf" else str)
             except ValueError:
                 raise SettingError("The units' labels are text, but the targets are numbers.") from None
-        return inputs.find_classes(labels)
+            self.unit_labels_ = own if labels.dtype.kind == "U" else own.astype(labels.dtype)
+        return inputs.find_classes(np.append(labels, self.unit_labels_) if job.labels else labels)
 
     def _create(self, job: Job) -> None:
         if self.supervised and not job.classes:
@@ -114,40 +114,31 @@ class Competitive(Stepwise):
             job.units = (len(given),)
         count = math.prod(job.units)
         require_memory(32 * count * job.inputs, f"{count:,} units", "Use fewer.")
-        if (job.topology in ("line", "ring")) != (min(job.units) == 1 or len(job.units) == 1) and len(job.units) == 2:
-            raise SettingError(
-                f"A {job.topology} does not have {'x'.join(map(str, job.units))} units. Give {'one number' if job.topology in ('line', 'ring') else 'both sides'}."
-            )
+        if job.topology in ("line", "ring") and job.units[-1] != count:
+            raise SettingError(f"A {job.topology} has one row of units. Give their number, such as units={count}.")
         if job.labels and (len(job.labels) != count or not self.supervised):
-            raise SettingError(
-                f"labels gives a class to each of the {count} units, for a rule such as lvq that learns from labels."
-            )
-        groups = self._indices(job.y) if self.supervised else None
-        if job.labels:
-            self.unit_labels_ = (
-                np.array(job.labels)
-                .astype(float if self.classes_.dtype.kind in "biuf" else str)
-                .astype(self.classes_.dtype)
-            )
+            raise SettingError(f"labels gives a class to each of the {count} units, for a rule such as lvq.")
         if job.weights:
             w = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each unit")
         elif job.init == "samples":
-            rows = sample_rows(job, count, groups)
-            if job.labels:  # each unit starts on a row of its own class
-                for label in np.intersect1d(self.unit_labels_, job.y):
-                    mine = np.flatnonzero(self.unit_labels_ == label)
-                    rows[mine] = np.resize(
-                        np.random.default_rng(job.random_state).permutation(np.flatnonzero(job.y == label)), len(mine)
-                    )
-            elif self.supervised:
-                self.unit_labels_ = self.classes_[groups[rows]]
-            w = job.X[rows]
+            w = job.X[self._starting_rows(job, count)]
         else:
             w = first_weights(job, count, job.inputs, keys_for(job.random_state, STARTING))[..., 0]
         if self.supervised and not hasattr(self, "unit_labels_"):
             self.unit_labels_ = np.resize(self.classes_, count)
         self.weights_ = [(inputs.unit_rows(w) if job.normalize else w).astype(job.X.dtype)]
         self.biases_ = [np.zeros(count, job.X.dtype)]
+
+    def _starting_rows(self, job: Job, count: int) -> np.ndarray:
+        """A unit with a label starts on a row of its own class."""
+        rows = sample_rows(job, count, self._indices(job.y) if self.supervised else None)
+        if self.supervised and not job.labels:
+            self.unit_labels_ = job.y[rows]
+        for label in np.intersect1d(self.unit_labels_, job.y) if job.labels else ():
+            mine = np.flatnonzero(self.unit_labels_ == label)
+            own = np.random.default_rng(job.random_state).permutation(np.flatnonzero(job.y == label))
+            rows[mine] = np.resize(own, len(mine))
+        return rows
 
     def lattice(self) -> np.ndarray:
         """Each unit's position (down, across) on the map. Neighbours are 1 apart."""
@@ -166,22 +157,22 @@ class Competitive(Stepwise):
         real, count, binding, parameters = (job.X.dtype.type, len(self.weights_[0]), bind(self.rule_), self._packed())
         labels = self._indices(self.unit_labels_) if self.supervised else np.zeros(count, int)
         D = self._indices(job.y)[:, None] if self.supervised else np.zeros((1, 1), int)
-        done = min(
-            1, self.result_.epochs / (job.epochs - 1) if job.epochs > 1 else 0
-        )  # a later piece takes up the shrinking radius
+        # A later piece takes up the shrinking radius where the last one left it.
+        done = min(1, self.result_.epochs / (job.epochs - 1)) if job.epochs > 1 else 0
         net = competition.Arena(
-            parameters,
-            parameters[:-count].reshape(count, -1),
-            *np.zeros((2, count), real),
-            np.zeros(1, int),
-            self.state_.setdefault("wins", np.zeros(count)),
-            labels,
-            self.lattice().astype(real),
-            real(count if job.topology == "ring" else math.inf),
-            job.topology != "hex",
-            real(job.radius + (job.final_radius - job.radius) * done),
-            real(job.final_radius),
-            real(job.conscience),
+            parameters=parameters,
+            w=parameters[:-count].reshape(count, -1),
+            distances=np.zeros(count, real),
+            y=np.zeros(count, real),
+            winner=np.zeros(1, int),
+            wins=carried(self.state_, "wins", np.zeros(count)),
+            labels=labels,
+            places=self.lattice().astype(real),
+            around=real(count if job.topology == "ring" else math.inf),
+            square=job.topology != "hex",
+            radius=real(job.radius + (job.final_radius - job.radius) * done),
+            final_radius=real(job.final_radius),
+            conscience=real(job.conscience),
         )
         kernel = _trainer(binding, job.metric, job.normalize, real, job.inputs < 16)
         watched = ("loss", "updates", *("errors", "accuracy") * self.supervised)

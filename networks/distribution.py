@@ -148,7 +148,7 @@ class Distribution(Stepwise):
         return to_values(states if hidden else states[:, : self.n_features_in_], self.levels_, energy.low)
 
     def complete(self, X: Any, sweeps: int = 200) -> np.ndarray:
-        """Fill in the NaNs of each row with the likeliest states: of all, or of 32 annealed ones if over 12 are open."""
+        """Fill in the NaNs of each row with the likeliest states: of all, or past 12 NaNs of 32 annealed ones."""
         energy, rows = self._energy(), self._states(self._admit(X, blanks=True)).astype(float)
         for row in rows:
             blank = np.flatnonzero(np.isnan(row))

@@ -69,7 +69,7 @@ class Energy(NamedTuple):
 
     def moments(self, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean product of every pair of units and every unit's mean, over the rows and the other units."""
-        means, visits, n = [], 0.0, known.shape[1]
+        means, visits, n = [], np.zeros(1), known.shape[1]
         for states, shares, _ in self._posterior(known):
             means.append(shares @ states)
             visits = visits + shares.sum(axis=0)
@@ -93,7 +93,7 @@ class Energy(NamedTuple):
         def mean(field: np.ndarray) -> np.ndarray:
             return self.low + gap * (0.5 + 0.5 * np.tanh(0.5 * gap * field / T))
 
-        means, inner = mean(fields), 0.0
+        means, inner = mean(fields), np.zeros(1)
         for unit in [*range(len(rest.b))] * (10 if linked else 0):
             means[:, unit] = mean(fields[:, unit] + means @ rest.w[unit])
         if linked:

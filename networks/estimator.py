@@ -1,6 +1,5 @@
 """A rule with settings: how a network is configured, and scikit-learn's view of that."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -74,7 +73,7 @@ class Estimator:
             given["random_state"] = given.pop("seed")
         own, title = rule.settings(), getattr(rule, "name", type(rule).__name__)
         given = read_settings(self.settings | own, given, f"{title} on a {self.name} network")
-        rule = dataclasses.replace(rule, **{name: given.pop(name) for name in own if name in given}) if own else rule
+        rule = rule.but(**{name: given.pop(name) for name in own if name in given})
         if why := self.misfit(rule):
             raise SettingError(f"The rule {title} does not fit a {self.name} network. {why}")
         return rule, given

@@ -1,7 +1,6 @@
 """Model files: a ZIP archive of one JSON document and NumPy arrays. Loading one runs no code."""
 
 import contextlib
-import dataclasses
 import json
 import math
 import os
@@ -54,7 +53,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     """Every object in the document has one key, which says what it is."""
     if isinstance(value, Network):
         rule, given = value.resolved()
-        title = getattr(rule, "name", None)
+        title = getattr(rule, "name", "")
         if Rule.known.get(title) is not type(rule):
             raise PluginError(f"{type(rule).__name__} needs a name of its own to be saved. Give its class a `name`.")
         learned = {name: part for name, part in vars(value).items() if name.endswith("_") and name != "rule_"}
@@ -128,9 +127,7 @@ def _rebuild(kind: str, rule: str, given: dict[str, Any], learned: dict[str, Any
         ) from None
     vars(network).update({name: part for name, part in learned.items() if name.endswith("_") and name[0] != "_"})
     network.result_, network._using = Result(*network.result_), SimpleNamespace(**using)
-    network.rule_ = (
-        dataclasses.replace(own, **{name: using[name] for name in own.settings()}) if own.settings() else own
-    )
+    network.rule_ = own.but(**{name: using[name] for name in own.settings()})
     network._verify()
     return network
 
@@ -151,7 +148,8 @@ def load(path: str | Path | IO[bytes]) -> Any:
             document = json.loads(archive.read("model.json"))
             if document["format"] > FORMAT:
                 raise DataError(
-                    f"{path} has format {document['format']}, newer than this learnrules reads ({FORMAT}). Upgrade learnrules."
+                    f"{path} has format {document['format']}, newer than this learnrules reads ({FORMAT}). "
+                    "Upgrade learnrules."
                 )
             return _rebuild(**_decode(document["model"]["network"], archive))
     except (DataError, PluginError):

@@ -12,7 +12,7 @@ from learnrules.rules import ClosedFormRule, CreditRule, Rule, SynapticRule, des
 from learnrules.rules.errors import DataError, DivergedError, SettingError
 from learnrules.rules.settings import Setting
 
-from .base import Network, need_shape
+from .base import Network
 from .enumeration import Energy, StateTable, all_states
 from .inputs import remembered
 from .jit import Kernel, frozen
@@ -20,12 +20,12 @@ from .job import Job
 from .levels import low_state, need_levels, to_states, to_values
 from .limits import require_memory
 from .loops import recall as loops
-from .loops.arithmetic import aligned, keys_for
+from .loops.arithmetic import SAMPLING, aligned, keys_for
 from .loops.binding import Binding, bind
 from .loops.epochs import ORDERS
 from .runs import OnePass, Run, Step
 from .settings import SETTINGS, settings
-from .stepwise import SAMPLING
+from .starts import need_shape
 from .threads import in_pieces
 
 MOST_UNITS = 30_000
@@ -106,7 +106,7 @@ class Hopfield(Network):
         w = need_shape("weights", job.weights[0], (n, n), "a row and a column for each unit") if job.weights else None
         b = job.biases[0] if job.biases else np.array([0.0 - (job.threshold or 0)])
         self.weights_ = [np.zeros((n, n), order="F") if w is None else np.array(w, order="F")]
-        self.biases_ = [need_shape("biases", b.repeat(n) if b.size == 1 else b, (n,), "one for each unit").copy()]
+        self.biases_ = [need_shape("biases", b, (n,), "one for each unit").copy()]
         self.patterns_ = np.empty((0, n))
 
     def _run(self, job: Job) -> Run:
@@ -151,7 +151,8 @@ class Hopfield(Network):
         low, high = self.levels_
         if X.min() < low or X.max() > high:
             raise DataError(
-                f"The patterns have the values {low:g} and {high:g}, but this probe runs from {X.min():g} to {X.max():g}."
+                f"The patterns have the values {low:g} and {high:g}, "
+                f"but this probe runs from {X.min():g} to {X.max():g}."
             )
         return to_states(X, self.levels_, self._energy().low)
 
@@ -164,15 +165,15 @@ class Hopfield(Network):
             raise SettingError(f"sequence names unit {sequence.max() + 1}, but there are only {n}.")
         together = using.update == "sync"
         net = loops.Dynamics(
-            np.ascontiguousarray(w.T),
-            np.sqrt(n * np.einsum("ij,ij->i", w, w)) + np.abs(energy.b),
-            energy.low,
-            loops.TIES.index(using.tie),
-            together,
-            0 if together or using.sequence else ORDERS.index(using.order),
-            using.sweeps,
-            using.temperature,
-            keys_for(using.random_state, SAMPLING)[0],
+            sent=np.ascontiguousarray(w.T),
+            size=np.sqrt(n * np.einsum("ij,ij->i", w, w)) + np.abs(energy.b),
+            low=energy.low,
+            tie=loops.TIES.index(using.tie),
+            together=together,
+            order=0 if together or using.sequence else ORDERS.index(using.order),
+            sweeps=using.sweeps,
+            temperature=using.temperature,
+            key=keys_for(using.random_state, SAMPLING)[0],
         )
         states, ends = start.copy(), np.zeros((len(start), 2), np.int64)
         sweeps = using.sweeps if using.temperature else min(using.sweeps, 4)
@@ -180,17 +181,7 @@ class Hopfield(Network):
 
         def run(part: slice) -> None:
             fields = start[part] @ w.T + energy.b
-            _settle(
-                seconds,
-                net,
-                states[part],
-                fields,
-                sequence,
-                sequence.copy(),
-                np.empty((3, n)),
-                ends[part],
-                visits,
-            )
+            _settle(seconds, net, states[part], fields, sequence, sequence.copy(), np.empty((3, n)), ends[part], visits)
 
         in_pieces(run, len(start), sweeps * n * (100 + n / 10))
         return states, ends
@@ -213,7 +204,7 @@ class Hopfield(Network):
     def one_step_error(self, X: Any) -> float:
         """The share of bits that one update of every unit would change."""
         states = self._states(self._admit(X))
-        return float((self._relax(states, update="sync", sweeps=1)[0] != states).mean())
+        return float((self._relax(states, update="sync", sweeps=1, sequence=None)[0] != states).mean())
 
     def recall(self, probes: Any) -> list[Recall]:
         """Let each probe settle, and name where it ended."""
@@ -240,11 +231,8 @@ class Hopfield(Network):
 
     def recall_steps(self, probe: Any) -> Iterator[Step]:
         """A record of each visit to a unit, counted from 0; under sync, of each update of them all."""
-        state, using, energy = (
-            self._states(self._admit([np.ravel(probe)]))[0].copy(),
-            self._recalling(),
-            self._energy(),
-        )
+        state = self._states(self._admit([np.ravel(probe)]))[0].copy()
+        using, energy = self._recalling(), self._energy()
         visits = len(using.sequence or state)
         require_memory(24 * visits * using.sweeps, "The record of this recall", "Use fewer sweeps.")
         log = np.empty((visits * using.sweeps, 3))

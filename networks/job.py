@@ -44,6 +44,10 @@ class Job:
         setattr(self, name, value)
         return value
 
+    if TYPE_CHECKING:  # a network may settle a setting itself
+
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
     def _default(self, name: str) -> Any:
         declared = self.network.settings.get(name)
         layers = [self.rule.defaults, self.network.defaults, {name: declared.default} if declared else {}]

@@ -11,12 +11,13 @@ import numpy as np
 from learnrules.rules import CreditRule
 from learnrules.rules.formula import analyse
 
+from .epoch_run import EpochRun, largest_weight
 from .jit import frozen
-from .layered import predictor
+from .layer_loops import engine, predictor, shape_of, stack
 from .loops import epochs
-from .loops.arithmetic import keys_for
+from .loops.arithmetic import STARTING, keys_for
 from .multilayer import Multilayer
-from .stepwise import STARTING, EpochRun, largest_weight, packed
+from .stepwise import packed
 
 LANES = 128
 
@@ -36,7 +37,7 @@ def suits_lanes(net: Any, X: Any, y: Any) -> bool:
     if not isinstance(net, Multilayer):
         return False
     job, rule = net.start(X, y).job, net.rule_  # type: ignore[attr-defined]
-    shape = net._shape(job.batch_rows)
+    shape = shape_of(net, job.batch_rows)
     plain = analyse(rule).proportional and not isinstance(rule, CreditRule) and "power" not in analyse(rule).reads
     small = shape.size == "small" and not shape.exact and job.hidden and job.classes and job.rows <= 256
     alike = (
@@ -51,22 +52,22 @@ def suits_lanes(net: Any, X: Any, y: Any) -> bool:
 def fit_seeds(net: Any, X: Any, y: Any, seeds: Sequence[int], watch: Callable | None = None) -> Outcomes:
     """How a run from each seed ends."""
     job, outcomes = net.start(X, y).job, Outcomes([], [], [], [], [])
-    shape = net._shape(job.batch_rows, LANES)
+    shape = shape_of(net, job.batch_rows, LANES)
     for first in range(0, len(seeds), LANES):
         some = seeds[first : first + LANES]
         padded = np.resize(np.array(some, np.uint64), LANES)
         weights, biases = net._starting(job, keys_for(padded, STARTING))
-        run = EpochRun(
-            net, job, net._engine(job, packed(weights + biases, job.X.dtype), LANES), padded
-        )
+        run = EpochRun(net, job, engine(net, job, packed(weights + biases, job.X.dtype), LANES), padded)
         run.watch = watch or run.watch  # type: ignore[method-assign]
         run.finish()
         log, tally, nothing = run.log, np.zeros((4, LANES)), np.empty((0, 0), job.X.dtype)
         order = np.tile(np.arange(job.rows, dtype=np.int32), (LANES, 1))
-        predictor(shape, job.X.dtype.type)(
-            1.0, net._stack(log.kept, 4, LANES), frozen(job.X), run.D, order, tally, 0, (log.stop[:0], nothing, nothing)
+        predictor(shape, job.X.dtype)(
+            1.0, stack(net, log.kept, 4, LANES), frozen(job.X), run.D, order, tally, 0, (log.stop[:0], nothing, nothing)
         )
-        stops = np.where(np.abs(log.kept.reshape(-1, LANES)).max(axis=0) < largest_weight(job.X), log.stop, epochs.DIVERGED)
+        stops = np.where(
+            np.abs(log.kept.reshape(-1, LANES)).max(axis=0) < largest_weight(job.X), log.stop, epochs.DIVERGED
+        )
         found = (
             np.array(epochs.STOPS)[stops],
             log.epochs + run.one_more(),

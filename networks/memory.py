@@ -43,8 +43,8 @@ def _counter(stored: Any) -> Kernel:
 
 def influences(rule: Rule, distances: np.ndarray) -> np.ndarray:
     """The rule's influence at each distance, in place of the distances."""
-    binding, real = bind(rule), distances.dtype.type
-    _weigher(binding, real)(2e-6 * distances.size, binding.values(rule, real), distances)
+    binding, real = bind(rule), distances.dtype
+    _weigher(binding, real)(2e-6 * distances.size, binding.values(rule, real.type), distances)
     return distances
 
 
@@ -129,7 +129,7 @@ class Memory(Network):
             values = self._numbers(self.targets_)[ballot.indices]
             return np.einsum("qn,qnk->qk", ballot.votes, values) / ballot.votes.sum(axis=1, keepdims=True)
         chosen, X = np.empty(len(ballot.votes), np.int64), frozen(self.weights_[0])
-        _counter(X.dtype.type)(5e-6 * ballot.votes.size, X, labels, *ballot[1:], np.zeros(len(self.classes_)), chosen)
+        _counter(X.dtype)(5e-6 * ballot.votes.size, X, labels, *ballot[1:], np.zeros(len(self.classes_)), chosen)
         return chosen
 
     def _answers(self, X: np.ndarray, k: int, without_self: bool = False) -> np.ndarray:

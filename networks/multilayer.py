@@ -74,7 +74,8 @@ class Multilayer(Layered):
     def _sizes(self, job: Job, outputs: int) -> list[int]:
         if len(job.activation) not in (1, len(job.hidden), len(job.hidden) + 1):
             raise SettingError(
-                f"There are {len(job.hidden)} hidden layers but {len(job.activation)} activations. Give one for all, or one each."
+                f"There are {len(job.hidden)} hidden layers but {len(job.activation)} activations. "
+                "Give one for all, or one each."
             )
         if job.bias == "midway":
             raise SettingError("bias=midway serves a single layer only.")

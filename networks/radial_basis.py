@@ -8,14 +8,14 @@ import numpy as np
 from learnrules.rules import DistanceRule, described
 from learnrules.rules.settings import Setting
 
-from .base import Network, need_shape
+from .base import Network
 from .competitive import Competitive, measure
 from .job import Job
 from .memory import influences
 from .runs import Run, Step
 from .settings import settings
 from .single_layer import SingleLayer
-from .starts import sample_rows
+from .starts import need_shape, sample_rows
 
 
 def _spacing(job: Job) -> float:
@@ -52,6 +52,7 @@ class RadialBasis(Network):
     facts = {"spacing": _spacing}
     textbook = {"centres": "samples"}
     supervised = True
+    readout_: SingleLayer
 
     def _create(self, job: Job) -> None:
         if job.weights:

@@ -89,7 +89,7 @@ class Search:
         if self.tree is not None and count <= 256:
             return self._by_tree(Q, count)
         distances, indices = np.full((len(Q), count), np.inf), np.zeros((len(Q), count), np.int64)
-        kernel, X = _scanner(self.metric, self.X.dtype.type, self.small), self.X
+        kernel, X = _scanner(self.metric, self.X.dtype, self.small), self.X
         seconds = 2e-6 * len(Q) * len(X) * (X.shape[1] + 2)
 
         def run(part: slice) -> None:

@@ -1,6 +1,5 @@
 """One layer of units, each connected to every input."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -11,13 +10,13 @@ from learnrules.rules.errors import SettingError
 from learnrules.rules.formula import analyse
 
 from .activations import Softmax
+from .epoch_run import Engine, EpochRun
 from .inputs import remembered
 from .job import Job
 from .layered import SHARED, Layered, output_of
 from .loops.backward import X_MEAN, Y_MEAN
 from .runs import OnePass, Run
 from .settings import settings
-from .stepwise import Engine, EpochRun
 
 
 def _gain(job: Job) -> float:
@@ -95,7 +94,7 @@ class SingleLayer(Layered):
 
         return OnePass(self, min(job.epochs, 1), solve, lambda _: {"rows": np.arange(len(X)), "x": X, "d": D})
 
-    def _engine(self, job: Job, parameters: np.ndarray | None = None, lanes: int = 1) -> Engine:
+    def _engine(self, job: Job) -> Engine:
         engine = super()._engine(job)
         if job.teacher and (job.bias == "midway" or analyse(self.rule_).reads & {"x_mean", "y_mean"}):
             self._take_means(job.X, engine.targets, engine.net.means)
@@ -152,7 +151,7 @@ class SingleLayer(Layered):
         batch = len(X) if using.batch == "all" else min(using.batch, len(X))
         error = -using.loss.slope(0.0, 1.0)
         unit = Synapse(x=1.0, d=1.0, error=error, delta=error, power=power.mean())
-        gain = dataclasses.replace(rule, rate=1.0).change(unit) * (batch if using.reduce == "sum" else 1)  # type: ignore
+        gain = rule.but(rate=1.0).change(unit) * (batch if using.reduce == "sum" else 1)  # type: ignore
         largest = np.linalg.norm(X, 2) ** 2 / len(X)  # the largest eigenvalue of the inputs' correlations
         curvature = largest if batch == len(X) else largest + (power.mean() - largest) / batch
         return float(2 * (1 + using.momentum) / (gain * curvature)) if gain * curvature > 0 else None

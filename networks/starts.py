@@ -1,9 +1,15 @@
 """Starting weights."""
 
+import itertools
+import math
+
 import numpy as np
+
+from learnrules.rules import CreditRule, SettingError
 
 from .inputs import distinct_rows
 from .job import Job
+from .limits import require_memory
 from .loops.arithmetic import stream, uniform
 
 
@@ -40,3 +46,43 @@ def first_weights(job: Job, units: int, inputs: int, keys: np.ndarray, layer: in
     if job.init == "responsive":  # each unit answers one row with ½
         rows = 0.5 * rows / np.maximum((rows**2).sum(axis=1, keepdims=True), 1e-300)
     return rows[:, :, None]
+
+
+def need_shape(name: str, given: np.ndarray, shape: tuple[int, ...], meaning: str) -> np.ndarray:
+    """The given starting values, if they have this shape. A lone bias serves every unit."""
+    if len(shape) == given.size == 1:
+        return given.repeat(shape[0])
+    if given.shape != shape:
+        found, wanted = (" × ".join(map(str, sides)) for sides in (given.shape, shape))
+        raise SettingError(f"{name} is {found}, but must be {wanted}: {meaning}.")
+    return given
+
+
+def starting_layers(job: Job, sizes: list[int], keys: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Each layer's weights and biases, given or drawn, with a lane for each key on their last axis."""
+    depth, count = len(sizes) - 1, sum(map(math.prod, itertools.pairwise(sizes)))
+    require_memory(64 * count * len(keys), f"A {'-'.join(map(str, sizes))} network", "Use fewer units.")
+    if job.biases and (job.bias is False or job.threshold is not None):
+        raise SettingError("biases cannot be given together with bias=false or with a threshold.")
+    readout = job.rule.readout(sizes[-2]) if isinstance(job.rule, CreditRule) else (None, None)
+    given = []
+    for name, fixed in zip(("weights", "biases"), readout):
+        layers = getattr(job, name) or [None] * (depth - (fixed is not None))
+        given.append([*layers, fixed] if fixed is not None and len(layers) < depth else layers)
+        if len(given[-1]) != depth:
+            raise SettingError(f"{name} are given for {len(layers)} layer(s), but the network has {depth}.")
+    weights, biases = [], []
+    for layer, ((fan_in, units), w, b) in enumerate(zip(itertools.pairwise(sizes), *given), 1):
+        if b is None and job.threshold is None:
+            drawn = job.init in ("uniform", "normal") and job.bias is True and w is None
+            biases.append(random_weights(job.init if drawn else "zeros", units, 1, keys + np.uint64(layer))[:, 0])
+        else:
+            b = np.array([0.0 - job.threshold]) if b is None else b
+            b = need_shape(f"Layer {layer} of biases", b, (units,), "one for each unit")
+            biases.append(b[:, None].repeat(len(keys), 1))
+        if w is None:
+            weights.append(first_weights(job, units, fan_in, keys, layer - 1))
+        else:
+            w = need_shape(f"Layer {layer} of weights", w, (units, fan_in), "a row for each unit, of its inputs")
+            weights.append(w[..., None].repeat(len(keys), 2))
+    return weights, biases

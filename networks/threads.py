@@ -4,8 +4,8 @@ import contextlib
 import functools
 import os
 import sys
-import time
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar

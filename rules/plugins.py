@@ -47,7 +47,7 @@ class Plugin:
         annotated = [name for name, kind in cls.__annotations__.items() if "ClassVar" not in str(kind)]
         if annotated and "__dataclass_fields__" not in vars(cls):
             raise PluginError(f"{cls.__name__} has settings, so it needs @dataclass(frozen=True) above it.")
-        fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+        fields: Any = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
         for field in fields:
             if field.default is dataclasses.MISSING:
                 raise PluginError(f"The setting {field.name} of {cls.__name__} needs a default value.")
@@ -78,6 +78,10 @@ class Plugin:
         name, given = split_spec(spec.strip().removesuffix(")").replace("(", ":", 1))
         found = cls.find(name)
         return found(**read_settings(found.settings(), given, name))
+
+    def but(self, **changes: Any) -> Self:
+        """The same with other settings."""
+        return type(self)(**{name: getattr(self, name) for name in self.settings()} | changes) if changes else self
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

@@ -58,7 +58,7 @@ class Term:
         other = term(other)
         if any(side.text == "0" and side.value == 0 for side in (self, other)):
             return term(0)
-        degree = {(0, 0): 0, (0, 1): 1, (1, 0): 1}.get((self.degree, other.degree))
+        degree = self.degree if other.degree == 0 else other.degree if self.degree == 0 else None
         text = f"{self.inside(PRODUCT)}·{other.inside(PRODUCT)}"
         return self._join(other, text, PRODUCT, operator.mul, factors=self.factors | other.factors, degree=degree)
 

@@ -67,7 +67,7 @@ def test_train_save_and_predict_on_a_file(cli, folder):
     assert json.loads(trained.stdout)["train"]["accuracy"] == 1 and "4 rows, 3 inputs" in trained.stderr
     assert json.loads(cli("predict pets.model new.csv --json").stdout) == {"predictions": ["dog", "=1+1"]}
     assert cli("predict pets.model -", stdin=PETS).stdout.splitlines()[:2] == ["name,prediction", "Tom,'=1+1"]
-    assert list(csv.DictReader(Path("history.csv").open()))[-1]["errors"] == "0"
+    assert list(csv.DictReader(Path("history.csv").read_text().splitlines()))[-1]["errors"] == "0"
 
 
 def test_a_model_from_python_predicts_a_file(cli):

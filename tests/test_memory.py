@@ -103,7 +103,9 @@ def test_crowds_of_equal_rows_all_vote():
     assert_allclose(net.predict_proba(Q)[:, 1], shares[Q.round().astype(int) @ [2, 1]])
     assert net.leave_one_out() == np.mean(y != X[:, 0])
     values = rng.normal(size=30_000)
-    assert_allclose(lr.network("knn").fit(X, values).predict(X), (np.bincount(cells, values) / np.bincount(cells))[cells])
+    assert_allclose(
+        lr.network("knn").fit(X, values).predict(X), (np.bincount(cells, values) / np.bincount(cells))[cells]
+    )
 
 
 def test_a_memory_takes_new_labels_and_keeps_its_own_copy():

@@ -22,7 +22,10 @@ from sklearn.utils.estimator_checks import check_estimator
 import learnrules as lr
 
 MODELS = Path(__file__).parent / "models"
-CLASSIFIERS = "perceptron pocket delta nlms backprop madaline knn rbf hebb covariance pseudo-inverse competitive som lvq boltzmann rbm"
+CLASSIFIERS = (
+    "perceptron pocket delta nlms backprop madaline knn rbf hebb covariance pseudo-inverse competitive som lvq "
+    "boltzmann rbm"
+)
 REGRESSORS = "delta nlms backprop knn rbf pseudo-inverse"
 
 

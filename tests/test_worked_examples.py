@@ -94,7 +94,8 @@ def test_hagan_perceptron(trace):
     )
     close(column(traced, "weights"), [2, 1.2, 3, -0.8, 3, 0.2])
     traced = trace(
-        'perceptron --inputs "1 -1 -1; 1 1 -1" --desired "0 1" --weights "0.5 -1 -0.5" --biases 0.5 --tie high --max-steps 3'
+        'perceptron --inputs "1 -1 -1; '
+        '1 1 -1" --desired "0 1" --weights "0.5 -1 -0.5" --biases 0.5 --tie high --max-steps 3'
     )
     close(column(traced, "weights"), [-0.5, 0, 0.5, 0.5, 1, -0.5, -0.5, 2, 0.5])
     close(column(traced, "biases"), [-0.5, 0.5, -0.5])
@@ -102,7 +103,8 @@ def test_hagan_perceptron(trace):
 
 def test_hagan_associators(trace):
     traced = trace(
-        'hebb --inputs "1/2 −1/2 1/2 −1/2; 0.5 0.5 -0.5 -0.5" --desired "1 -1; 1 1" --bias false --probe "0.5 -0.5 0.5 -0.5"'
+        'hebb --inputs "1/2 −1/2 1/2 −1/2; 0.5 0.5 -0.5 -0.5" --desired "1 -1; '
+        '1 1" --bias false --probe "0.5 -0.5 0.5 -0.5"'
     )
     close(traced["weights"], [1, 0, 0, -1, 0, 1, -1, 0])
     close(traced["probes"][0]["y"], [1, -1])
@@ -128,7 +130,8 @@ def test_hagan_backprop(trace):
 
 def test_hagan_competition(trace):
     traced = trace(
-        'competitive --inputs "0.1961 0.9806" --weights "0.7071 -0.7071; 0.7071 0.7071; -1 0" --metric dot --rate 0.5 --epochs 1'
+        'competitive --inputs "0.1961 0.9806" --weights "0.7071 -0.7071; 0.7071 0.7071; '
+        '-1 0" --metric dot --rate 0.5 --epochs 1'
     )
     close(column(traced, "net"), [-0.55471995, 0.83204457, -0.1961])
     close(traced["weights"][0][1], [0.4516, 0.84385])
@@ -177,7 +180,8 @@ def test_fausett_kohonen(trace, rule):
 
 def test_fausett_lvq(trace):
     traced = trace(
-        'lvq --inputs "0 0 1 1; 1 0 0 0; 0 1 1 0" --desired "1 0 1" --weights "1 1 0 0; 0 0 0 1" --labels "0 1" --epochs 1'
+        'lvq --inputs "0 0 1 1; 1 0 0 0; 0 1 1 0" --desired "1 0 1" --weights "1 1 0 0; '
+        '0 0 0 1" --labels "0 1" --epochs 1'
     )
     close(traced["weights"], [1.1, 0.89, -0.1, 0, 0, 0, 0.1, 1])
 
@@ -195,7 +199,10 @@ def test_zurada(trace):
 
 
 def test_mazur(trace, cli):
-    line = 'backprop --inputs "0.05 0.1" --desired "0.01 0.99" --weights "0.15 0.2; 0.25 0.3" --weights "0.4 0.45; 0.5 0.55"'
+    line = (
+        'backprop --inputs "0.05 0.1" --desired "0.01 0.99" --weights "0.15 0.2; 0.25 0.3" --weights "0.4 0.45; '
+        '0.5 0.55"'
+    )
     traced = trace(line + " --biases 0.35 --biases 0.6 --bias fixed --rate 0.5")
     (step,) = traced["steps"]
     close([step["loss"], *step["delta"]], [0.29837110876, -0.138498561629, 0.0380982365166])
@@ -206,7 +213,10 @@ def test_mazur(trace, cli):
 
 
 def test_pdp_xor_with_momentum(trace):
-    line = 'backprop xor --weights "0.432171 0.448781; -0.038413 0.036489" --weights "0.27208 0.081714" --biases "-0.27659 -0.4025"'
+    line = (
+        'backprop xor --weights "0.432171 0.448781; '
+        '-0.038413 0.036489" --weights "0.27208 0.081714" --biases "-0.27659 -0.4025"'
+    )
     traced = trace(line + " --biases 0.2793 --rate 0.5 --momentum 0.9 --batch all --reduce sum --stop sse:0.04")
     assert (traced["stop"], traced["epochs"], traced["updates"]) == ("level", 289, 288)
     close(

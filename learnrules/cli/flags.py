@@ -18,7 +18,7 @@ as_json = click.option("--json", "json", is_flag=True, help="Print the result as
 
 def flag(name: str, declared: Setting, hidden: bool = False) -> click.Option:
     names = ["--seed", "--random-state"] if name == "random_state" else ["--" + name.replace("_", "-")]
-    switch = {"is_flag": False, "flag_value": "true"} if declared.kind is bool or name == "conscience" else {}
+    switch: Any = {"is_flag": False, "flag_value": "true"} if declared.kind is bool or name == "conscience" else {}
     metavar = "|".join(declared.choices) if declared.kind is None else "VALUE"
     return click.Option(
         [*names, f"setting_{name}"],
@@ -27,7 +27,7 @@ def flag(name: str, declared: Setting, hidden: bool = False) -> click.Option:
         help=declared.help,
         hidden=hidden,
         **switch,
-    )  # type: ignore[arg-type]
+    )
 
 
 class Configurable(click.Command):

@@ -90,8 +90,7 @@ def compare(
     options: dict,
     **how: Any,
 ) -> None:
-    """A run is solved if it ends with no training error. Accuracy is the mean over the runs, and epochs the median.
-    """
+    """A run is solved if it ends with no training error. Accuracy is the mean over the runs, and epochs the median."""
     check_outputs([plot, how["out"]], [*data, how["test"]])
     check_picture(plot)
     if every and rules:

@@ -64,7 +64,8 @@ def recall(
     probes = stored.X if probe is None else _patterns(probe, {"shape": stored.shape} | options).X
     if probes.shape[1] != stored.X.shape[1]:
         raise DataError(
-            f"The patterns have {stored.X.shape[1]:,} units, but the probes have {probes.shape[1]:,}. Give probes of the same size."
+            f"The patterns have {stored.X.shape[1]:,} units, but the probes have {probes.shape[1]:,}. "
+            "Give probes of the same size."
         )
     probes = lr.spoil(probes, share, net.settings_["random_state"], net.levels_)
     results, reason = net.recall(probes), lr.diagnose(net, probes)
@@ -121,8 +122,7 @@ def recall(
 @click.option("-o", "--out", "--plot", metavar="FILE", help="Draw the energy against the temperature.")
 @as_json
 def anneal(graph: str, runs: int, sweeps: int, annealing: str, seed: int, out: str | None, json: bool) -> None:
-    """GRAPH is a symmetric matrix of couplings, or a list of edges `i j weight` whose couplings are minus the weights.
-    """
+    """GRAPH is a symmetric matrix of couplings, or a list of edges `i j weight` to cut."""
     check_outputs([out], [graph])
     check_picture(out)
     w, kind = lr.load_graph(graph)
@@ -141,7 +141,8 @@ def anneal(graph: str, runs: int, sweeps: int, annealing: str, seed: int, out: s
         show(
             [
                 f"State: {state}",
-                f"{best}: reached in {reached:,} of {runs:,} runs, whose mean energy is {figures(result.energies.mean())}.",
+                f"{best}: reached in {reached:,} of {runs:,} runs, "
+                f"whose mean energy is {figures(result.energies.mean())}.",
             ]
         )
     if out:

@@ -60,7 +60,10 @@ def _report(net: Any, measures: dict[str, Any]) -> Iterator[Block]:
     figures, task = Figures(), net.settings_["task"]
     sizes = "-".join(map(str, [net.n_features_in_, *map(len, net.weights_)]))
     size = f"{len(net.weights_[0]):,} stored rows" if isinstance(net, Memory) else f"{net.n_parameters_:,} parameters"
-    yield f"{net.rule_.name} on a {net.name} network{f' ({sizes})' * isinstance(net, Layered)} with {size}. Task: {task or 'unsupervised'}."
+    yield (
+        f"{net.rule_.name} on a {net.name} network{f' ({sizes})' * isinstance(net, Layered)} with {size}. Task: "
+        f"{task or 'unsupervised'}."
+    )
     yield "Settings: " + ", ".join(
         f"{name} {figures(value) if isinstance(value, float) else export.typed_setting(name, value)}"
         for name, value in in_force(net).items()
@@ -148,7 +151,8 @@ def train(
             []
             if scores is None
             else [
-                f"Cross-validation in {folds} folds: {'accuracy' if hasattr(net, 'classes_') else 'R²'} {scores.mean():.4f} ± {scores.std(ddof=1):.4f}"
+                f"Cross-validation in {folds} folds: {'accuracy' if hasattr(net, 'classes_') else 'R²'} "
+                f"{scores.mean():.4f} ± {scores.std(ddof=1):.4f}"
             ]
         )
         show([*_report(net, measures), *crossed, reason])
@@ -177,8 +181,7 @@ def plot(
     settings: dict,
     options: dict,
 ) -> None:
-    """`plot activations` and `plot losses` draw those functions with their slopes; DATA may then list some.
-    """
+    """`plot activations` and `plot losses` draw those functions with their slopes; DATA may then list some."""
     from learnrules import plots
 
     out = out or file_name(rule, *filter(None, [data, kind])) + (".gif" if animate else ".png")
@@ -223,8 +226,7 @@ def trace(
     options: dict,
     **shown: Any,
 ) -> None:
-    """Where you are silent it assumes what a textbook would, and it states the settings in force.
-    """
+    """Where you are silent it assumes what a textbook would, and it states the settings in force."""
     check_outputs([out], [data])
     unlabelled, matrix_given = data is None and desired is None, "weights" in settings
     recurrent = settings.keys() & {"update", "sequence", "diagonal"} or shown["states"]

@@ -9,8 +9,9 @@ from learnrules.networks import Hopfield
 from learnrules.networks.inputs import as_targets
 
 from . import findings
+from .case import Case, Finding, outcome
 from .evaluation import evaluate, training_rows
-from .findings import Case, Finding
+from .recall_findings import overload, recalls
 
 
 class Diagnosis(str):
@@ -46,7 +47,7 @@ def diagnose(
     """
     X, y = (X.X, X.y if net.target_shape_ is not None else None) if isinstance(X, Dataset) else (X, y)
     if isinstance(net, Hopfield):
-        return Diagnosis([*findings.recalls(net, X), *findings.overload(net)])
+        return Diagnosis([*recalls(net, X), *overload(net)])
     seen = net.scaled(X)
     X, y = (
         X[list(net.feature_names_in_)] if hasattr(X, "columns") and hasattr(net, "feature_names_in_") else X,
@@ -65,4 +66,4 @@ def diagnose(
         thorough,
     )
     found = [finding for check in findings.CHECKS for finding in check(case)]
-    return Diagnosis([findings.outcome(case), *(found or findings.last_resort(case))])
+    return Diagnosis([outcome(case), *(found or findings.last_resort(case))])

@@ -64,7 +64,8 @@ class Setup(NamedTuple):
         )
         if self.taught and held.y is None:
             raise DataError(
-                f"{held.name} has no column {', '.join(self.data.targets)}, so nothing can be tested on it. Use `learnrules predict`."
+                f"{held.name} has no column {', '.join(self.data.targets)}, so nothing can be tested on it. "
+                "Use `learnrules predict`."
             )
         return self._replace(test=held)
 

@@ -16,7 +16,7 @@ def wilson(successes: int, runs: int) -> tuple[float, float, float]:
 
 
 def median(values: np.ndarray) -> tuple[float, float, float]:
-    """The median, between the two order statistics that hold it whatever the distribution. Few runs give their range."""
+    """The median, between the two order statistics that hold it in any distribution; for few runs, the range."""
     values, n = np.sort(values), len(values)
     chances = np.exp(np.cumsum([0, *np.log((n - np.arange(n)) / np.arange(1, n + 1))]) - n * math.log(2))
     rank = max(int(np.searchsorted(np.cumsum(chances), 0.025, side="right")) - 1, 0)

@@ -158,8 +158,8 @@ def plan(
             else source
         )
         net = choose_network(rule, spec, given)
-        key = (spec if isinstance(spec, str) else id(spec), name and own_coding(net), repr(reading))
-        data = read[key] = read.get(key) or read_for(net, spec, reading, comparing)
+        asked = (spec if isinstance(spec, str) else id(spec), name and own_coding(net), repr(reading))
+        data = read[asked] = read.get(asked) or read_for(net, spec, reading, comparing)
         setup, share = pair(net, data, comparing), as_share(test)
         if (test is not None or setup.test) and axes and setup.taught and "validation" not in net.resolved()[1]:
             setup = setup.with_settings(validation=0.2)  # settings are ranked on these rows
@@ -187,10 +187,9 @@ def columns(tasks: Iterable[Task]) -> list[str]:
             *["validation_"] * bool(given.get("validation") or given.get("stop") == "validation"),
             *["test_"] * bool(task.test or task.setup.test),
         ]
-        labelled = net.recurrent or (given.get("task") or (task.setup.taught and infer_task(data.y))) in (
-            "classify",
-            False,
-        )
+        labelled = net.recurrent or (
+            given.get("task") or (data.y is not None and task.setup.taught and infer_task(data.y))
+        ) in ("classify", False)
         names += [
             *task.labels,
             "seed",

@@ -46,4 +46,7 @@ def code(net: Network, data: str) -> str:
     name, settings = chosen(net)
     given = "".join(f", {key}={plain(value)!r}" for key, value in settings.items())
     loads = "".join(f"lr.load_plugin({path!r})\n" for path in plugins.sources)
-    return f"import learnrules as lr\n\n{loads}X, y = {data}\nnet = lr.network({name!r}{given})\nnet.fit(X, y)\nprint(lr.diagnose(net, X, y))\n"
+    return (
+        f"import learnrules as lr\n\n{loads}X, y = {data}\nnet = lr.network({name!r}{given})\nnet.fit(X, "
+        "y)\nprint(lr.diagnose(net, X, y))\n"
+    )

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
@@ -33,7 +34,8 @@ class Table(NamedTuple):
 Block = str | Table
 
 
-class Figures(NamedTuple):
+@dataclass(frozen=True)
+class Figures:
     """Writes numbers to so many decimals, without trailing zeros, and a small one never as 0."""
 
     digits: int = 4
@@ -106,9 +108,8 @@ def as_html(blocks: Sequence[Block]) -> str:
         if isinstance(block, Table):
             header, *rows = ([*map(html.escape, row)] for row in block.cells())
             body = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
-            parts.append(
-                f"<table><thead><tr>{''.join(f'<th>{cell}</th>' for cell in header)}</tr></thead><tbody>{body}</tbody></table>"
-            )
+            top = "".join(f"<th>{cell}</th>" for cell in header)
+            parts.append(f"<table><thead><tr>{top}</tr></thead><tbody>{body}</tbody></table>")
         else:
             tag = "h4" if isinstance(block, Heading) else "pre" if isinstance(block, Code) else "p"
             parts.append(f"<{tag}>{html.escape(block)}</{tag}>")

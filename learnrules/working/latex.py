@@ -41,7 +41,7 @@ def _letter(letter: str) -> str:
     if greek and letter != "ο" and (greek[1] == "SMALL" or letter in "ΓΔΘΛΞΠΣΦΨΩ"):
         name = greek[2].replace("LAMDA", "LAMBDA")
         return f"$\\{name.lower() if greek[1] == 'SMALL' else name.title()}$"
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if letter in "ßæÆøØœŒłŁçÇ" or (letter < "\u0180" and base.isascii() and len(marks) == 1 and marks[0] in ACCENTS):
         return letter
     return f"\\letter{{{letter}}}{{{ord(letter):04X}}}"

@@ -33,7 +33,7 @@ def shortened(table: Table) -> Table:
     return table._replace(rows=[*table.rows[:MOST_LINES], *more])
 
 
-def without_blanks(header: list[str], rows: list[list[str]]) -> Table:
+def without_blanks(header: list[str], rows: list[list[Any]]) -> Table:
     kept = [k for k in range(len(header)) if any(row[k] for row in rows)]
     return Table([header[k] for k in kept], [[row[k] for k in kept] for row in rows])
 

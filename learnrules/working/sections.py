@@ -25,7 +25,7 @@ def square(title: str, values: np.ndarray, show: Figures) -> Table:
 def competition(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
     lines, squares = [], net.settings_["metric"] == "euclidean"
     for step in steps:
-        measured = step.get("distances", step.get("net"))
+        measured = step["distances" if "distances" in step else "net"]
         start = [
             step.step,
             step.epoch,

@@ -172,7 +172,8 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
         net.settings_.get("max_steps") or 2**62,
     )
     too_long = SettingError(
-        f"A trace is limited to {max(1, MOST_NUMBERS // size):,} steps of this network. Lower --epochs or --max-steps, or use train."
+        f"A trace is limited to {max(1, MOST_NUMBERS // size):,} steps of this network. "
+        "Lower --epochs or --max-steps, or use train."
     )
     if isinstance(net, Memory):
         trace.steps = list(itertools.islice(training, MOST_NUMBERS // size // 10 + 1))

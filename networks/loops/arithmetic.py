@@ -8,6 +8,7 @@ import numpy as np
 
 F = TypeVar("F", bound=Callable)
 
+TRAINING, STARTING, SAMPLING = range(3)  # the purposes of random keys
 ROUNDING = 1e-12  # a result this small beside the terms that made it is zero on paper
 
 

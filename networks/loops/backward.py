@@ -35,7 +35,11 @@ def learning_step(shape: Shape, method: Method) -> Callable:
     binding, facts, optimizer = method.binding, method.binding.analysis, method.optimizer
     lanes, exact, alone, depth = shape.lanes, shape.exact, shape.alone, len(shape.activations)
     forward, (_, backward, outer) = forward_pass(shape, learning=True), shape.products()
-    build, change, desired = binding.builder(), binding.kind.change, getattr(binding.kind, "desired", None)
+    build, change, desired = (
+        binding.builder(),
+        binding.kind.change,
+        getattr(binding.kind, "desired", CreditRule.desired),
+    )
     taught, biased, penalised, adaptive = method.taught, method.biased, method.penalised, optimizer is adam
     online, gathered = method.route == "online", method.route == "gathered"
     credits, proportional, needs_y = (issubclass(binding.kind, CreditRule), facts.proportional, "y" in facts.factors)
@@ -135,8 +139,8 @@ def learning_step(shape: Shape, method: Method) -> Callable:
             pace = Pace(turn.rate, tuning.momentum, *scales)
         if penalised:
             strength = (1.0 if adaptive else turn.rate) / share
-            for i in range(tuning.weights * lanes):
-                pull[i] -= strength * (tuning.l2 * w[i] + tuning.l1 * np.sign(w[i]))
+            for j in range(tuning.weights * lanes):
+                pull[j] -= strength * (tuning.l2 * w[j] + tuning.l1 * np.sign(w[j]))
         any_moved = False
         for p in range(tuning.trained):
             for lane in range(lanes):

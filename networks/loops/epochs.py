@@ -145,7 +145,14 @@ def epoch_loop(
             if found:
                 rate = real(log.rates[epoch - start] - plan.fall * row)
                 progress = real(epoch / max(plan.epochs - 1, 1))
-                learn(values, net, X, D, Turn(log.order, plan.order == GIVEN, row, count, log.keys, step, rate, progress), log.tally)
+                learn(
+                    values,
+                    net,
+                    X,
+                    D,
+                    Turn(log.order, plan.order == GIVEN, row, count, log.keys, step, rate, progress),
+                    log.tally,
+                )
                 row, step = row + count, step + 1
             over = row == plan.rows or step == plan.last_step or not found
             if pockets:

@@ -195,10 +195,10 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
         if softmax and not cancels:  # every output depends on every net input
             for lane in range(lanes):
                 common = 0.0
-                for i in range(lane, len(top.b), lanes):
-                    common += top.y[b, i] * top.error[b, i]
-                for i in range(lane, len(top.b), lanes):
-                    top.error[b, i], top.slope[b, i] = top.error[b, i] - common, top.y[b, i]
+                for j in range(lane, len(top.b), lanes):
+                    common += top.y[b, j] * top.error[b, j]
+                for j in range(lane, len(top.b), lanes):
+                    top.error[b, j], top.slope[b, j] = top.error[b, j] - common, top.y[b, j]
 
     def decide(top: Layer, b: int, net: Stack, tally: Array) -> None:
         """Choose a row's class, and tally it if it is wrong."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def scanning(metric: str) -> Callable:
                 place, child = child, 2 * child + 1
             distances[place], indices[place] = found, row
 
-    def reach(last: float, unit: float, offset: float) -> float:
+    def reach(last: float, unit: float, offset: float) -> Any:
         return np.float32((2.0 * last if angular else last * last) * unit - offset)
 
     def scan(

@@ -49,7 +49,8 @@ def _clamp(net: Machine, X: Array, D: Array, turn: Turn, chains: int) -> None:
                 on = (value - low) / (1.0 - low)  # a grey pixel is a probability
                 value = (
                     1.0
-                    if uniform(np.uint64(net.keys[chain]), -2 - unit) < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off
+                    if uniform(np.uint64(net.keys[chain]), -2 - unit)
+                    < on * (1.0 - net.flip_on) + (1.0 - on) * net.flip_off
                     else low
                 )
             net.states[unit, chain] = value

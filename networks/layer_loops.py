@@ -1,0 +1,195 @@
+"""Fits a layered network to its loops: checks its settings, chooses what to compile, and lays out the buffers."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from learnrules.rules import optimizers
+from learnrules.rules.errors import DataError, SettingError
+
+from .activations import Activation, Softmax, Step
+from .epoch_run import Engine, EpochRun, measures
+from .jit import Kernel
+from .job import Job
+from .loops import backward, forward
+from .loops.arithmetic import ROUNDING, aligned
+from .loops.binding import bind
+from .loops.epochs import epoch_loop
+from .stepwise import carried, split
+
+
+@functools.cache
+def _trainer(shape: forward.Shape, method: backward.Method, real: Any, measures: bool, *how: bool) -> Kernel:
+    assess = forward.assessment(shape) if measures else None
+    loop = epoch_loop(backward.learning_step(shape, method), assess, shape.lanes, *how)
+    return Kernel(loop, real, portable=shape.size == "small")
+
+
+@functools.cache
+def predictor(shape: forward.Shape, real: Any) -> Kernel:
+    return Kernel(forward.prediction(shape), real, portable=shape.size == "small")
+
+
+def _check_settings(job: Job, functions: tuple[Activation, ...], reads: frozenset[str]) -> None:
+    *hidden, output = functions
+    if any(isinstance(function, Softmax) for function in hidden):
+        raise SettingError("softmax serves the output layer only. Give it as output=softmax.")
+    if job.loss.outputs and output.name not in job.loss.outputs:
+        fitting = " or ".join(job.loss.outputs)
+        raise SettingError(f"The loss {job.loss.name} needs probabilities, from {fitting} and not from {output.name}.")
+    if job.epochs and reads & {"slope", "delta"} and (flat := [f.name for f in functions if f.threshold]):
+        cure = "Use sigmoid or tanh, or epochs=0 to run the given weights."
+        raise SettingError(f"{job.title} learns by the slope, and {flat[0]} units have none. {cure}")
+    if job.order == "misclassified" and (job.batch_rows > 1 or not (job.classes or output.threshold)):
+        raise SettingError("order=misclassified takes one wrong row at a time. It needs classes and batch=1.")
+    if job.dead_zone and not any(function.threshold for function in functions):
+        raise SettingError("dead_zone belongs to threshold units. Use activation=step or sign.")
+
+
+def _check_targets(job: Job, output: Activation, D: np.ndarray) -> None:
+    if isinstance(output, Softmax) and not job.classes and (D.shape[1] < 2 or abs(D.sum(axis=1) - 1).max() > 1e-3):
+        raise DataError("softmax outputs add up to 1, so each row of targets must too. Use a sigmoid or linear output.")
+    if output.threshold and not job.classes and np.any(D % 1):
+        raise DataError(f"{output.name} units give two values, so they cannot fit a continuous target. Try delta.")
+    low, high = (output.low, 1.0) if isinstance(output, Step) else output.range
+    if (math.isfinite(low) and D.min() < low) or (math.isfinite(high) and D.max() > high):
+        reach = f"a {output.name} output only from {low:g} to {high:g}"
+        cure = "Use coding=binary." if job.classes else "Use a linear output, or rescale the targets."
+        raise DataError(f"The targets run from {D.min():g} to {D.max():g}, but {reach}. {cure}")
+
+
+def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -> forward.Shape:
+    functions, using, first = network.activations(), network._using, network.weights_[0]
+    small = network.n_parameters_ <= 128 and (len(functions) > 1 or first.shape[1] < 16)
+    large = learning and batch * max(layer.size for layer in network.weights_) >= 2**23
+    return forward.Shape(
+        activations=functions,
+        loss=using.loss,
+        size="small" if small else "online" if batch == 1 else "blas" if large else "tiled",
+        exact=first.dtype == float and (any(f.threshold for f in functions) or (small and len(functions) == 1)),
+        exclusive=hasattr(network, "classes_") and len(network.biases_[-1]) > 1,
+        lone=len(network.biases_[-1]) == 1,
+        lanes=lanes,
+        drops=learning and bool(getattr(using, "dropout", 0)),
+        distorts=learning and bool(using.noise or using.shift),
+    )
+
+
+def _tuning(network: Any, real: Any) -> forward.Tuning:
+    using, size, middle = network._using, network.n_features_in_, real(sum(network._levels()) / 2)
+    image = using.image or (math.isqrt(size),) * 2
+    if using.shift and math.prod(image) != size:
+        raise SettingError(f"shift moves images, so give the shape of these {size} inputs as image=ROWSxCOLUMNS.")
+    weights, biases = (sum(part.size for part in parts) for parts in (network.weights_, network.biases_))
+    just_under = np.nextafter(real(middle * (1 - ROUNDING)), real(-1))
+    return forward.Tuning(
+        middle=middle,
+        cut=just_under if using.tie == "high" else real(middle * (1 + ROUNDING)),
+        **{name: real(getattr(using, name, 0)) for name in ("momentum", "l1", "l2", "dropout", "noise", "memory")},
+        shift=using.shift,
+        width=image[-1],
+        weights=weights,
+        trained=weights + biases * (using.bias is True),
+        summed=using.reduce == "sum",
+    )
+
+
+def stack(network: Any, parameters: np.ndarray, block: int, lanes: int = 1, state: dict | None = None) -> forward.Stack:
+    """The buffers of a loop around these parameters. With the training `state`, also those for learning."""
+    using, real, depth = network._using, parameters.dtype.type, len(network.weights_)
+    shapes = [(len(w), w.shape[1] * lanes) for w in network.weights_] + [(len(b) * lanes,) for b in network.biases_]
+    pull = parameters if state is None else aligned(parameters.shape, real)
+    values, changes = split(parameters, shapes), split(pull, shapes)
+    layers, below = [], aligned((block, values[0].shape[1]), real)
+    for index in range(depth):
+        (w, b), (dw, db) = values[index::depth], changes[index::depth]
+        layers.append(forward.Layer(w, b, dw, db, np.empty_like(w), below, *aligned((6, block, len(b)), real)))
+        below = layers[-1].y
+    memories, means = np.zeros((2, len(pull)), real), np.zeros((5, 1 + max(map(max, shapes))), real)
+    if state is not None:
+        means = carried(state, "means", means)
+        memories = carried(state, "memories", memories) if using.momentum or using.optimizer == "adam" else memories
+    answers = np.zeros(block, np.int64)
+    return forward.Stack(tuple(layers), answers, parameters, pull, memories, means, _tuning(network, real))
+
+
+def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:
+    """Far more than the starting weights could lose on the first rows, or a silent network on any."""
+    reach = float(np.abs(job.X[:256]).max()) * math.sqrt(job.inputs)
+    for w, b in zip(network.weights_, network.biases_):
+        reach = float(np.abs(w).sum(dtype=float)) * max(reach, 1) + float(np.abs(b).sum())
+    reach = min(1e140, 1 + max(reach, float(D.max()), -float(D.min())))
+    return 1e4 * D.shape[1] * reach**2
+
+
+def engine(network: Any, job: Job, parameters: np.ndarray, lanes: int = 1) -> Engine:
+    D, binding, real = network._targets(job.y, job.rows), bind(network.rule_), job.X.dtype.type
+    facts, batch, shape = binding.analysis, job.batch_rows, shape_of(network, job.batch_rows, lanes, learning=True)
+    output, widest = shape.activations[-1], max(max(w.shape) for w in network.weights_)
+    _check_settings(job, shape.activations, facts.reads)
+    if job.teacher and facts.supervised:
+        _check_targets(job, output, D)
+    block = min(batch, max(256, 2**18 // (lanes * widest)))
+    descent = optimizers.with_momentum if job.momentum else optimizers.plain
+    optimizer, penalised, route = (
+        optimizers.adam if job.optimizer == "adam" else descent,
+        bool(job.l1 or job.l2),
+        "gathered",
+    )
+    if optimizer is optimizers.plain and not penalised and (shape.size != "small" or len(network.weights_) == 1):
+        direct = facts.proportional and batch == block and not shape.exact
+        route = "online" if batch == 1 else "direct" if direct else route
+    taught, counted = job.teacher and not facts.supervised, job.teacher and bool(job.classes or output.threshold)
+    method = backward.Method(binding, optimizer, taught, penalised, job.bias is True, route)
+    return Engine(
+        kernel=_trainer(shape, method, real, measures(job), job.order == "misclassified", job.keep == "best"),
+        values=binding.values(network.rule_, real),
+        net=stack(network, parameters, block, lanes, network.state_ if lanes == 1 else {}),
+        targets=D,
+        cost=3.0 * batch * len(parameters) + 60 * batch * lanes * sum(map(len, network.biases_[:-1])),
+        watched=(*("loss", "sse") * job.teacher, *("errors", "accuracy") * counted, "updates", "length"),
+        limit=_loss_limit(network, job, D) if facts.supervised else math.inf,
+        smooth=not output.threshold,
+        blas=shape.size == "blas",
+    )
+
+
+def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
+    """What the last step saw and did, read from the buffers."""
+    net, job, depth = run.engine.net, run.job, len(network.weights_)
+    count = (len(rows) - 1) % len(net.answer) + 1  # a very large batch leaves only its last rows in hand
+
+    def seen(table: np.ndarray) -> np.ndarray:
+        return table[0].copy() if job.batch_rows == 1 else table[:count].copy()
+
+    layers = [
+        {name: seen(getattr(layer, name)) for name in ("x", "net", "y", "d", "error", "slope")}
+        | {"delta": seen(layer.error * layer.slope)}
+        for layer in net.layers
+    ]
+    shapes = [part.shape for part in [*network.weights_, *network.biases_]]
+    old, change = split(before[0], shapes), split(net.parameters - before[0], shapes)
+    share = 1 if job.reduce == "sum" else 1 / len(rows)
+    means = {
+        "x_mean": net.means[backward.X_MEAN, : job.inputs].copy(),
+        "y_mean": net.means[backward.Y_MEAN, : shapes[-1][0]].copy(),
+    }
+    entries = layers[-1] | {
+        "x": layers[0]["x"],
+        "layers": layers,
+        "change": change[:depth],
+        "bias_change": change[depth:],
+    }
+    entries |= {
+        "old_weights": old[:depth],
+        "old_biases": old[depth:],
+        **means,
+        "y2_mean": before[1][backward.Y2_MEAN, : shapes[-1][0]],
+    }
+    if bind(network.rule_).analysis.reads & {"slope", "delta"}:
+        pulls = [(np.atleast_2d(layer["delta"]), np.atleast_2d(layer["x"])) for layer in layers]
+        entries["gradients"] = [0.0 - share * delta.T @ x for delta, x in pulls]
+        entries["bias_gradients"] = [0.0 - share * delta.sum(axis=0) for delta, _ in pulls]
+    return entries
