@@ -3,6 +3,7 @@
 A side is a function that is timed. It returns a function that is not timed, which judges what it made.
 """
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -285,6 +286,8 @@ def xor():
     0,
 )
 def start_up():
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
+
     def side(*arguments):
         return lambda: subprocess.run([sys.executable, *arguments], capture_output=True).returncode.conjugate
 

@@ -84,6 +84,8 @@ class Network(Estimator):
             raise DataError("A score compares answers with targets. Give y.")
         targets = self._admit(X) if y is None else inputs.as_targets(y, len(answers))
         if self._using.task == "classify":
+            if (targets.dtype.kind in "biuf") != (answers.dtype.kind in "biuf"):
+                raise DataError(f"The network's labels are like {answers[0]}, but these are like {targets.flat[0]}.")
             return float(np.mean(answers == targets.ravel()))
         targets = self._numbers(targets, answers.size // len(answers))
         missed = ((targets - answers.reshape(targets.shape)) ** 2).sum(axis=0, dtype=float)
@@ -165,6 +167,10 @@ class Network(Estimator):
         if (names := inputs.column_names(X)) is not None:
             self.feature_names_in_ = names
         if job.task == "classify" and job.teacher:
+            if "task" not in job.given and inputs.infer_task(job.y) == "regress" and len(np.unique(job.y)) > 20:
+                raise DataError(
+                    f"{job.title} classifies, but this target looks continuous. Try delta, backprop or knn."
+                )
             self.classes_ = self._find_classes(job, job.y if classes is None else np.ravel(classes))
             job.classes = len(self.classes_)
         if held is None and job.validation and not piece:
@@ -255,7 +261,7 @@ class Network(Estimator):
         lone = self.target_shape_ is None and outputs.shape[1] == 1 and self.supervised
         return outputs[:, 0] if self.target_shape_ == [] or lone else outputs
 
-    def _admit(self, X: Any, blanks: bool = False) -> np.ndarray:
+    def _admit(self, X: Any, blanks: bool = False, check: bool = True) -> np.ndarray:
         """Rows for a fitted network: checked, in its column order and precision, and scaled."""
         self._require_fitted()
         names, known = inputs.column_names(X), getattr(self, "feature_names_in_", None)
@@ -269,7 +275,8 @@ class Network(Estimator):
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input. Give the inputs that it learned from."
             )
-        inputs.require_finite(np.where(np.isnan(table), 0, table) if blanks else table, "X", X)
+        if check:
+            inputs.require_finite(np.where(np.isnan(table), 0, table) if blanks else table, "X", X)
         table = table.astype(self.weights_[0].dtype, copy=False)
         return inputs.scaled(table, self._using.scale, self.scaling_)
 

@@ -118,6 +118,12 @@ class Competitive(Stepwise):
             raise SettingError(f"A {job.topology} has one row of units. Give their number, such as units={count}.")
         if job.labels and (len(job.labels) != count or not self.supervised):
             raise SettingError(f"labels gives a class to each of the {count} units, for a rule such as lvq.")
+        if self.supervised and given is None and count < job.classes:
+            raise SettingError(f"Each of the {job.classes} classes needs a unit of its own. Raise units.")
+        if getattr(type(job.rule), "outcome", None) is SynapticRule.outcome and (
+            job.given.get("radius") or job.given.get("final_radius")
+        ):
+            raise SettingError(f"Under {job.title} only the winner learns, so a radius does nothing. Use som.")
         if job.weights:
             w = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each unit")
         elif job.init == "samples":

@@ -19,6 +19,8 @@ def as_table(X: Any, what: str = "X") -> np.ndarray:
     """Rows of numbers as a contiguous float array. float32 stays as it is, and is not copied."""
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
         raise DataError(f"{what} is a sparse matrix. Make it dense with .toarray().")
+    if type(X).__name__ == "Dataset":
+        raise DataError("A data set holds both X and y. Pass its parts, as in fit(*data) or predict(data.X).")
     try:
         table = np.asarray(X)
     except ValueError:

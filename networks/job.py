@@ -51,8 +51,9 @@ class Job:
     def _default(self, name: str) -> Any:
         declared = self.network.settings.get(name)
         layers = [self.rule.defaults, self.network.defaults, {name: declared.default} if declared else {}]
-        if name == "schedule" and getattr(self.rule, "rate", None) is not None:
-            layers.pop(0)  # a rate that is given stays as it is
+        constant = getattr(self.rule, "rate", None) is not None or "factor" in self.given
+        if (name == "schedule" and constant) or (name == "stop" and "patience" in self.given):
+            layers.pop(0)  # what the user gave overrules the rule's habit: a rate that is given stays as it is
         for layer in layers:
             value = layer.get(name)
             if (value := value(self) if callable(value) else value) is not None:

@@ -77,17 +77,19 @@ def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -
     )
 
 
-def _tuning(network: Any, real: Any) -> forward.Tuning:
+def _tuning(network: Any, real: Any, learning: bool) -> forward.Tuning:
     using, size, middle = network._using, network.n_features_in_, real(sum(network._levels()) / 2)
     image = using.image or (math.isqrt(size),) * 2
     if using.shift and math.prod(image) != size:
         raise SettingError(f"shift moves images, so give the shape of these {size} inputs as image=ROWSxCOLUMNS.")
-    weights, biases = (sum(part.size for part in parts) for parts in (network.weights_, network.biases_))
+    weights, biases = (sum(part.size for part in side) for side in (network.weights_, network.biases_))
+    parts = [*network.weights_, *network.biases_]
     just_under = np.nextafter(real(middle * (1 - ROUNDING)), real(-1))
     return forward.Tuning(
         middle=middle,
         cut=just_under if using.tie == "high" else real(middle * (1 + ROUNDING)),
         **{name: real(getattr(using, name, 0)) for name in ("momentum", "l1", "l2", "dropout", "noise", "memory")},
+        largest=real(math.inf if learning else sum(math.sqrt(np.vdot(part, part)) for part in parts)),
         shift=using.shift,
         width=image[-1],
         weights=weights,
@@ -111,8 +113,10 @@ def stack(network: Any, parameters: np.ndarray, block: int, lanes: int = 1, stat
     if state is not None:
         means = carried(state, "means", means)
         memories = carried(state, "memories", memories) if using.momentum or using.optimizer == "adam" else memories
-    answers = np.zeros(block, np.int64)
-    return forward.Stack(tuple(layers), answers, parameters, pull, memories, means, _tuning(network, real))
+    answers, tuning = np.zeros(block, np.int64), _tuning(network, real, learning=state is not None)
+    return forward.Stack(
+        tuple(layers), answers, parameters, pull, memories, means, _tuning(network, real, state is not None)
+    )
 
 
 def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:

@@ -97,7 +97,7 @@ class Layered(Stepwise):
         """The desired output of each unit for each row."""
         real, units = self.weights_[0].dtype, len(self.biases_[-1])
         if y is None:
-            return np.zeros((1 if not strict else rows, units), real)
+            return np.zeros((rows, units), real)
         if not hasattr(self, "classes_"):
             return np.ascontiguousarray(self._numbers(y, units), real)
         index, (low, high) = (self._indices(y) if strict else inputs.class_indices(self.classes_, y), self._levels())
@@ -108,27 +108,27 @@ class Layered(Stepwise):
     def _engine(self, job: Job) -> Engine:
         return layer_loops.engine(self, job, self._packed())
 
-    def _pass(self, X: np.ndarray, y: Any = None, layer: int = -1) -> tuple[Any, ...]:
-        """Each row's class, the outputs and the net inputs of one layer, and the tallies."""
+    def _pass(self, X: np.ndarray, y: Any = None, layer: int = -1, whole: bool = True) -> tuple[Any, ...]:
+        """Each row's class, the outputs and the net inputs of one layer if the `whole` is wanted, and the tallies."""
         shape, rows, parameters = layer_loops.shape_of(self, 2), len(X), self._packed()
-        kernel, D = layer_loops.predictor(shape, X.dtype), self._targets(y, rows, strict=False)
-        D = frozen(np.broadcast_to(D, (rows, D.shape[1])).copy() if y is None else D)
-        into = np.empty(rows, np.int64), *np.empty((2, rows, len(self.biases_[layer])), X.dtype)
-        seconds = rows * (5e-5 + 1e-5 * len(parameters))
+        kernel, seconds = layer_loops.predictor(shape, X.dtype), rows * (5e-5 + 1e-5 * len(parameters))
+        D = frozen(self._targets(y, 0 if y is None else rows, strict=False))
+        into = np.empty(rows, np.int64), *np.empty((2, rows, whole * len(self.biases_[layer])), X.dtype)
 
         def run(part: slice) -> np.ndarray:
             order, tally = np.arange(part.start, part.stop, dtype=np.int32)[None], np.zeros((4, 1))
             net = layer_loops.stack(self, parameters, min(rows, 32))
-            kernel(seconds, net, frozen(X), D, order, tally, layer % len(self.weights_), into)
+            if kernel(seconds, net, frozen(X), D, order, tally, layer % len(self.weights_), into):
+                inputs.require_finite(X)
             return tally[:, 0]
 
         return *into, sum(in_pieces(run, rows, len(parameters) + 100))
 
-    def _predict(self, X: np.ndarray) -> np.ndarray:
-        answers, outputs, _, _ = self._pass(X)
-        if hasattr(self, "classes_"):
-            return self.classes_[np.minimum(answers, len(self.classes_) - 1)]
-        return self._shaped(outputs)
+    def predict(self, X: Any) -> np.ndarray:
+        """The network's answer for each row. Labels come back as they went in."""
+        X = self._admit(X, check=getattr(self, "settings_", {}).get("scale") != "none")  # else the pass finds any NaN
+        answers, outputs, _, _ = self._pass(X, whole=not hasattr(self, "classes_"))
+        return self.classes_.take(answers, mode="clip") if hasattr(self, "classes_") else self._shaped(outputs)
 
     def outputs(self, X: Any, layer: int = -1) -> np.ndarray:
         """The outputs of a layer's units, counting layers from 0."""
@@ -149,7 +149,7 @@ class Layered(Stepwise):
                 crossed = np.sum((outputs @ (w @ w.T) - 2 * X @ w.T) * outputs, dtype=float)
             return float((np.einsum("ij,ij->i", X, X).sum(dtype=float) + crossed) / (2 * len(X)))
         y = X if self._using.task == "autoencode" else inputs.as_targets(y, len(X))
-        return float(self._pass(X, y)[3][0] / len(X))
+        return float(self._pass(X, y, whole=False)[3][0] / len(X))
 
     def boundary_level(self) -> float | None:
         """The net input at which a lone output unit changes class, if there is just one."""

@@ -19,6 +19,10 @@ class Stepwise(Network):
     """A network that trains in the epoch loop."""
 
     defaults = Network.defaults | {
+        "stop": described(
+            "none, or validation if a patience is given", lambda job: "validation" if "patience" in job.given else None
+        ),
+        "patience": described("10, or a tenth of the epochs", lambda job: max(10, job.epochs // 10)),
         "validation": described("0, or 0.2 for stop=validation", lambda job: 0.2 if job.stop == "validation" else None),
         "order": described(
             "shuffle, or given for a whole batch", lambda job: "given" if job.steps_per_epoch == 1 else None
@@ -56,6 +60,8 @@ class Stepwise(Network):
         return f"rate {getattr(job, 'rate', 1):g} is too large for this data"
 
     def _adopt(self, job: Job) -> None:
+        if "factor" in self.resolved()[1] and job.schedule != "exponential":
+            raise SettingError("factor belongs to schedule=exponential. Leave out one or the other.")
         if "epochs" not in job.given and job.max_steps:
             job.epochs = math.ceil(job.max_steps / job.steps_per_epoch)
         super()._adopt(job)

@@ -52,6 +52,16 @@ PETS = "name,weight,fur,kind\nTom,4,long,=1+1\nRex,30,short,dog\nKit,3,short,=1+
         ("sweep delta and --runs 2000000", 2, "at most 1,000,000"),
         ("trace delta moons --epochs 1000000", 2, "limited to"),
         ("predict missing.model and", 1, "Cannot read"),
+        ("train lvq iris --units 2", 2, "a unit of its own"),
+        ("train perceptron iris --target 1", 1, "continuous"),
+        ("train competitive iris --radius 2", 2, "only the winner learns"),
+        ("train delta and --dead-zone 0.2", 2, "threshold units"),
+        ("train delta and --factor 0.5 --schedule linear", 2, "schedule=exponential"),
+        ("trace perceptron and --flips", 2, "Boltzmann"),
+        ("trace perceptron and --probe '1 1 1'", 2, "--probe needs 2 values"),
+        ("trace perceptron and -o trace.pdf", 2, "pdflatex"),
+        ("sweep delta and --rate 1 --vary rate=1,2", 2, "both given and varied"),
+        ("sweep knn and --vary k=1,9", 2, "Lower k"),
         ("demo nothing", 2, "Unknown demo"),
     ],
 )
@@ -109,6 +119,18 @@ def test_test_rows_fit_nothing(cli):
     Path("test.csv").write_text("y,x\nb,1000\nc,0\n")
     result = json.loads(cli("train perceptron train.csv --scale standard --test test.csv --save model --json").stdout)
     assert lr.load("model").scaling_["offset"] == [2] and result["test"]["accuracy"] == 0.5
+
+
+def test_a_diagnosis_numbers_rows_as_the_file_does(cli):
+    Path("t.csv").write_text("x,y\n?,a\n?,b\n" + "".join(f"{x},{'ab'[x % 2]}\n" for x in range(10, 30)) + "5,a\n5,b\n")
+    assert "Rows 23 and 24 have equal inputs" in cli("train knn t.csv --missing drop --test 0.1").stdout
+
+
+def test_a_hopfield_sweep_replays_with_recall(cli):
+    result = json.loads(cli("sweep hebb patterns:n=9,units=60 --vary noise=0.3 --seed 4 --runs 1 --json").stdout)
+    ends = json.loads(cli(result["replay"].removeprefix("learnrules ") + " --json").stdout)["results"]
+    home = [end["outcome"] == "stored" and end["pattern"] == k for k, end in enumerate(ends, 1)]
+    assert sum(home) / 9 == result["results"][0]["accuracy"]
 
 
 def test_recall_and_anneal(cli, folder):

@@ -181,7 +181,9 @@ def test_paired_losses_and_their_gradients():
     ],
 )
 def test_schedules(schedule, rates):
-    net = lr.network("hebb", rate=0.4, schedule=schedule, factor=0.5, epochs=4, task="regress")
+    net = lr.network(
+        "hebb", rate=0.4, schedule=schedule, factor=0.5 if schedule == "exponential" else None, epochs=4, task="regress"
+    )
     assert_allclose([step.change[0][0, 0] for step in net.steps([[1]], [1])], rates)
 
 
@@ -199,7 +201,7 @@ def test_an_autoencoder_finds_a_code():
 
 def test_stopping_on_validation_restores_the_best_weights():
     X, y = lr.dataset("moons:n=60,noise=0.4")
-    net = lr.network("backprop", stop="validation", scale="standard").fit(X, y)
+    net = lr.network("backprop", patience=10, scale="standard").fit(X, y)
     held, losses = net.validation_rows_, net.history_["validation_loss"]
     assert net.result_.stop == "validation" and len(losses) == losses.argmin() + 11
     assert net.loss(X[held], y[held]) == losses.min()

@@ -29,7 +29,7 @@ CLASSIFIERS = (
 REGRESSORS = "delta nlms backprop knn rbf pseudo-inverse"
 
 
-@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore:SettingError occurred during set_params")
 @pytest.mark.parametrize(
     ("rule", "task"),
     [(rule, "classify") for rule in CLASSIFIERS.split()] + [(rule, "regress") for rule in REGRESSORS.split()],

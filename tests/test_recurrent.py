@@ -88,6 +88,10 @@ def test_a_given_order_of_units_decides():
     assert ends == [[[-1, 1]], [[1, -1]]]
 
 
+def test_a_state_that_other_units_would_leave_has_not_settled():
+    assert lr.Hopfield(sequence="1 3").fit([[1, -1, 1, -1]]).recall([[1, 1, 1, -1]])[0].outcome == "unsettled"
+
+
 def test_a_warm_hopfield_net_follows_the_boltzmann_law():
     w = couplings(3) / 2
     net = lr.Hopfield(weights=w, epochs=0, temperature=1.5, sweeps=6000).fit([[1, 1, 1]])

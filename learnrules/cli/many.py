@@ -11,7 +11,7 @@ import click
 from learnrules import experiments, export
 from learnrules.experiments.comparing import Comparison
 from learnrules.experiments.sweeping import Sweep, execute, plan
-from learnrules.networks import Network
+from learnrules.networks import Hopfield, Network
 from learnrules.rules.errors import SettingError
 from learnrules.working.commands import command, flags
 from learnrules.working.document import Block, Figures, Heading, Table
@@ -153,6 +153,8 @@ def _swept(result: Sweep) -> Iterator[Block]:
         yield "Best on the validation rows: " + ", ".join(
             f"{key}={export.typed_value(best[key])}" for key in result.varied
         )
+    elif result.varied and "one_step_error" not in measures:
+        yield "These are the training rows. To rank the settings, hold some out with --validation 0.2."
 
 
 @trains
@@ -197,15 +199,22 @@ def sweep(
     if len(varied) < len(vary) or not all(varied.values()):
         raise SettingError("Write each --vary as NAME=A,B,C, and vary each name once.")
     tasks = plan(rule, data, varied, settings | options | {"network": network}, test)
-    note(f"Read {tasks[0].setup.data.summary()}")
+    note(f"Read {tasks[0].setup.data.summary()}. The network: {tasks[0].setup.net.name}.")
     try:
         with Progress() as progress:
             result = Sweep(execute(tasks, out=out, progress=progress.runs, **how), list(tasks[0].labels))
     finally:
         with contextlib.suppress(OSError):
             note(f"Saved a row for each finished run in {out}" if Path(out).stat() else "")
-    first = tasks[0].seeded(result.rows[0]["seed"]).net
-    replay = command("train", first, [tasks[0].spec or data, *flags(options | {"test": test})])
+    first, words = (
+        tasks[0].seeded(result.rows[0]["seed"]).net,
+        [tasks[0].spec or data, *flags(options | {"test": test})],
+    )
+    replay = command("train", first, words)
+    if isinstance(first, Hopfield):
+        replay = command("recall --rule", first, [*words, *flags({"noise": tasks[0].noise})]).replace(
+            " --network hopfield", ""
+        )
     if json:
         click.echo(
             export.as_json({"results": result.rows, "summary": result.summary, "best": result.best, "replay": replay})

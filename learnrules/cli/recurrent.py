@@ -8,6 +8,7 @@ import numpy as np
 import learnrules as lr
 from learnrules import export
 from learnrules.data import typed
+from learnrules.experiments.setup import read_for
 from learnrules.experiments.sweeping import PROBE_NOISE
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.working.document import Figures, Table
@@ -16,10 +17,10 @@ from .flags import Configurable, as_json
 from .output import check_outputs, check_picture, note, picture, show
 
 
-def _patterns(source: str, options: dict) -> lr.Dataset:
+def _patterns(net: lr.Hopfield, source: str, options: dict) -> lr.Dataset:
     """A file, a built-in set, or rows typed as "1 -1; -1 1"."""
     is_typed = set(source) <= set("0123456789+-−.,; ") and " " in source.replace(",", " ").strip()
-    return typed(source) if is_typed else lr.load_patterns(source, **options)
+    return typed(source) if is_typed else read_for(net, source, options)
 
 
 @click.command(cls=Configurable, networks=[lr.Hopfield])
@@ -55,13 +56,14 @@ def recall(
     check_outputs([out, save], [patterns, probe])
     check_picture(out, animate)
     share = PROBE_NOISE.read("noise", (0 if probe else 0.1) if noise is None else noise)
-    net, stored = lr.network(rule, "hopfield", **settings), _patterns(patterns, options)
+    net = lr.network(rule, "hopfield", **settings)
+    stored = _patterns(net, patterns, options)
     note(f"Read {stored.summary()}")
     if store and store > len(stored.X):
         raise SettingError(f"--store is {store}, but there are only {len(stored.X)} patterns.")
     stored = stored.take(slice(store))
     net.fit(stored.X).schema_ = stored.schema
-    probes = stored.X if probe is None else _patterns(probe, {"shape": stored.shape} | options).X
+    probes = stored.X if probe is None else _patterns(net, probe, options).X
     if probes.shape[1] != stored.X.shape[1]:
         raise DataError(
             f"The patterns have {stored.X.shape[1]:,} units, but the probes have {probes.shape[1]:,}. "

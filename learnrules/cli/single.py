@@ -128,7 +128,7 @@ def train(
     if history:
         write(history, export.as_csv([list(net.history_), *zip(*net.history_.values())]))
     measures = evaluate(net, run.data.X, run.y, run.test)
-    reason = diagnose(net, run.data.X, run.y, thorough=thorough, measures=measures)
+    reason = diagnose(net, run.data, thorough=thorough, measures=measures)
     if json:
         about = {
             "rule": net.rule_.name,
@@ -194,7 +194,7 @@ def plot(
     if not fit(run):
         raise KeyboardInterrupt
     figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
-    show([f"Task: {run.net.settings_['task'] or 'unsupervised'}. {diagnose(run.net, run.data.X, run.y)}"])
+    show([f"Task: {run.net.settings_['task'] or 'unsupervised'}. {diagnose(run.net, run.data)}"])
     picture(figure, out)
 
 
@@ -228,6 +228,8 @@ def trace(
 ) -> None:
     """Where you are silent it assumes what a textbook would, and it states the settings in force."""
     check_outputs([out], [data])
+    if Path(out or "").suffix.lower() in (".pdf", ".png", ".html", ".docx", ".xlsx"):
+        raise SettingError("A trace is saved as .txt, .md, .tex, .csv or .json. For a PDF, run pdflatex on the .tex.")
     unlabelled, matrix_given = data is None and desired is None, "weights" in settings
     recurrent = settings.keys() & {"update", "sequence", "diagonal"} or shown["states"]
     if network is None and "hopfield" in Network.parse(rule)[0].networks and "network=" not in rule:

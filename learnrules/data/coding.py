@@ -79,6 +79,7 @@ def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, An
         task=task,
         schema=schema,
         filled=filled,
+        numbers=None if isinstance(rows, slice) else np.flatnonzero(rows),
     )
     if filled is not None and not filled.any():
         data = replace(data, filled=None)

@@ -28,6 +28,7 @@ class Dataset:
     builtin: bool = False
     schema: dict[str, Any] = field(default_factory=dict)  # for load(..., like=schema)
     filled: np.ndarray | None = None  # True where a value of X was missing
+    numbers: np.ndarray | None = None  # of these rows in the source, from 0, if some were left out
 
     def __post_init__(self) -> None:
         X = np.asarray(self.X)
@@ -72,6 +73,7 @@ class Dataset:
             y=None if self.y is None else self.y[rows],
             row_names=self.row_names and np.array(self.row_names, object)[rows].tolist(),
             filled=None if self.filled is None else self.filled[rows],
+            numbers=(np.arange(len(self.X)) if self.numbers is None else self.numbers)[rows],
         )
 
     def split(self, train_rows: Any, test_rows: Any) -> tuple["Dataset", "Dataset"]:

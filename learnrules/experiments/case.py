@@ -60,7 +60,7 @@ class Case:
 def outcome(case: Case) -> Finding:
     result, train = case.net.result_, case.measures["train"]
     epochs = counted(result.epochs, "epoch")
-    waited = case.net.settings_.get("stop") == "converged" and (case.stepped or case.wrong)
+    waited = case.net.settings_.get("stop") == "converged" and case.wrong
     how = {
         "converged": f"Converged after {epochs}",
         "level": f"Reached the error level in epoch {result.epochs:,}",

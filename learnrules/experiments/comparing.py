@@ -107,7 +107,7 @@ def compare(
         typical = next((row for row in rows if row["solved"] == ((summary["success"] or 0) >= 0.5)), rows[0])
         result.examples[key] = setup = task.seeded(typical["seed"])
         try:
-            found = diagnose(setup.fit(), setup.data.X, setup.y, setup.test)
+            found = diagnose(setup.fit(), setup.data, test=setup.test)
             summary |= {"reason": found.brief, "diagnosis": str(found)}
         except DivergedError as error:
             summary |= {"reason": "diverged", "diagnosis": str(error)}

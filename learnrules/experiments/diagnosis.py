@@ -42,28 +42,24 @@ def diagnose(
 ) -> Diagnosis:
     """Explain a fitted network's result on the rows that it was given, or a Hopfield net's on some probes.
 
-    `test` rows (X, y) help to tell overfitting. The proofs about separability are run on large data only if
-    `thorough`. `measures` saves evaluating the network again.
+    X may be a Dataset. `test` rows (X, y) help to tell overfitting. The proofs about separability are run on large
+    data only if `thorough`. `measures` saves evaluating the network again.
     """
-    X, y = (X.X, X.y if net.target_shape_ is not None else None) if isinstance(X, Dataset) else (X, y)
+    net._require_fitted()
+    numbers = None
+    if isinstance(X, Dataset):
+        taught = net.target_shape_ is not None and net.settings_["task"] != "autoencode"
+        X, y, numbers = X.X, X.y if taught else None, X.numbers
     if isinstance(net, Hopfield):
         return Diagnosis([*recalls(net, X), *overload(net)])
     seen = net.scaled(X)
-    X, y = (
-        X[list(net.feature_names_in_)] if hasattr(X, "columns") and hasattr(net, "feature_names_in_") else X,
-        None if y is None else as_targets(y, len(seen)),
-    )
-    X, test = (np.asarray(X, seen.dtype), test if test is None or isinstance(test, Dataset) else Dataset("test", *test))
-    rows = training_rows(net, len(X))
-    y = y.ravel() if y is not None and hasattr(net, "classes_") else y
-    case = Case(
-        net,
-        X[rows],
-        seen[rows],
-        None if y is None else y[rows],
-        np.arange(len(X))[rows],
-        measures or evaluate(net, X, y, test),
-        thorough,
-    )
+    named = hasattr(X, "columns") and hasattr(net, "feature_names_in_")
+    X = np.asarray(X[list(net.feature_names_in_)] if named else X, seen.dtype)
+    if y is not None:
+        y = as_targets(y, len(X)).ravel() if hasattr(net, "classes_") else as_targets(y, len(X))
+    test = test if test is None or isinstance(test, Dataset) else Dataset("test", *test)
+    rows, numbers = training_rows(net, len(X)), np.arange(len(X)) if numbers is None else numbers
+    measures = measures or evaluate(net, X, y, test)
+    case = Case(net, X[rows], seen[rows], None if y is None else y[rows], numbers[rows], measures, thorough)
     found = [finding for check in findings.CHECKS for finding in check(case)]
     return Diagnosis([outcome(case), *(found or findings.last_resort(case))])

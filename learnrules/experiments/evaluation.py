@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.data import Dataset
-from learnrules.networks import Memory
+from learnrules.networks import Memory, Network, network
 from learnrules.networks.inputs import infer_task
 from learnrules.networks.layered import Layered
 from learnrules.networks.splits import folds as fold_rows
@@ -46,15 +46,20 @@ def measure(net: Any, X: np.ndarray, y: np.ndarray | None) -> dict[str, float | 
     }
 
 
+def _held(net: Any, rows: int) -> np.ndarray | None:
+    held = getattr(net, "validation_rows_", None)
+    return held if held is not None and held.max() < rows else None
+
+
 def training_rows(net: Any, rows: int) -> Any:
     """The rows that the network learned from."""
-    held = getattr(net, "validation_rows_", None)
+    held = _held(net, rows)
     return slice(None) if held is None else np.delete(np.arange(rows), held)
 
 
 def evaluate(net: Any, X: np.ndarray, y: np.ndarray | None, test: Dataset | None = None) -> dict[str, Any]:
     """The measures of the `train`, `validation` and `test` rows. A part that there is not is None."""
-    rows, held = training_rows(net, len(X)), getattr(net, "validation_rows_", None)
+    rows, held = training_rows(net, len(X)), _held(net, len(X))
     if isinstance(net, Memory) and len(X) > MOST_RECALLED:
         rows = np.random.default_rng(0).permutation(np.arange(len(X))[rows])[:MOST_RECALLED]
     parts = {
@@ -68,8 +73,9 @@ def evaluate(net: Any, X: np.ndarray, y: np.ndarray | None, test: Dataset | None
 def cross_validate(net: Any, X: Any, y: Any = None, folds: int = 5) -> np.ndarray:
     """The accuracy, or R², on each fold of a fresh copy of the network that learned from the other folds.
 
-    The folds are stratified, and follow from the network's seed. X may be a Dataset.
+    The folds are stratified, and follow from the network's seed. `net` may be a rule, and X a Dataset.
     """
+    net = net if isinstance(net, Network) else network(net)
     data, given = X if isinstance(X, Dataset) else Dataset("data", X, y), net.resolved()[1]
     scores = []
     for rows in fold_rows(len(data.X), folds, _strata(data, given.get("task")), given.get("random_state", 0)):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from learnrules.data.dataset import listed
-from learnrules.networks import Competitive, Memory, Multilayer, SingleLayer
+from learnrules.networks import Boltzmann, Competitive, Memory, Multilayer, SingleLayer
 from learnrules.networks.inputs import distinct_rows
 from learnrules.networks.layered import Layered
 from learnrules.rules import ClosedFormRule, SynapticRule
@@ -208,10 +208,16 @@ def winners(case: Case) -> Found:
 def last_resort(case: Case) -> Found:
     """The shape of the learning curve, where no cause was found."""
     losses = case.net.history_.get("loss", [])
-    if not case.poor or not case.net.result_.epochs or len(case.X) == 1:
+    if not case.poor or not case.net.result_.epochs or len(case.X) == 1 or isinstance(case.net, Memory):
+        return
+    if case.net.result_.stop == "validation":
+        yield Finding(
+            "impatient", "It likely stopped too early, on a plateau; raise --patience.", "likely stopped early"
+        )
+    if case.net.result_.stop in ("validation", "stalled", "interrupted"):
         return
     falling = len(losses) > 1 and losses[-1] < 0.95 * losses[len(losses) * 3 // 4 - 1]
-    if falling or (0 < len(losses) < 5 and case.net.supervised):
+    if falling or (0 < len(losses) < 5 and (case.net.supervised or isinstance(case.net, Boltzmann))):
         yield Finding("unfinished", "It is likely still learning, and needs more --epochs.", "likely needs more epochs")
         return
     if isinstance(case.net, Multilayer) and len(losses) >= 10:

@@ -5,6 +5,7 @@ import copy
 
 import numpy as np
 
+from learnrules.data.dataset import counted
 from learnrules.networks.layered import Layered
 from learnrules.rules.errors import DivergedError
 
@@ -63,15 +64,13 @@ def lines(case: Case) -> Found:
         )
         return
     bound = (
-        f"at most {sum(proof.bound or 0 for proof in proofs):,} updates from a zero start (Novikoff's bound)"
+        f"at most {counted(sum(proof.bound or 0 for proof in proofs), 'update')} from a zero start (Novikoff's bound)"
         if known
         else "finitely many updates"
     )
-    yield Finding(
-        "separable",
-        f"{text}, so a perceptron needs {bound}" + ("; allow more --epochs." if unfinished else "."),
-        "needs more epochs" * bool(unfinished),
-    )
+    short = bool(case.wrong) and net.result_.stop in ("epochs", "max_steps")
+    advice = "; allow more --epochs." if short else "."
+    yield Finding("separable", f"{text}, so a perceptron needs {bound}{advice}", "needs more epochs" * short)
 
 
 def cycle(case: Case) -> Found:

@@ -14,7 +14,7 @@ import numpy as np
 
 from learnrules.data import BUILTIN, OPTIONS
 from learnrules.export import as_csv, typed_setting
-from learnrules.networks import Hopfield
+from learnrules.networks import Hopfield, Network
 from learnrules.networks.base import plain
 from learnrules.networks.files import replacing
 from learnrules.networks.inputs import infer_task
@@ -118,6 +118,10 @@ def plan(
     """A task, as yet without seeds, for each combination of values. Every value is checked here."""
     options = {name: settings[name] for name in OPTIONS if settings.get(name) is not None}
     settings = {name: value for name, value in settings.items() if name not in OPTIONS}
+    if twice := {name for name in vary if settings.get(name) is not None}:
+        raise SettingError(f"{min(twice)} is both given and varied. Leave out one or the other.")
+    if "noise" in vary and "hopfield" in Network.parse(rule)[0].networks and not built_in(source):
+        settings["network"] = settings.get("network") or Network.parse(rule)[1].get("network", "hopfield")
     net = choose_network(rule, source, {"network": settings.get("network")})
     name, probes = built_in(source), isinstance(net, Hopfield)
     of_rule = net.settings | net.resolved()[0].settings() | ({"noise": PROBE_NOISE} if probes else {})
@@ -131,7 +135,8 @@ def plan(
         if (key := key.replace("-", "_")) not in declared or key.endswith("random_state"):
             raise unknown("setting to vary", key, [key for key in declared if "." not in key and key != "random_state"])
         axes[key] = [
-            declared[key].read(key, value) for value in (values_of(values) if isinstance(values, str) else values)
+            declared[key].read(key, value)
+            for value in (values_of(values) if isinstance(values, str) else values if np.iterable(values) else [values])
         ]
     if not 0 < math.prod(map(len, axes.values())) <= 10_000:
         raise SettingError(
@@ -227,6 +232,8 @@ def execute(
     for task in tasks:
         first, setup = task.setup.net.resolved()[1].get("random_state", 0), task.setup
         SETTINGS["random_state"].read("the last seed", first + runs - 1)
+        if len(tasks) > 1 and setup.data.X.size < 10**6:
+            task.seeded(first).start()  # settings that do not fit the data are refused before any run
         lanes = (
             runs >= LANES
             and task.test is None

@@ -55,7 +55,7 @@ def frame(request: Any) -> dict[str, Any]:
             answer["working"] = _working(player)
             answer["scene"]["current"] = scene.points[_rows(player)]
         if run.done:
-            answer["diagnosis"] = player.remembered("why", None, lambda: diagnose(net, data.X, player.setup.y))
+            answer["diagnosis"] = player.remembered("why", None, lambda: diagnose(net, data))
         return answer
 
 

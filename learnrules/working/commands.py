@@ -38,7 +38,7 @@ def command(verb: str, net: Network, data: Sequence[str]) -> str:
     """`data` holds the words that name the data and say how it is read."""
     name, settings = chosen(net)
     files = [word for path in plugins.sources for word in ("--plugin", path)]
-    return " ".join(map(quoted, ["learnrules", *files, verb, name, *data, *flags(settings)]))
+    return " ".join(map(quoted, ["learnrules", *files, *verb.split(), name, *data, *flags(settings)]))
 
 
 def code(net: Network, data: str) -> str:

@@ -9,7 +9,8 @@ from learnrules.experiments.setup import Setup, literal
 from learnrules.networks import Multilayer, SingleLayer
 from learnrules.networks.stepwise import Stepwise
 
-MOST_STEPS = 60
+MOST_STEPS = 100
+PLAIN = {"batch": 1, "optimizer": "sgd"}
 OVERRULED = {
     "hidden": {"weights", "links"},
     "units": {"weights", "labels"},
@@ -22,7 +23,8 @@ def by_the_book(setup: Setup) -> Setup:
     """The same run with explicit settings for a hand calculation: plain, online, in order, and short."""
     net, y = setup.net, setup.y
     rule, given = net.resolved()
-    assumed: dict[str, Any] = {"order": "given", "batch": 1, "optimizer": "sgd"} | net.textbook | rule.textbook
+    assumed: dict[str, Any] = {name: value for name, value in PLAIN.items() if name in rule.defaults}
+    assumed |= {"order": "given"} | net.textbook | rule.textbook
     if (
         y is not None
         and set(np.unique(y[:1000]).tolist()) <= {-1, 0, 1}

@@ -12,8 +12,7 @@ from learnrules.experiments import diagnose
 from learnrules.experiments.setup import Setup, setup
 from learnrules.export import as_csv, as_json, typed_setting, typed_value
 from learnrules.networks import Boltzmann, Hopfield, Memory, Multilayer, Network
-from learnrules.networks.inputs import as_table
-from learnrules.networks.runs import Step
+from learnrules.networks.runs import Run, Step
 from learnrules.networks.stepwise import Stepwise
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.rules.formula import in_symbols, source
@@ -27,6 +26,7 @@ from .latex import as_latex
 from .textbook import by_the_book
 
 MOST_NUMBERS = 5_000_000
+PROBES = Setting(kind=matrix, example='rows of numbers ("1 0; 0 1")')
 DIGITS = Setting(kind=int, low=0, high=15)
 
 
@@ -128,9 +128,12 @@ class Trace:
                     (f"{feature} (input)" if feature in record else feature, cell)
                     for feature, cell in zip(self.data.features, value)
                 )
+            elif name in ("slope", "delta") and "gradients" not in record and not prefix:
+                continue
             elif name not in ("steps", "flips", "old_weights", "old_biases") and not name.endswith("_mean"):
                 for index, part in enumerate(value) if isinstance(value, list) else [(0, value)]:
                     part = np.asarray(part + 1 if name in ("rows", "unit", "winner", "neighbours") else part)
+                    part = part + 0.0 if part.dtype.kind == "f" else part  # never −0
                     layer = str(index + 1) * (isinstance(value, list) and len(value) > 1)
                     for place, cell in np.ndenumerate(part):
                         yield (
@@ -142,56 +145,46 @@ class Trace:
                         )
 
 
+def _steps(training: Run, size: int) -> Iterator[Step]:
+    """The records of a run, whose network and data hold about `size` numbers."""
+    net, most = training.network, max(1, MOST_NUMBERS // size)
+    if isinstance(net, Memory):  # its steps only show how it answers, so some will do
+        yield from itertools.islice(training, most // 10 + 1)
+        training.finish()
+    epochs = net.settings_.get("epochs")
+    planned = min(training.steps_per_epoch * (1 if epochs is None else epochs), net.settings_.get("max_steps") or 2**62)
+    if training.done or planned <= most or net.settings_.get("stop", "none") != "none":
+        yield from itertools.islice(training, most)
+    if not training.done:
+        raise SettingError(f"A trace of this network is limited to {most:,} steps. Lower --epochs, or use train.")
+
+
 def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, **style: Any) -> Trace:
     """Train as `run` says, keeping each step. `words` name the data on the command line."""
     net, data = run.net, run.data
     style["digits"] = DIGITS.read("digits", style.get("digits", 4))
+    if (style.get("states") and not hasattr(net, "state_table")) or (
+        style.get("flips") and not net.settings.get("sweeps")
+    ):
+        raise SettingError("States and flips belong to a Hopfield net or a Boltzmann machine.")
+    if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] != data.X.shape[1]:
+        raise SettingError(f"Each row of --probe needs {data.X.shape[1]} values. Part the rows with semicolons.")
     if words is None:
         desired = [] if run.y is None else ["--desired", typed_value(run.y)]
         words = ["--inputs", typed_value(data.X), *desired] if data.X.size <= 200 else ["DATA"]
     training = run.start()
-    trace = Trace(
-        net,
-        data,
-        command("train", net, words),
-        start=Step(weights=[*map(np.copy, net.weights_)], biases=[*map(np.copy, net.biases_)]),
-        **style,
-    )
-    if not hasattr(net, "state_table") and trace.states:
-        raise SettingError("A table of states needs a Hopfield net or a Boltzmann machine.")
-    size, probes = (
-        50 + sum(w.size for w in net.weights_) + min(data.X.size, 2000),
-        None
-        if probes is None
-        else as_table(matrix(probes) if isinstance(probes, str) else np.atleast_2d(probes), "The probes"),
-    )
-    planned = min(
-        training.steps_per_epoch * net.settings_.get("epochs", 1)
-        if net.settings_.get("epochs") is not None
-        else training.steps_per_epoch,
-        net.settings_.get("max_steps") or 2**62,
-    )
-    too_long = SettingError(
-        f"A trace is limited to {max(1, MOST_NUMBERS // size):,} steps of this network. "
-        "Lower --epochs or --max-steps, or use train."
-    )
-    if isinstance(net, Memory):
-        trace.steps = list(itertools.islice(training, MOST_NUMBERS // size // 10 + 1))
-        training.finish()
-    elif planned * size > MOST_NUMBERS and net.settings_.get("stop", "none") == "none":
-        raise too_long
+    start = Step(weights=[*map(np.copy, net.weights_)], biases=[*map(np.copy, net.biases_)])
+    trace = Trace(net, data, command("train", net, words), start=start, **style)
     try:
-        for step in training:
+        for step in _steps(training, 50 + sum(w.size for w in net.weights_) + min(data.X.size, 2000)):
             trace.steps.append(step)
-            if len(trace.steps) * size > MOST_NUMBERS:
-                raise too_long
     except DivergedError as error:
         trace.reason = str(error)
         return trace
     if probes is None and not trace.steps and not isinstance(net, Boltzmann):
         probes = data.X[:64]  # given weights are run on the rows themselves
     trace.probes = [sections.probe(net, x) for x in (() if probes is None else probes)]
-    trace.reason = diagnose(net, probes if isinstance(net, Hopfield) and probes is not None else data.X, run.y)
+    trace.reason = diagnose(net, probes if isinstance(net, Hopfield) and probes is not None else data)
     return trace
 
 

@@ -1,6 +1,7 @@
 """The forward pass of a layered network, and the tally of how well it did."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from learnrules.networks.activations import Activation, Softmax
 from learnrules.rules import Loss
 
 from . import products
-from .arithmetic import below, normal, prefetch, real, single, snapped, stream, uniform
+from .arithmetic import ROUNDING, below, normal, prefetch, real, single, snapped, stream, uniform
 from .epochs import ERRORS, LOSS, SSE, Turn, step_key
 from .products import magnitude
 
@@ -45,6 +46,7 @@ class Tuning(NamedTuple):
     l2: float
     dropout: float
     noise: float
+    largest: float  # no unit's weights and bias are longer than this
     memory: float  # the steps that a running mean spans
     shift: int
     width: int  # of an image
@@ -137,7 +139,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
     lanes, exact, exclusive, lone = shape.lanes, shape.exact, shape.exclusive, shape.lone
     drops, distorts = shape.drops and learning, shape.distorts and learning
     output, depth = shape.activations[-1], len(shape.activations)
-    alone = shape.alone
+    alone, screens = shape.alone, exact and not (learning or lone)  # a cheap bound rules out most ties
     multiply, fire = shape.products().forward, _by_layer(shape.activations, lanes, alone)
     loss_value, loss_slope = shape.loss.formulas(output.name)
     averaged, cancels, softmax = shape.loss.averaged, shape.loss.cancels_slope, isinstance(output, Softmax)
@@ -162,11 +164,12 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
                     for lane in range(lanes):
                         into[b, j * lanes + lane] = table[np.uint32(order[lane, first + b]), j]
 
-    def add_biases(layer: Layer, count: int) -> None:
+    def add_biases(layer: Layer, count: int, largest: float) -> None:
         for b in range(count):
+            reach = largest * (1.0 + magnitude(layer.x[b], layer.x[b]) ** 0.5) if screens else math.inf
             for i in range(1 if alone else len(layer.b)):
                 total = layer.net[b, i] + layer.b[i]
-                if exact:
+                if exact and not abs(total) > ROUNDING * reach:
                     total = snapped(total, magnitude(layer.w[i], layer.x[b]) + abs(layer.b[i]))
                 layer.net[b, i] = total
 
@@ -221,10 +224,11 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
     def forward(net: Stack, X: Array, D: Array, turn: Turn, first: int, count: int, tally: Array) -> None:
         bottom, top = net.layers[0], net.layers[depth - 1]
         gather(X, turn, first, count, bottom.x)
-        if lone and lanes == 1:
+        judged = learning or len(D) > 0
+        if judged and lone and lanes == 1:
             for b in range(count):
                 top.d[b, 0] = D[turn.order[0, first + b], 0]
-        else:
+        elif judged:
             gather(D, turn, first, count, top.d)
         if distorts:
             for b in range(count):
@@ -233,12 +237,13 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
         for index in range(depth):
             layer = net.layers[index]
             multiply(layer.x[:count], layer.w, layer.net[:count])
-            add_biases(layer, count)
+            add_biases(layer, count, net.tuning.largest)
             fire(index, layer.net[:count], layer.y, layer.slope)
             if drops and index < depth - 1:
                 drop(layer, count, turn, net.tuning.dropout, first * depth + index)
         for b in range(count):
-            cost(top, b, tally)
+            if judged:
+                cost(top, b, tally)
             decide(top, b, net, tally)
 
     return forward
@@ -258,19 +263,24 @@ def assessment(shape: Shape) -> Callable:
 
 
 def prediction(shape: Shape) -> Callable:
-    """Build the loop that keeps each row's class, and the outputs and net inputs of one layer."""
+    """Build the loop that keeps each row's class, and the outputs and net inputs of one layer.
+
+    It returns whether a net input was NaN or infinite, which saves a pass over the rows to check them.
+    """
     forward, lanes = forward_pass(shape, learning=False), shape.lanes
 
-    def predict(net: Stack, X: Array, D: Array, order: Array, tally: Array, index: int, into: tuple) -> None:
+    def predict(net: Stack, X: Array, D: Array, order: Array, tally: Array, index: int, into: tuple) -> bool:
         answers, outputs, nets = into
         turn, layer = Turn(order, True, 0, 0, order[0], 0, 0.0, 0.0), net.layers[index]
+        spoilt = False
         for first in range(0, order.shape[1], len(net.answer)):
             count = min(len(net.answer), order.shape[1] - first)
             forward(net, X, D, turn, first, count, tally)
             for b in range(count if lanes == 1 else 0):
                 row = order[0, first + b]
-                answers[row] = net.answer[b]
+                answers[row], spoilt = net.answer[b], spoilt or not math.isfinite(net.layers[0].net[b, 0])
                 for k in range(outputs.shape[1]):
                     outputs[row, k], nets[row, k] = layer.y[b, k], layer.net[b, k]
+        return spoilt
 
     return predict

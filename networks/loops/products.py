@@ -33,6 +33,11 @@ def in_lanes(lanes: int) -> Products:
                 for k in range(len(w)):
                     add_product(net[b], k, w[k], j, x[b], j)
 
+    def forward_alone(x: Array, w: Array, net: Array) -> None:
+        for b in range(len(x)):
+            for k in range(len(w)):
+                net[b, k] = dot(w[k], x[b])
+
     def backward(delta: Array, w: Array, error: Array) -> None:
         clear(error)
         for b in range(len(delta)):
@@ -46,7 +51,7 @@ def in_lanes(lanes: int) -> Products:
                 for j in range(dw.shape[1] // lanes):
                     add_product(dw[k], j, push[b], k, x[b], j)
 
-    return Products(forward, backward, outer)
+    return Products(forward_alone if lanes == 1 else forward, backward, outer)
 
 
 @reassociated

@@ -98,7 +98,7 @@ def settle(
             order[place] = place
         ends[probe, 0] = UNSETTLED
         for sweep in range(net.sweeps):
-            key, still, repeats = stream(net.key, sweep), True, sweep > 0 and net.order == 0
+            key, still, repeats = stream(net.key, sweep), True, sweep > 0
             wanted, earlier, start = work[2], work[(sweep + 1) % 2], work[sweep % 2]
             for unit in range(len(state)):
                 wanted[unit] = start[unit] = state[unit]
@@ -117,9 +117,10 @@ def settle(
                 _set(net, state, field, unit, wanted[unit])
                 still &= state[unit] == start[unit]
                 repeats &= state[unit] == earlier[unit]
-            for unit in sequence if still and net.temperature == 0.0 else sequence[:0]:  # a random sweep may miss units
-                still &= _response(net, state[unit], snapped(field[unit], net.size[unit]), 0.0) == state[unit]
+            stable = still and net.temperature == 0.0
+            for unit in range(len(state) if stable else 0):  # a sweep may have missed some units
+                stable &= _response(net, state[unit], snapped(field[unit], net.size[unit]), 0.0) == state[unit]
             ends[probe, 1] = sweep + 1
-            if net.temperature == 0.0 and (still or repeats):
-                ends[probe, 0] = SETTLED if still else CYCLE
+            if stable or (net.temperature == 0.0 and net.order == 0 and (still or repeats)):
+                ends[probe, 0] = SETTLED if stable else UNSETTLED if still else CYCLE
                 break
