@@ -114,9 +114,7 @@ def stack(network: Any, parameters: np.ndarray, block: int, lanes: int = 1, stat
         means = carried(state, "means", means)
         memories = carried(state, "memories", memories) if using.momentum or using.optimizer == "adam" else memories
     answers, tuning = np.zeros(block, np.int64), _tuning(network, real, learning=state is not None)
-    return forward.Stack(
-        tuple(layers), answers, parameters, pull, memories, means, _tuning(network, real, state is not None)
-    )
+    return forward.Stack(tuple(layers), answers, parameters, pull, memories, means, tuning)
 
 
 def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import described
+from learnrules.rules import SettingError, described
 
 from .base import Network
 from .epoch_run import Engine, EpochRun
