@@ -100,7 +100,7 @@ class Memory(Network):
                 distances, found = search.nearest(part, count)
                 voters: Any = True if group is None else copies[found]
                 if without_self:
-                    voters = voters - (found == (queries if group is None else group[queries])[:, None])
+                    voters = voters - (found == (queries if group is None else group[queries])[:, None]).astype(int)
                 edge = distances[:, min(k, count) - 1]
                 if voters is not True:
                     edge = distances[np.arange(len(part)), (np.cumsum(voters, axis=1) < k).sum(axis=1)]

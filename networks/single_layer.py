@@ -32,6 +32,23 @@ def _init(job: Job) -> str:
     return "zeros" if job.teacher and (output.threshold or output.slope(0.0, 0.5)) and output.rising else "normal"
 
 
+def _gated(job: Job) -> bool:
+    """A rule like the instar, whose y opens a pull on w. An output of −1 would turn that pull into a push."""
+    facts = analyse(job.rule)
+    return not facts.supervised and {"w", "y"} <= facts.reads and "coding" not in job.rule.defaults
+
+
+def _coding(job: Job) -> str:
+    """that of the output function; binary for a Hebbian plug-in that reads w"""
+    return "binary" if _gated(job) and output_of(job).name == "linear" else Layered.defaults["coding"](job)
+
+
+def _bias(job: Job) -> bool | str:
+    """true with a teacher, false without; midway for a Hebbian plug-in that reads w"""
+    given = job.given.keys() & {"biases", "threshold"}
+    return "midway" if job.classes and _gated(job) and not given else Layered.defaults["bias"](job)
+
+
 class SingleLayer(Layered):
     """Inputs wired straight to outputs. With a teacher it classifies or regresses; without, it finds features."""
 
@@ -42,6 +59,8 @@ class SingleLayer(Layered):
     settings = settings(f"{SHARED} units memory")
     defaults = Layered.defaults | {
         "init": _init,
+        "coding": _coding,
+        "bias": _bias,
         "units": described("one for each output; without a teacher 1", lambda job: job.weights and len(job.weights[0])),
         "loss": described(
             "squared, or cross-entropy under softmax",

@@ -158,7 +158,7 @@ def test_a_hopfield_exercise(cli):
         (2, 1, 0),
         (1, 3, -6),
     ]
-    assert "0.3333" in cli('trace hebb --inputs "1 1 -1" --rate 1/3 --states').stdout
+    assert "0.3333" in cli('trace hebb --inputs "1 1 -1" --rate 1/N --states').stdout
     assert (
         json.loads(cli('trace hebb --weights "0 -1; -1 0" --probe "1 1" --update sync --json').stdout)["probes"][0][
             "outcome"

@@ -27,7 +27,7 @@ CASES = {
     "alike": (("backprop:init=zeros", *GATES["xor"]), ("backprop", *GATES["xor"])),
     "stalled": (("backprop:hidden=1", *GATES["xor"]), ("backprop", *GATES["xor"])),
     "unfinished": (("backprop:epochs=2,rate=1e-4", *lr.dataset("circles")), ("backprop:hidden=1", *GATES["xor"])),
-    "impatient": (("backprop:patience=1,activation=linear", *lr.dataset("circles")), ("backprop:patience=300", *MOONS)),
+    "impatient": (("backprop:patience=1,hidden=1", *lr.dataset("circles")), ("backprop:patience=300", *MOONS)),
     "underfit": (("delta", *lr.dataset("sine")), ("backprop", *lr.dataset("sine"))),
     "overfit": (("backprop:validation=0.5,epochs=1500", *NOISY), ("backprop:validation=0.5,epochs=100", *MOONS)),
     "growth": (("hebb", CLOUD, None), ("oja", CLOUD, None)),

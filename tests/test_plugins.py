@@ -32,6 +32,8 @@ def test_instar_trains_compares_plots_and_traces(instar, cli):
         json.loads(cli("--plugin instar.py compare and --rule instar --runs 3 --json").stdout)["results"][0]["solved"]
         == 3
     )
+    X, y = lr.dataset("iris")
+    assert_allclose(lr.network("instar", rate=0.01).fit(X, y).weights_[0][0], X[:50].mean(axis=0), atol=0.05)
     cli("--plugin instar.py plot instar moons -o instar.png")
     assert Path("instar.png").stat().st_size > 1000
 

@@ -155,5 +155,7 @@ def setup(
     comparing: bool = False,
 ) -> Setup:
     """`source` is a spec, a path, a Dataset, or arrays (X, y). `options` say how a file is read."""
-    net = choose_network(rule, source, settings)
-    return pair(net, read_for(net, source, options or {}, comparing), comparing).holding_out(test, options)
+    per_unit = str(settings.get("rate")).upper() == "1/N"
+    net = choose_network(rule, source, settings | {"rate": None} if per_unit else settings)
+    run = pair(net, read_for(net, source, options or {}, comparing), comparing).holding_out(test, options)
+    return run.with_settings(rate=1 / run.data.X.shape[1]) if per_unit else run

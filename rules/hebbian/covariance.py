@@ -28,6 +28,7 @@ class Covariance(SynapticRule):
     networks = ("single-layer", "hopfield")
     teacher = "usual"
     defaults = {
+        "coding": "bipolar",
         "rate": by_setting(1.0, gentle_growth, per_unit),
         "epochs": by_setting(1, 20),
         "bias": by_setting("midway", False, "midway"),

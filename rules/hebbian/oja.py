@@ -25,6 +25,7 @@ class Oja(SynapticRule):
     networks = ("single-layer",)
     teacher = "rare"
     defaults = {
+        "coding": "bipolar",
         "rate": by_setting(0.1, stable_rate),
         "schedule": "linear",
         "init": "unit",
