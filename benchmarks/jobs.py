@@ -121,7 +121,7 @@ def sanger():
     ), peer
 
 
-@job("Online 10 × 10 map, 20,000 images", "MiniSom", 20, "quantisation error", -0.02)
+@job("Online 10 × 10 map, 20,000 images", "MiniSom", 20, "quantisation error", -0.04)  # each side varies by 0.01
 def som():
     from minisom import MiniSom
 

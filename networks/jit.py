@@ -75,10 +75,10 @@ class Kernel:
         return self.compiled(*arguments)
 
     def _interpret(self, *arguments: Any) -> Any:
-        start = time.perf_counter()
+        start = time.thread_time()
         with np.errstate(all="ignore"):
             result = self.loop(*arguments)
-        self.spent += time.perf_counter() - start
+        self.spent += time.thread_time() - start
         return result
 
     def _compile(self, arguments: tuple, only_cached: bool = False) -> Callable:

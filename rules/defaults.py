@@ -18,7 +18,7 @@ def enough(epochs: int, steps: int = 0, most: int = 0) -> Default:
     """So many epochs, or more to make `steps` on little data, or fewer to see `most` rows on much data."""
 
     def default(job: Job) -> int:
-        affordable = min(epochs, max(3, most // job.rows)) if most else epochs
+        affordable = min(epochs, max(2, most // job.rows)) if most else epochs
         return max(affordable, math.ceil(steps / job.steps_per_epoch))
 
     more = f", or enough for {steps:,} steps" if steps else ""

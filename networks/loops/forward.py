@@ -146,11 +146,11 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
     steepness, rising, threshold = getattr(output, "steepness", 1.0), output.rising, output.threshold
 
     def gather(table: Array, turn: Turn, first: int, count: int, into: Array) -> None:
-        order = turn.order
+        order, lead = turn.order, 16 if table.shape[1] < 64 else 4  # how many rows ahead the cache is told of
         for b in range(count):
             if lanes == 1:
-                row, ahead = (table[order[0, first + b]], table[order[0, min(first + b + 4, order.shape[1] - 1)]])
-                for j in range(0, 0 if turn.in_order else len(row), 16 if single() else 8):
+                row, ahead = (table[order[0, first + b]], table[order[0, min(first + b + lead, order.shape[1] - 1)]])
+                for j in range(0, 0 if turn.in_order else len(row) + 7, 16 if single() else 8):
                     prefetch(ahead, j)
                 for j in range(len(row)):
                     into[b, j] = row[j]
@@ -228,6 +228,8 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
         if judged and lone and lanes == 1:
             for b in range(count):
                 top.d[b, 0] = D[turn.order[0, first + b], 0]
+                if not turn.in_order:
+                    prefetch(D[turn.order[0, min(first + b + 16, len(D) - 1)]], 0)
         elif judged:
             gather(D, turn, first, count, top.d)
         if distorts:
