@@ -167,12 +167,12 @@ class Network(Estimator):
         if (names := inputs.column_names(X)) is not None:
             self.feature_names_in_ = names
         if job.task == "classify" and job.teacher:
-            if "task" not in job.given and inputs.infer_task(job.y) == "regress" and len(np.unique(job.y)) > 20:
+            self.classes_ = self._find_classes(job, job.y if classes is None else np.ravel(classes))
+            job.classes = len(self.classes_)
+            if "task" not in job.given and job.classes > 20 and inputs.infer_task(job.y) == "regress":
                 raise DataError(
                     f"{job.title} classifies, but this target looks continuous. Try delta, backprop or knn."
                 )
-            self.classes_ = self._find_classes(job, job.y if classes is None else np.ravel(classes))
-            job.classes = len(self.classes_)
         if held is None and job.validation and not piece:
             rows, self.validation_rows_ = hold_out(
                 job.rows, job.validation, job.y if job.classes else None, [job.random_state, 1]

@@ -73,9 +73,10 @@ class EpochRun(Run):
         self.pockets = getattr(job, "keep", "last") == "best"
         keys = keys_for(job.random_state if seeds is None else seeds, TRAINING)
         lanes, parameters = len(keys), engine.net.parameters
+        order, copies = np.arange(job.rows, dtype=np.int32)[None], lanes * (1 + measures(job))
         self.log = loop.Log(
             clock=np.array([0, 0, self.first_step], np.int64),
-            order=np.tile(np.arange(job.rows, dtype=np.int32), (lanes * (1 + measures(job)), 1)),
+            order=order if copies == 1 else order.repeat(copies, 0),
             keys=keys,
             tally=np.zeros((4, lanes)),
             measured=np.zeros((4, lanes)),
@@ -158,7 +159,7 @@ class EpochRun(Run):
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
-            with self.pace.turn(steps) if engine.blas else contextlib.nullcontext():
+            with self.pace.turn() if engine.blas else contextlib.nullcontext():
                 engine.kernel(
                     seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps
                 )

@@ -112,7 +112,7 @@ class Hopfield(Network):
     def _run(self, job: Job) -> Run:
         rule, old = self.rule_, self.patterns_
         self.levels_ = need_levels(job.X, old) if job.epochs else np.array([low_state(job.coding), 1])
-        everything = remembered(old, job.X.astype(float)) if job.epochs else old
+        everything = remembered(old, job.X.astype(float, copy=False)) if job.epochs else old
         signs = to_states(everything, self.levels_, -1)
         afresh = isinstance(rule, ClosedFormRule) or not bind(rule).analysis.reads.isdisjoint({"x_mean", "y_mean"})
         self.weights_ = [np.array(self.weights_[0], order="F")] if len(old) else self.weights_

@@ -94,7 +94,7 @@ def as_targets(y: Any, rows: int) -> np.ndarray:
 
 def infer_task(y: np.ndarray) -> str:
     """Text is classified, and so is a column of whole numbers with two values, or with few that repeat."""
-    if y.dtype.kind not in "biuf":
+    if y.dtype.kind not in "biuf" or (y.dtype == bool and y.size == len(y)):
         return "classify"
     if y.size > len(y) or np.any(y.flat[:100] % 1) or (y.dtype.kind == "f" and np.any(y % 1)):
         return "regress"

@@ -126,12 +126,15 @@ class Search:
         first, last = ((column - column.min()) * (255 / (np.ptp(column) or 1)) for column in Q.T[[0, -1]])
         order = np.argsort(first.astype(np.uint16) * np.uint16(256) + last.astype(np.uint16), kind="stable")
         distances, indices = np.empty((len(Q), count)), np.empty((len(Q), count), np.int64)
+        # Seen as one item each, the rows of a table are put in place several times faster.
+        tables = [table.view(f"V{8 * count}")[:, 0] for table in (distances, indices)]
 
         def run(part: slice) -> None:
             rows = order[part]
             with libraries().limit(limits=1, user_api="openmp"):  # OpenMP's own threads would not survive a fork
                 found = self.tree(Q.take(rows, axis=0).astype(float, copy=False), count)
-            distances[rows], indices[rows] = (values.reshape(len(rows), count) for values in found)
+            for table, values, kind in zip(tables, found, (float, np.int64)):
+                table.put(rows, values.astype(kind, copy=False).ravel().view(table.dtype))
 
         in_pieces(run, len(Q), 1000 * count * self.X.shape[1])
         return distances, indices

@@ -46,18 +46,18 @@ def one_blas_thread() -> Iterator[None]:
 
 
 class BlasPace:
-    """Runs work with BLAS's own threads or with one, whichever has been faster. On a busy machine one is."""
+    """Lets BLAS use its own threads while they get the cores. On a busy machine one thread is far faster."""
 
     def __init__(self) -> None:
-        self.seconds, self.turns = [0.0, 0.0], 0  # for a unit of work, with many threads and with one
+        self.turns_alone = 0
 
     @contextlib.contextmanager
-    def turn(self, work: int) -> Iterator[None]:
-        single, start = self.seconds[1] < self.seconds[0] or self.turns % 40 == 39, time.perf_counter()
-        single = False if self.turns % 40 == 19 else single  # now and then, try the other way again
-        with one_blas_thread() if single else contextlib.nullcontext():
+    def turn(self) -> Iterator[None]:
+        wall, used = time.perf_counter(), time.process_time()
+        with one_blas_thread() if self.turns_alone else contextlib.nullcontext():
             yield
-        self.seconds[single], self.turns = (time.perf_counter() - start) / work, self.turns + 1
+        crowded = time.process_time() - used < 1.5 * (time.perf_counter() - wall)
+        self.turns_alone = self.turns_alone - 1 if self.turns_alone else 20 * crowded
 
 
 def in_parallel(work: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:

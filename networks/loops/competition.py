@@ -37,7 +37,8 @@ def nearest(distances: Array) -> int:
     """The place of the least distance. Of those that are equal on paper, the first."""
     best = 0
     for k in range(1, len(distances)):
-        if snapped(distances[k] - distances[best], abs(distances[k]) + abs(distances[best])) < 0.0:
+        gain = distances[best] - distances[k]
+        if gain > 0.0 and snapped(gain, abs(distances[k]) + abs(distances[best])) > 0.0:
             best = k
     return best
 

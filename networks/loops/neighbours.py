@@ -83,7 +83,12 @@ def count_votes(
 ) -> None:
     """Choose each query's class. A tie goes to the nearest voter, the smallest coordinates, the lowest label."""
     for q in range(len(votes)):
-        most, best = 0.0, -1
+        most, best, agreed = 0.0, -1, True
+        for j in range(votes.shape[1]):
+            agreed &= labels[indices[q, j]] == labels[indices[q, 0]]
+        chosen[q] = labels[indices[q, 0]]
+        if agreed:
+            continue
         for j in range(votes.shape[1]):
             totals[labels[indices[q, j]]] = 0.0
         for j in range(votes.shape[1]):
