@@ -104,6 +104,8 @@ class Memory(Network):
                 edge = distances[:, min(k, count) - 1]
                 if voters is not True:
                     edge = distances[np.arange(len(part)), (np.cumsum(voters, axis=1) < k).sum(axis=1)]
+                if not np.isfinite(edge).all():
+                    raise DataError("The inputs are so large that their distances overflow. Use scale=minmax.")
                 size = 1.0 if metric in ("cosine", "hamming") else np.sqrt(np.einsum("ij,ij->i", part, part))
                 slack = ROUNDING * edge + 4 * np.finfo(float).eps * size
                 within = distances <= (edge + slack)[:, None]

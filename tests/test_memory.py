@@ -108,6 +108,12 @@ def test_crowds_of_equal_rows_all_vote():
     )
 
 
+def test_distances_that_overflow_are_refused():
+    with pytest.raises(lr.DataError, match="overflow"):
+        lr.network("knn").fit([[1e200], [2e200]], ["a", "b"]).predict([[1.9e200]])
+    assert lr.network("knn", scale="minmax").fit([[1e200], [2e200]], ["a", "b"]).predict([[1.9e200]]) == "b"
+
+
 def test_a_memory_takes_new_labels_and_keeps_its_own_copy():
     X = np.array([[0.0], [1.0]])
     net = lr.network("knn").fit(X, ["a", "b"]).partial_fit([[5]], ["longer"])
