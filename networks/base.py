@@ -301,6 +301,13 @@ class Network(Estimator):
             raise
 
 
+class Transformer:
+    """For a network with a `transform`, which can then be a stage of a pipeline."""
+
+    def fit_transform(self: Any, X: Any, y: Any = None) -> np.ndarray:
+        return self.fit(X, y).transform(X)
+
+
 def plain(value: Any) -> Any:
     """A value as JSON can hold it."""
     if isinstance(value, Plugin):

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import CreditRule, Rule, SynapticRule, described, enough
+from learnrules.rules import SynapticRule, described, enough
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.formula import analyse
 
 from . import inputs
+from .base import Transformer
 from .epoch_run import Engine, EpochRun
 from .jit import Kernel, frozen
 from .job import Job
@@ -64,7 +65,7 @@ def _radius(job: Job) -> float:
     return max(job.units) / (6 if job.topology == "ring" else 3) if job.epochs > 1 else 1.0
 
 
-class Competitive(Stepwise):
+class Competitive(Transformer, Stepwise):
     """Without targets it answers with the winning unit. With them, each unit is named after the rows it wins."""
 
     name = "competitive"
@@ -91,10 +92,6 @@ class Competitive(Stepwise):
         "final_radius": described("0.4, or the radius if that is less", lambda job: min(job.radius, 0.4)),
     }
     textbook = {"rate": 0.5, "units": 2, "epochs": 2}
-
-    @classmethod
-    def misfit(cls, rule: Rule) -> str | None:
-        return "It needs a hidden layer." if isinstance(rule, CreditRule) else super().misfit(rule)
 
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         """The units may have labels that no row has."""
@@ -208,9 +205,6 @@ class Competitive(Stepwise):
         """Each row's distance from each unit, or under metric=dot their dot product."""
         table = measure(self._admit(X), self.weights_[0], self._using.metric, whole=True)[2]
         return -table if self._using.metric == "dot" else table
-
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        return self.fit(X, y).transform(X)
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
         winners = measure(X, self.weights_[0], self._using.metric)[0]

@@ -10,7 +10,7 @@ from learnrules.rules.settings import Setting
 
 from . import enumeration
 from .annealing import falling, links_of, run_chains
-from .base import classifies, offered_if
+from .base import Transformer, classifies, offered_if
 from .enumeration import Energy, StateTable, all_states, normalised
 from .inputs import as_targets, class_indices
 from .levels import low_state, to_states, to_values
@@ -20,7 +20,7 @@ from .settings import SETTINGS
 from .stepwise import Stepwise
 
 
-class Distribution(Stepwise):
+class Distribution(Transformer, Stepwise):
     """A state has the probability exp(−E/T) / Z."""
 
     levels_: np.ndarray  # the user's values for off and on
@@ -73,9 +73,6 @@ class Distribution(Stepwise):
         X = self._admit(X)
         means = self._energy().free(self._states(X))[1]
         return means[:, means.shape[1] - sum(self._using.hidden) :]
-
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        return self.fit(X, y).transform(X)
 
     def free_energy(self, X: Any) -> np.ndarray:
         """−T·ln Σ exp(−E/T), over the states of the units that each row leaves open."""

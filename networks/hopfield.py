@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.rules import ClosedFormRule, CreditRule, Rule, SynapticRule, described, per_unit
+from learnrules.rules import ClosedFormRule, Rule, SynapticRule, described, per_unit
 from learnrules.rules.errors import DataError, DivergedError, SettingError
 from learnrules.rules.settings import Setting
 
@@ -85,10 +85,6 @@ class Hopfield(Network):
     )
     defaults = {"rate": per_unit, "order": described("shuffle", lambda job: "given" if job.sequence else None)}
     textbook = {"rate": 1}
-
-    @classmethod
-    def misfit(cls, rule: Rule) -> str | None:
-        return "It needs a hidden layer." if isinstance(rule, CreditRule) else super().misfit(rule)
 
     def _take_targets(self, job: Job, y: Any, task: str | None) -> None:
         if y is not None or task or job.validation:

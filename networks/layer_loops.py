@@ -78,7 +78,7 @@ def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -
 
 
 def _tuning(network: Any, real: Any, learning: bool) -> forward.Tuning:
-    using, size, middle = network._using, network.n_features_in_, real(sum(network._levels()) / 2)
+    using, size, middle = network._using, network.n_features_in_, real(network._middle())
     image = using.image or (math.isqrt(size),) * 2
     if using.shift and math.prod(image) != size:
         raise SettingError(f"shift moves images, so give the shape of these {size} inputs as image=ROWSxCOLUMNS.")

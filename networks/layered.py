@@ -13,6 +13,7 @@ from .base import classifies, offered_if
 from .epoch_run import Engine, EpochRun
 from .jit import frozen
 from .job import Job
+from .levels import low_state
 from .limits import require_memory
 from .loops.arithmetic import STARTING, keys_for
 from .settings import STEPWISE
@@ -84,14 +85,15 @@ class Layered(Stepwise):
         for index, function in enumerate(chosen):
             if isinstance(function, Step):
                 coded = function.name == "step" or index == depth - 1
-                low = self._levels()[0] if coded else function.low
+                low = low_state(using.coding) if coded else function.low
                 chosen[index] = function.but(
                     **{"low": low, "tie": using.tie, "dead_zone": using.dead_zone} | function.changed()
                 )
         return tuple(chosen)
 
-    def _levels(self) -> tuple[float, float]:
-        return (0.0 if self._using.coding == "binary" else -1.0), 1.0
+    def _middle(self) -> float:
+        """Halfway between the low and the high output."""
+        return (low_state(self._using.coding) + 1) / 2
 
     def _targets(self, y: Any, rows: int, strict: bool = True) -> np.ndarray:
         """The desired output of each unit for each row."""
@@ -100,10 +102,10 @@ class Layered(Stepwise):
             return np.zeros((rows, units), real)
         if not hasattr(self, "classes_"):
             return np.ascontiguousarray(self._numbers(y, units), real)
-        index, (low, high) = (self._indices(y) if strict else inputs.class_indices(self.classes_, y), self._levels())
+        index = self._indices(y) if strict else inputs.class_indices(self.classes_, y)
         require_memory(rows * units * 9, "The targets", "Use fewer rows or classes.")
         on = index[:, None] == (np.arange(units) if units > 1 else 1)
-        return np.where(on, real.type(high), real.type(low))
+        return np.where(on, real.type(1), real.type(low_state(self._using.coding)))
 
     def _engine(self, job: Job) -> Engine:
         return layer_loops.engine(self, job, self._packed())
@@ -153,7 +155,7 @@ class Layered(Stepwise):
 
     def boundary_level(self) -> float | None:
         """The net input at which a lone output unit changes class, if there is just one."""
-        function, middle = self.activations()[-1], sum(self._levels()) / 2
+        function, middle = self.activations()[-1], self._middle()
         if function.threshold or not function.rising:
             return 0.0 if function.threshold else None
         low, high = -1e3, 1e3
@@ -168,7 +170,7 @@ class Layered(Stepwise):
         function = self.activations()[-1]
         if nets.shape[1] > 1:
             return nets if function.rising else outputs
-        lead = outputs - sum(self._levels()) / 2 if not function.threshold else nets - getattr(function, "dead_zone", 0)
+        lead = outputs - self._middle() if not function.threshold else nets - getattr(function, "dead_zone", 0)
         return np.hstack([-lead, lead])[:, : len(self.classes_)]
 
     def _gives_probabilities(self) -> bool:

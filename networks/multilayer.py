@@ -8,6 +8,7 @@ from learnrules.rules import CreditRule, Rule, SynapticRule, described
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.formula import analyse
 
+from .base import Transformer
 from .job import Job
 from .layered import SHARED, Layered
 from .settings import settings
@@ -36,7 +37,7 @@ def _output(job: Job) -> Any:
     return fitting[-1] if fitting and job.classes > 2 else (*fitting, "sigmoid")[0]
 
 
-class Multilayer(Layered):
+class Multilayer(Transformer, Layered):
     """A feedforward network with any number of hidden layers."""
 
     name = "multilayer"
@@ -99,6 +100,3 @@ class Multilayer(Layered):
         self._require_fitted()
         sizes = [len(layer) for layer in self.biases_[:-1]] or [0]
         return self.outputs(X, len(sizes) - 1 - int(np.argmin(sizes[::-1])))
-
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        return self.fit(X, y).transform(X)

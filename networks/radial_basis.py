@@ -8,7 +8,7 @@ import numpy as np
 from learnrules.rules import DistanceRule, described
 from learnrules.rules.settings import Setting
 
-from .base import Network
+from .base import Network, Transformer
 from .competitive import Competitive, measure
 from .job import Job
 from .memory import influences
@@ -26,7 +26,7 @@ def _spacing(job: Job) -> float:
     return float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean()) or 1.0
 
 
-class RadialBasis(Network):
+class RadialBasis(Transformer, Network):
     """`weights_` holds the centres and then the output layer. The first rows that it sees fix the centres."""
 
     name = "radial-basis"
@@ -96,9 +96,6 @@ class RadialBasis(Network):
     def transform(self, X: Any) -> np.ndarray:
         """The height of each bump at each row."""
         return self._bumps(self._admit(X))
-
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        return self.fit(X, y).transform(X)
 
 
 class Readout(Run):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules import ClosedFormRule, CreditRule, Rule, Synapse, SynapticRule, described
+from learnrules.rules import ClosedFormRule, Synapse, SynapticRule, described
 from learnrules.rules.errors import SettingError
 from learnrules.rules.formula import analyse
 
@@ -73,10 +73,6 @@ class SingleLayer(Layered):
     facts = Layered.facts | {"gain": _gain}
     textbook = {"rate": 0.1, "epochs": 2}
 
-    @classmethod
-    def misfit(cls, rule: Rule) -> str | None:
-        return "It needs a hidden layer." if isinstance(rule, CreditRule) else super().misfit(rule)
-
     def _sizes(self, job: Job, outputs: int) -> list[int]:
         if len(job.activation) > 1 or len(job.weights or ()) > 1:
             raise SettingError(
@@ -104,7 +100,7 @@ class SingleLayer(Layered):
         X, D = (remembered(self.state_.get(name), new) for name, new in (("X", job.X), ("D", D)))
 
         def solve(first: int, last: int) -> None:
-            trained, level = job.bias is True, sum(self._levels()) / 2 * output_of(job).threshold
+            trained, level = job.bias is True, self._middle() * output_of(job).threshold
             wanted = D - level - (0 if trained else self.biases_[0])
             solved = rule.solve(np.hstack([X, np.ones_like(X[:, :1])]) if trained else X, wanted).astype(X.dtype)
             self.weights_ = [solved[:, : job.inputs].copy()]
@@ -124,7 +120,7 @@ class SingleLayer(Layered):
 
         In a later piece x̄ includes the new rows and ȳ does not: the pieces then add up to the whole covariance.
         """
-        middle = sum(self._levels()) / 2 if hasattr(self, "classes_") else D.mean(axis=0)
+        middle = self._middle() if hasattr(self, "classes_") else D.mean(axis=0)
         high = self.state_.setdefault("middle", np.asarray(middle)) < D
         sides = np.stack([high.T, ~high.T]).astype(X.dtype)
         new = np.concatenate(
@@ -141,7 +137,7 @@ class SingleLayer(Layered):
             sums = self.state_["sums"]
             means = np.where(sums[..., -1:] > 0, sums, sums[::-1])  # a side without rows borrows the other's
             centre = (means[..., :-1] / means[..., -1:]).mean(axis=0)
-            wanted = centre[:, -1] - sum(self._levels()) / 2 * (output_of(run.job).name != "linear")
+            wanted = centre[:, -1] - self._middle() * (output_of(run.job).name != "linear")
             self.biases_[0][:] = wanted - (self.weights_[0] * centre[:, :-1]).sum(axis=1)
 
     def transform(self, X: Any) -> np.ndarray:

@@ -71,6 +71,8 @@ class SynapticRule(Rule):
 class CreditRule(SynapticRule):
     """Trains a hidden layer under a fixed output unit, by telling each hidden unit what it should do."""
 
+    networks = ("multilayer",)
+
     def readout(self, units: int) -> tuple[np.ndarray, np.ndarray]:
         """The fixed weights and bias of the output unit."""
         raise NotImplementedError("define readout(self, units)")

@@ -38,7 +38,6 @@ class Madaline(CreditRule):
     name = "madaline"
     family = "error-correction"
     source = "Widrow and Lehr (1990), 30 years of adaptive neural networks"
-    networks = ("multilayer",)
     defaults = {
         "rate": safe_rate,
         "hidden": (4,),
