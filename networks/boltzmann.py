@@ -1,7 +1,6 @@
 """A Boltzmann machine: stochastic binary units, some of them hidden, with symmetric links."""
 
 import dataclasses
-import functools
 import math
 from typing import Any
 
@@ -11,32 +10,15 @@ from learnrules.rules import CorrelationRule, described
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import Setting
 
-from . import enumeration
-from .annealing import falling, links_of
+from . import boltzmann_loops, enumeration
 from .distribution import Distribution
 from .epoch_run import Engine, EpochRun
-from .jit import Kernel
 from .job import Job
 from .levels import find_levels, low_state
 from .limits import require_memory
-from .loops import contrastive, phases, products
-from .loops.arithmetic import STARTING, aligned, keys_for
-from .loops.binding import Binding, bind
-from .loops.epochs import epoch_loop
+from .loops.arithmetic import STARTING, keys_for
 from .settings import SETTINGS, STEPWISE, settings
 from .starts import need_shape, random_weights
-from .stepwise import split
-
-
-@functools.cache
-def _trainer(binding: Binding, sampling: str, real: Any, size: str) -> Kernel:
-    if sampling == "contrastive":
-        sized = {"small": products.in_lanes(1), "tiled": products.TILED, "blas": products.BLAS}[size]
-        return Kernel(epoch_loop(contrastive.contrast(binding, sized)), real, size == "small")
-    correlate = phases.enumerated if sampling == "exact" else phases.annealed
-    return Kernel(
-        epoch_loop(phases.two_phases(binding, correlate)), real, size == "small", compiles=sampling != "exact"
-    )
 
 
 def _chains(job: Job) -> int:
@@ -151,96 +133,7 @@ class Boltzmann(Distribution):
         return linked
 
     def _engine(self, job: Job) -> Engine:
-        parameters, binding = self._packed(), bind(self.rule_)
-        real: Any = parameters.dtype.type
-        job.X = self._states(job.X.astype(real, copy=False))
-        D = self._codes()[self._indices(job.y)].astype(real) if job.teacher else np.empty((job.rows, 0), real)
-        parts, chains = (
-            split(parameters, [part.shape for part in [*self.weights_, *self.biases_]]),
-            job.batch_rows * job.chains,
-        )
-        require_memory(40 * chains * sum(parts[0].shape), "So many chains", "Use fewer chains, or a smaller batch.")
-        buffers = self._restricted if job.sampling == "contrastive" else self._machine
-        net, cost, size = buffers(job, parameters, parts, chains)
-        kernel, watched = _trainer(binding, job.sampling, real, size), ("loss", "updates", "length")
-        return Engine(kernel, binding.values(self.rule_, real), net, D, cost, watched, blas=size == "blas")
-
-    def _restricted(self, job: Job, parameters: np.ndarray, parts: list, chains: int) -> tuple[Any, float, str]:
-        """The buffers of contrastive sampling, the cost of a step, and the size of its products."""
-        (w, hidden_biases, visible_biases), real, low = parts, parameters.dtype.type, low_state(job.coding)
-        earlier = self.state_.get("chain", np.full((chains, len(w)), low))
-        self.state_["chain"] = np.resize(earlier, (max(chains, len(earlier)), len(w))).astype(real)
-        net = contrastive.Restricted(
-            parameters=parameters,
-            w=w,
-            hidden_biases=hidden_biases,
-            visible_biases=visible_biases,
-            v=aligned((2 * chains, w.shape[1]), real),
-            h=np.zeros((2 * chains, len(w)), real),
-            push=np.zeros((2 * chains, len(w)), real),
-            chain=self.state_["chain"],
-            pairs=np.empty((3, *w.shape), real),
-            low=real(low),
-            temperature=real(job.temperature),
-            k=job.k,
-            chains=job.chains,
-            fixed=job.inputs * job.teacher,
-            persistent=job.persistent,
-            biased=job.bias is True,
-        )
-        size = "small" if w.size <= 128 else "blas" if chains * w.size >= 2**23 else "tiled"
-        return net, (3 + 2 * job.k) * chains * (w.size + 5.0 * sum(w.shape)), size
-
-    def _machine(self, job: Job, parameters: np.ndarray, parts: list, chains: int) -> tuple[Any, float, str]:
-        """The same for annealed and for exact sampling."""
-        (w, biases), n, fixed, T = parts, len(parts[0]), job.inputs * job.teacher, job.temperature
-        receivers, senders = np.nonzero(self._linked(job, n, n - sum(job.hidden)) * (np.arange(n) >= fixed)[:, None])
-        cooling = falling(job.annealing, 4 * T, T, job.sweeps) if isinstance(job.annealing, str) else job.annealing
-        temperatures, (flip_on, flip_off) = np.append(cooling, [T] * job.samples), job.flip or (0.0, 0.0)
-        visits = len(temperatures) * n
-        net = phases.Machine(
-            parameters=parameters,
-            w=w,
-            links=links_of(receivers, senders, w[receivers, senders], biases, low_state(job.coding)),
-            pairs=np.zeros((2, n, n)),
-            means=np.zeros((2, n)),
-            states=np.zeros((n, chains)),
-            keys=np.zeros(chains, np.uint32),
-            field=np.zeros(chains),
-            temperatures=temperatures,
-            log=np.zeros((2, visits * (visits < 10**5), 5)),
-            units=np.arange(n),
-            samples=job.samples,
-            fixed=fixed,
-            flip_on=flip_on,
-            flip_off=flip_off,
-            biased=job.bias is True,
-        )
-        cost = 2.0 * len(temperatures) * chains * (len(senders) / 4 + 5 * (n - fixed))
-        return net, cost, "small" if chains <= 8 else "tiled"
+        return boltzmann_loops.engine(self, job)
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-        net, n = run.engine.net, len(rows) * run.job.chains
-        shapes = [part.shape for part in [*self.weights_, *self.biases_]]
-        old, change = split(before, shapes), split(net.parameters - before, shapes)
-        entries = {"x": run.X[rows], "old_weights": old[:1], "change": change[:1], "bias_change": change[1:]}
-        if run.job.sampling == "contrastive":
-            clamped, free = (net.h[part].T @ net.v[part] / n for part in (slice(n), slice(n, 2 * n)))
-            return entries | {
-                "temperatures": np.array([net.temperature]),
-                "clamped": clamped,
-                "free": free,
-                "dreams": net.v[n : 2 * n].copy(),
-            }
-        clamped, free = (np.tril(pairs, -1) + np.tril(pairs, -1).T for pairs in net.pairs)
-        entries |= {
-            "clamped": clamped,
-            "free": free,
-            "clamped_means": net.means[0].copy(),
-            "free_means": net.means[1].copy(),
-        }
-        if run.job.sampling == "exact":
-            return entries | {"temperatures": net.temperatures[-1:]}
-        loose = len(net.w) - np.array([run.X.shape[1] + run.D.shape[1], net.fixed])
-        flips = [log[: count * len(net.temperatures)].copy() for log, count in zip(net.log, loose)]
-        return entries | {"temperatures": net.temperatures, "flips": flips}
+        return boltzmann_loops.describe(self, run, rows, before)

@@ -179,7 +179,8 @@ class Competitive(Transformer, Stepwise):
         )
         kernel = _trainer(binding, job.metric, job.normalize, real, job.inputs < 16)
         watched = ("loss", "updates", *("errors", "accuracy") * self.supervised)
-        return Engine(kernel, binding.values(self.rule_, real), net, D, len(parameters) + 2.0 * count, watched)
+        cost = len(parameters) + 2.0 * count
+        return Engine(kernel, binding.values(self.rule_, real), net, job.X, D, cost, watched)
 
     def _settle(self, run: EpochRun) -> None:
         """Name each unit after the rows that it wins, or if it wins none after the row nearest to it."""

@@ -26,6 +26,7 @@ class Engine(NamedTuple):
     kernel: Kernel
     values: tuple  # the rule's numbers
     net: Any  # the buffers, among them `parameters`
+    inputs: np.ndarray
     targets: np.ndarray
     cost: float  # the multiplications in one step
     watched: tuple[str, ...]  # what its history shows
@@ -67,7 +68,7 @@ class EpochRun(Run):
     def __init__(self, network: Any, job: Job, engine: Engine, seeds: Any = None) -> None:
         super().__init__(network)
         self.job, self.engine, self.alone = job, engine, seeds is None
-        self.X, self.D, self.before = frozen(job.X), frozen(engine.targets), network.result_
+        self.X, self.D, self.before = frozen(engine.inputs), frozen(engine.targets), network.result_
         self.first_step = int(network.state_.get("steps", 0))
         self.plan, self.steps_per_epoch = _plan(job, engine, self.first_step), job.steps_per_epoch
         self.pockets = getattr(job, "keep", "last") == "best"

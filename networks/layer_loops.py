@@ -149,6 +149,7 @@ def engine(network: Any, job: Job, parameters: np.ndarray, lanes: int = 1) -> En
         kernel=_trainer(shape, method, real, measures(job), job.order == "misclassified", job.keep == "best"),
         values=binding.values(network.rule_, real),
         net=stack(network, parameters, block, lanes, network.state_ if lanes == 1 else {}),
+        inputs=job.X,
         targets=D,
         cost=3.0 * batch * len(parameters) + 60 * batch * lanes * sum(map(len, network.biases_[:-1])),
         watched=(*("loss", "sse") * job.teacher, *("errors", "accuracy") * counted, "updates", "length"),

@@ -17,7 +17,7 @@ from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.working.catalogue import in_force
 from learnrules.working.document import Block, Figures, Table
 from learnrules.working.textbook import by_the_book
-from learnrules.working.trace import record
+from learnrules.working.tracing import record
 
 from .flags import as_json, exercise, source_of, trains
 from .output import Progress, check_outputs, check_picture, file_name, note, picture, show, write

@@ -1,6 +1,5 @@
 """Repeats a run over seeds and settings."""
 
-import contextlib
 import itertools
 import math
 import re
@@ -13,19 +12,19 @@ from typing import Any
 import numpy as np
 
 from learnrules.data import BUILTIN, OPTIONS
-from learnrules.export import as_csv, typed_setting
+from learnrules.export import typed_setting
 from learnrules.networks import Hopfield, Network
 from learnrules.networks.base import plain
-from learnrules.networks.files import replacing
 from learnrules.networks.inputs import infer_task
 from learnrules.networks.lanes import LANES, suits_lanes
 from learnrules.networks.settings import SETTINGS
-from learnrules.rules.errors import DataError, SettingError, unknown
+from learnrules.rules.errors import SettingError, unknown
 from learnrules.rules.settings import Setting, number, split_spec
 
 from .setup import as_share, built_in, choose_network, own_coding, pair, read_for
 from .statistics import summarise
-from .tasks import Row, Task, on_a_cluster, on_this_machine
+from .tasks import Row, Task
+from .workers import run_all
 
 MOST_RUNS = 1_000_000
 RUNS = Setting(kind=int, low=1, high=MOST_RUNS)
@@ -208,14 +207,6 @@ def columns(tasks: Iterable[Task]) -> list[str]:
     return [*dict.fromkeys(names), "reason"]
 
 
-def _append(path: str | Path, lines: list[list], afresh: bool) -> None:
-    try:
-        with open(path, "w" if afresh else "a", encoding="utf-8", newline="") as file:
-            file.write(as_csv(lines))
-    except OSError as error:
-        raise DataError(f"Cannot write {path}: {error.strerror}.") from None
-
-
 def execute(
     tasks: list[Task],
     runs: int,
@@ -242,22 +233,7 @@ def execute(
         )
         size, seeds = (4 if runs >= 16 * LANES else 1) * LANES if lanes else 1, range(first, first + runs)
         pieces += [replace(task, seeds=seeds[start : start + size]) for start in range(0, runs, size)]
-    finished: dict[int, list[Row]] = {}
-    done, blank = 0, dict.fromkeys(names)
-    work = on_a_cluster(pieces, scheduler) if scheduler else on_this_machine(pieces, workers)
-    with contextlib.closing(work):
-        for place, rows in work:
-            finished[place] = rows = [blank | row for row in rows]
-            if out:
-                _append(out, [names] * (not done) + [[row[name] for name in names] for row in rows], afresh=not done)
-            done += len(rows)
-            if progress:
-                progress(done, total)
-    rows = [row for place in sorted(finished) for row in finished[place]]
-    if out and Path(out).is_file():
-        with replacing(out) as ordered:
-            ordered.write(as_csv([names, *([row[name] for name in names] for row in rows)]).encode())
-    return rows
+    return run_all(pieces, names, workers, scheduler, out, progress)
 
 
 def sweep(

@@ -1,9 +1,6 @@
 """The unit of a sweep's work: some seeds of one setting, which give a row each."""
 
-import functools
-import threading
-from collections.abc import Generator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +8,7 @@ import numpy as np
 
 from learnrules.networks import Hopfield
 from learnrules.networks.lanes import fit_seeds
-from learnrules.networks.threads import cores, one_blas_thread
-from learnrules.rules import plugins
-from learnrules.rules.errors import DataError, DivergedError
+from learnrules.rules.errors import DivergedError
 
 from .evaluation import evaluate
 from .setup import Setup, read_for
@@ -97,45 +92,3 @@ class Task:
             }
             for seed, stop, epochs, updates, accuracy, loss in zip(self.seeds, *together)
         ]
-
-
-def on_this_machine(tasks: list[Task], workers: int | None) -> Generator[tuple[int, list[Row]], None, None]:
-    """Each task's place and rows, as it finishes."""
-    stopping = threading.Event()
-
-    def watch(_: Any) -> None:
-        if stopping.is_set():
-            raise CancelledError
-
-    pool = ThreadPoolExecutor(workers or cores())
-    with one_blas_thread():
-        try:
-            places = {pool.submit(task.rows, watch): place for place, task in enumerate(tasks)}
-            for future in as_completed(places):
-                yield places[future], future.result()
-        finally:
-            stopping.set()
-            pool.shutdown(cancel_futures=True)
-
-
-def _load_plugins(sources: dict[str, bytes]) -> None:
-    for path, source in sources.items():
-        if plugins.sources.get(path) != source:
-            plugins.load_plugin(path, source)
-
-
-def on_a_cluster(tasks: list[Task], address: str) -> Generator[tuple[int, list[Row]], None, None]:
-    """The same on a Dask cluster, whose workers are sent the user's plug-in files."""
-    try:
-        import distributed
-    except ImportError:
-        raise DataError('A cluster needs Dask. Install it with: pip install "dask[distributed]"') from None
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise DataError(f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`.") from None
-    with client:
-        client.register_worker_callbacks(functools.partial(_load_plugins, dict(plugins.sources)))
-        places = {future: place for place, future in enumerate(client.map(Task.rows, tasks, retries=2, pure=False))}
-        for future, rows in distributed.as_completed(places, with_results=True, loop=client.loop):
-            yield places[future], rows

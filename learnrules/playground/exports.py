@@ -11,6 +11,7 @@ from learnrules.networks.files import save
 from learnrules.rules import plugins
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.working import commands
+from learnrules.working.shell import quoted
 
 from . import experiments, recall
 from .experiments import field
@@ -48,7 +49,7 @@ def _recall_command(net: Hopfield, patterns: str, probe: str) -> str:
     settings.pop("network", None)
     files = [word for path in plugins.sources for word in ("--plugin", path)]
     words = ["learnrules", *files, "recall", "--rule", name, *commands.flags(settings), patterns, "--probe", probe]
-    return " ".join(map(commands.quoted, words))
+    return " ".join(map(quoted, words))
 
 
 @contextlib.contextmanager

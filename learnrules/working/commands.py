@@ -1,7 +1,5 @@
 """The command line and the Python code that make a given run."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,12 +8,7 @@ from learnrules.networks import Network, network
 from learnrules.networks.base import plain
 from learnrules.rules import plugins
 
-
-def quoted(word: str) -> str:
-    """One word for a shell. Double quotes, where they are safe, also suit PowerShell."""
-    if re.fullmatch(r"[\w./:=+-]+", word, re.ASCII):
-        return word
-    return f'"{word}"' if re.fullmatch(r"[\w ./:=+;,()%−-]*", word) else shlex.quote(word)
+from .shell import quoted
 
 
 def flags(settings: dict[str, Any]) -> list[str]:

@@ -1,0 +1,94 @@
+"""Runs an exercise step by step, and keeps the records for its trace."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from learnrules.data import Dataset
+from learnrules.experiments import diagnose
+from learnrules.experiments.setup import Setup, setup
+from learnrules.export import typed_value
+from learnrules.networks import Boltzmann, Hopfield, Memory, Network
+from learnrules.networks.runs import Run, Step
+from learnrules.rules.errors import DivergedError, SettingError
+from learnrules.rules.settings import Setting, matrix
+
+from . import sections
+from .commands import command
+from .textbook import by_the_book
+from .trace import Trace
+
+MOST_NUMBERS = 5_000_000
+PROBES = Setting(kind=matrix, example='rows of numbers ("1 0; 0 1")')
+DIGITS = Setting(kind=int, low=0, high=15)
+
+
+def _steps(training: Run, size: int) -> Iterator[Step]:
+    """The records of a run, whose network and data hold about `size` numbers."""
+    net, most = training.network, max(1, MOST_NUMBERS // size)
+    if isinstance(net, Memory):  # its steps only show how it answers, so some will do
+        yield from itertools.islice(training, most // 10 + 1)
+        training.finish()
+    epochs = net.settings_.get("epochs")
+    planned = min(training.steps_per_epoch * (1 if epochs is None else epochs), net.settings_.get("max_steps") or 2**62)
+    if training.done or planned <= most or net.settings_.get("stop", "none") != "none":
+        yield from itertools.islice(training, most)
+    if not training.done:
+        raise SettingError(f"A trace of this network is limited to {most:,} steps. Lower --epochs, or use train.")
+
+
+def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, **style: Any) -> Trace:
+    """Train as `run` says, keeping each step. `words` name the data on the command line."""
+    net, data = run.net, run.data
+    style["digits"] = DIGITS.read("digits", style.get("digits", 4))
+    if (style.get("states") and not hasattr(net, "state_table")) or (
+        style.get("flips") and not net.settings.get("sweeps")
+    ):
+        raise SettingError("States and flips belong to a Hopfield net or a Boltzmann machine.")
+    if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] != data.X.shape[1]:
+        raise SettingError(f"Each row of --probe needs {data.X.shape[1]} values. Part the rows with semicolons.")
+    if words is None:
+        desired = [] if run.y is None else ["--desired", typed_value(run.y)]
+        words = ["--inputs", typed_value(data.X), *desired] if data.X.size <= 200 else ["DATA"]
+    training = run.start()
+    start = Step(weights=[*map(np.copy, net.weights_)], biases=[*map(np.copy, net.biases_)])
+    trace = Trace(net, data, command("train", net, words), start=start, **style)
+    try:
+        for step in _steps(training, 50 + sum(w.size for w in net.weights_) + min(data.X.size, 2000)):
+            trace.steps.append(step)
+    except DivergedError as error:
+        trace.reason = str(error)
+        return trace
+    if probes is None and not trace.steps and not isinstance(net, Boltzmann):
+        probes = data.X[:64]  # given weights are run on the rows themselves
+    trace.probes = [sections.probe(net, x) for x in (() if probes is None else probes)]
+    trace.reason = diagnose(net, probes if isinstance(net, Hopfield) and probes is not None else data)
+    return trace
+
+
+def trace(
+    rule: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    probe: Any = None,
+    digits: int = 4,
+    flips: bool = False,
+    states: bool = False,
+    **settings: Any,
+) -> Trace:
+    """Show the working of a network as it is set, or of a rule as a textbook would set it.
+
+    X may be a Dataset or a built-in set. `probe` gives rows to answer after training. For recurrent networks,
+    `flips` shows each flip of the sampler and `states` the energy and probability of every state.
+    """
+    words = [X] if isinstance(X, str) else None
+    data = X if isinstance(X, str | Dataset) else Dataset("typed", X, y, schema={"typed": True})
+    if isinstance(rule, Network):
+        data = data if isinstance(data, Dataset) else setup(rule.resolved()[0], data, {"network": rule.name}).data
+        run = Setup(rule.set_params(**settings), data, data.y is not None and not isinstance(rule, Hopfield))
+    else:
+        run = by_the_book(setup(rule, data, settings))
+    return record(run, words, probe, digits=digits, flips=flips, states=states)
