@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from learnrules.networks.base import plain
+from learnrules.rules.settings import plain
 
 JOINTS = {"hidden": "-", "units": "x", "image": "x", "shape": "x", "activation": "/"}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.rules.errors import DataError
+from learnrules.rules.errors import DataError, SettingError
 
 from .jit import Kernel
 from .limits import require_memory
@@ -107,17 +107,21 @@ def run_chains(
 
 
 def anneal(
-    couplings: Any, runs: int = 64, sweeps: int = 1000, annealing: Any = "geometric", random_state: int = 0
+    couplings: Any, runs: int = 64, sweeps: int | None = None, annealing: Any = "geometric", random_state: int = 0
 ) -> Annealed:
     """Seek ±1 states of low energy E = −½ Σ w·s·s, for a symmetric matrix w, dense or sparse.
 
-    The temperatures follow from the couplings, unless `annealing` lists them. For max-cut, w is minus the
-    edge weights, and a state cuts (Σ edge weights − E) / 2.
+    The temperatures, of 1,000 sweeps by default, follow from the couplings, unless `annealing` lists them.
+    For max-cut, w is minus the edge weights, and a state cuts (Σ edge weights − E) / 2.
     """
     from scipy import sparse
 
     runs, seed = SETTINGS["chains"].read("runs", runs), SETTINGS["random_state"].read("seed", random_state)
-    sweeps, annealing = (SETTINGS["sweeps"].read("sweeps", sweeps), SETTINGS["annealing"].read("annealing", annealing))
+    annealing = SETTINGS["annealing"].read("annealing", annealing)
+    usual = 1000 if isinstance(annealing, str) else len(annealing)
+    sweeps = usual if sweeps is None else SETTINGS["sweeps"].read("sweeps", sweeps)
+    if sweeps != usual and not isinstance(annealing, str):
+        raise SettingError("sweeps does nothing beside a list of temperatures, which has one for each. Leave it out.")
     try:
         w = sparse.csr_array(couplings, dtype=float, copy=True)
         w.eliminate_zeros()

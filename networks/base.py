@@ -1,10 +1,12 @@
 """The interface that every network shares."""
 
 import contextlib
+import math
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Self
@@ -12,36 +14,40 @@ from typing import Any, Self
 import numpy as np
 
 from learnrules.rules import Rule, described
-from learnrules.rules.errors import DataError, NotFittedError
-from learnrules.rules.plugins import Plugin
+from learnrules.rules.errors import DataError, NotFittedError, SettingError
+from learnrules.rules.settings import plain
 
-from . import inputs
+from . import inputs, scaling
 from .estimator import Estimator
-from .job import Job
+from .job import Job, Rows, Scaling
+from .offers import classifies, offered_if
 from .runs import Result, Run, Step
-from .splits import hold_out
+from .scikit import ScikitEstimator, Transformer  # noqa: F401
 
 STRUCTURE = ("task", "scale", "hidden", "units", "sampling", "coding")  # what the first piece settles
 LARGE = 2**22  # beyond this many cells, `fit` looks for NaN on another core while it trains
 
 
-class Network(Estimator):
+class Network(ScikitEstimator, Estimator):
     """A rule on a network. What it has learned is in the attributes that end in an underscore."""
 
-    defaults = {
-        "task": described("as the targets suggest", lambda job: inputs.infer_task(job.y) if job.teacher else None)
-    }
+    defaults = {"task": described("as the targets suggest", lambda job: job.suggested_task)}
 
     weights_: list[np.ndarray]  # an array for each layer, with a row for each receiving unit
     biases_: list[np.ndarray]
     history_: dict[str, np.ndarray]  # values for each epoch
     result_: Result
     settings_: dict[str, Any]  # the settings in force, given and derived
+    network_settings_: dict[str, Any]  # those of the network alone, without the rule's fields
+    origins_: dict[str, str]  # of each setting: given, data, default or unused
     rule_: Rule
     classes_: np.ndarray
+    scaling_: Scaling  # of the inputs
+    target_scaling_: Scaling
     state_: dict[str, np.ndarray]  # what further training needs
     schema_: dict[str, Any]  # how the training file was read, if there was one
-    _using: Any  # `settings_`, as objects
+    target_shape_: Any  # of one row's target, or None without a teacher
+    _using: Any  # `network_settings_`, as objects
 
     def fit(self, X: Any, y: Any = None, validation: tuple | None = None) -> Self:
         """Learn afresh. `validation` gives rows (X, y) to watch, in place of a share held out.
@@ -64,45 +70,64 @@ class Network(Estimator):
             run.finish()
         return self
 
-    def start(self, X: Any, y: Any = None, validation: tuple | None = None) -> Run:
-        """Prepare to learn afresh, and leave the steps to the caller. The network is usable between them."""
+    def start(self, X: Any, y: Any = None, validation: tuple | None = None, *, copy: bool = True) -> Run:
+        """Prepare to learn afresh, and leave the steps to the caller. The network is usable between them.
+
+        The run keeps a copy of the rows. With `copy=False` they must stay as they are until it ends.
+        """
         with self._all_or_nothing():
-            return self._start(X, y, validation)
+            return self._start(X, y, validation, copy=copy)
 
     def steps(self, X: Any, y: Any = None) -> Iterator[Step]:
         """Learn afresh as `fit` does, and yield a record of each step."""
         return iter(self.start(X, y))
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The network's answer for each row. Labels come back as they went in."""
-        return self._predict(self._admit(X))
+    def job(self, X: Any = None, y: Any = None, validation: tuple | None = None, classes: Any = None) -> Job:
+        """The description of a run on these rows, or without rows of the rule alone. Nothing is learned."""
+        return Job(self, None if X is None else self._rows(inputs.as_table(X), X, y, validation, classes))
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def predict(self, X: Any) -> np.ndarray:
+        """The network's answer for each row, in the data's units. Labels come back as they went in."""
+        return scaling.unscaled(self._predict(self._admit(X)), self.target_scaling_)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy of a classifier, else R²."""
         answers = self.predict(X)
-        if y is None and self._using.task != "autoencode":
-            raise DataError("A score compares answers with targets. Give y.")
-        targets = self._admit(X) if y is None else inputs.as_targets(y, len(answers))
+        targets, weights = self.targets_for(X, y), inputs.as_weights(sample_weight, len(answers))
         if self._using.task == "classify":
-            if (targets.dtype.kind in "biuf") != (answers.dtype.kind in "biuf"):
-                raise DataError(f"The network's labels are like {answers[0]}, but these are like {targets.flat[0]}.")
-            return float(np.mean(answers == targets.ravel()))
-        targets = self._numbers(targets, answers.size // len(answers))
-        missed = ((targets - answers.reshape(targets.shape)) ** 2).sum(axis=0, dtype=float)
-        spread = ((targets - targets.mean(axis=0, dtype=float)) ** 2).sum(axis=0)
-        return float(np.mean(np.where(spread > 0, 1 - missed / np.where(spread > 0, spread, 1), missed == 0)))
+            self._check_labels(targets)
+            return float(np.average(answers == targets.ravel(), weights=weights))
+        targets = self._numbers(targets, answers.size // len(answers)).astype(float)
+        missed = np.average((targets - answers.reshape(targets.shape)) ** 2, axis=0, weights=weights)
+        spread = np.average((targets - np.average(targets, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
+        varies = np.ptp(targets, axis=0) > 0
+        return float(np.mean(np.where(varies, 1 - missed / np.where(varies, spread, 1), missed == 0)))
 
     def loss(self, X: Any, y: Any = None) -> float:
         """The mean over the rows of what the rule lowers. Failing that, the error rate or the squared error."""
+        answers = self.predict(X)
         if self._using.task == "classify":
             return 1 - self.score(X, y)
-        answers = self.predict(X)
-        targets = self._numbers(inputs.as_targets(y, len(answers)), answers.size // len(answers))
+        targets = self._numbers(self.targets_for(X, y), answers.size // len(answers))
         return float(0.5 * ((targets - answers.reshape(targets.shape)) ** 2).sum() / len(answers))
+
+    def targets_for(self, X: Any, y: Any = None) -> np.ndarray:
+        """What the answers to these rows are compared with: y, or for an autoencoder the rows themselves."""
+        if self._using.task == "autoencode":
+            return scaling.unscaled(self._admit(X), self.target_scaling_)
+        if y is None:
+            raise DataError("A score or a loss compares answers with targets. Give y.")
+        return inputs.as_targets(y, np.shape(X)[0])
 
     def class_scores(self, X: Any) -> np.ndarray:
         """A number for each row and class, largest for the class that is predicted. Smooth where it can be."""
         return (self.predict(X)[:, None] == self.classes_).astype(float)
+
+    @offered_if(classifies, "a classifier")
+    def decision_function(self, X: Any) -> np.ndarray:
+        """A score for each row and class. With two classes, one for each row: positive for the second class."""
+        scores = self.class_scores(X).astype(float)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def scaled(self, X: Any) -> np.ndarray:
         """The rows as the network sees them, after its `scale`."""
@@ -110,15 +135,17 @@ class Network(Estimator):
 
     def unscaled(self, X: np.ndarray) -> np.ndarray:
         """Points of the network's own space, such as prototypes, in the units of the data."""
-        return X * self.scaling_["divisor"] + self.scaling_["offset"] if self.scaling_ else X
+        return scaling.unscaled(X, self.scaling_)
 
     @property
     def n_parameters_(self) -> int:
         """How many weights and biases there are. A symmetric link counts once."""
-        biases, n = self.biases_ if self.settings_.get("bias") else [], len(self.weights_[0])
-        symmetric = self.weights_[0].shape == (n, n) and len(self.biases_) == 1 and "temperature" in self.settings
-        repeated = symmetric * (n * (n + 1) // 2 - n * bool(self.settings_.get("diagonal")))
-        return sum(part.size for part in [*self.weights_, *biases]) - repeated
+        using, n = self.network_settings_, len(self.weights_[0])
+        parts = [*self.weights_, *self.biases_] if using.get("bias") else self.weights_
+        count = sum(part.size for part in parts)
+        if self.weights_[0].shape == (n, n) and len(self.biases_) == 1 and "temperature" in using:
+            return count - n * (n - 1) // 2 - (0 if using.get("diagonal") else n)
+        return count
 
     def save(self, path: str | Path) -> None:
         """Write a model file, which `learnrules.load` reads."""
@@ -140,18 +167,55 @@ class Network(Estimator):
     def _predict(self, X: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _verify(self) -> None:
-        """Raise ValueError unless loaded arrays fit together, since the compiled loops check no bounds."""
-        for layer, w in enumerate(self.weights_):
-            fits = w.ndim == 2 and w.dtype in (np.float32, float) and self.biases_[layer].shape == w.shape[:1]
-            if not fits or w.shape[1] != self._fan_in(layer):
-                raise ValueError("its arrays do not fit together")
+    # It may change these.
 
-    def _fan_in(self, layer: int) -> int:
-        return len(self.weights_[layer - 1]) if layer else self.n_features_in_
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        """The shapes that the weights and the biases must have, given how many units each layer has."""
+        units = [len(biases) for biases in self.biases_]
+        return list(zip(units, [self.n_features_in_, *units])), [(count,) for count in units]
+
+    def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
+        """A lone 0, 1 or −1 implies the other value of its gate."""
+        classes = inputs.find_classes(labels)
+        if len(classes) == 1 and classes.dtype.kind in "bif" and classes[0] in (-1, 0, 1):
+            signed = job.all.X.min() < 0 or job.given.get("coding") == "bipolar"
+            bipolar = classes[0] == -1 or (classes[0] == 1 and classes.dtype != bool and signed)
+            return np.array([-1 if bipolar else 0, 1], dtype=classes.dtype)
+        return classes
+
+    def _implied(self, job: Job, name: str) -> Any:
+        """The value of a setting, where others that the user gave settle it. It goes before any default."""
+        return None
+
+    def _fit_scaling(self, job: Job, X: np.ndarray) -> Scaling:
+        return scaling.fit(job.scale, X)
+
+    def _fit_target_scaling(self, job: Job) -> Scaling:
+        return {}
+
+    def _own_task(self, y: Any) -> str | None:
+        """The task, where it is settled before the targets are looked at."""
+        return self.resolved()[1].get("task")
+
+    # Setting up a run
+
+    def _rows(self, table: np.ndarray, X: Any, y: Any, validation: Any = None, classes: Any = None) -> Rows:
+        task = self._using.task if X is None else self._own_task(y)
+        if task == "autoencode":
+            return Rows(table, table, task, validation=validation)
+        stated = "classify" if classes is not None else inputs.stated(y, "task")
+        targets = None if y is None else inputs.as_targets(y, len(table))
+        return Rows(table, targets, stated, bool(inputs.stated(X, "series")), classes, validation)
 
     def _start(
-        self, X: Any, y: Any, held: Any, classes: Any = None, piece: bool = False, later: Callable | None = None
+        self,
+        X: Any,
+        y: Any,
+        validation: Any,
+        classes: Any = None,
+        piece: bool = False,
+        copy: bool = False,
+        later: Callable | None = None,
     ) -> Run:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -160,90 +224,113 @@ class Network(Estimator):
             later(inputs.require_finite, table, "X", X)
         else:
             inputs.require_finite(table, "X", X)
-        job = Job(self, table)
-        job.piece = piece
-        self._take_targets(job, y, job.given.get("task"))
+        rows = self._rows(table, X, y, validation, classes)
+        if copy:
+            rows = replace(rows, X=rows.X.copy(), y=None if rows.y is None else rows.y.copy())
+        job = self._check(Job(self, rows, piece))
         self.n_features_in_ = job.inputs
         if (names := inputs.column_names(X)) is not None:
             self.feature_names_in_ = names
-        if job.task == "classify" and job.teacher:
-            self.classes_ = self._find_classes(job, job.y if classes is None else np.ravel(classes))
-            job.classes = len(self.classes_)
-            if "task" not in job.given and job.classes > 20 and inputs.infer_task(job.y) == "regress":
-                raise DataError(
-                    f"{job.title} classifies, but this target looks continuous. Try delta, backprop or knn."
-                )
-        if held is None and job.validation and not piece:
-            rows, self.validation_rows_ = hold_out(
-                job.rows, job.validation, job.y if job.classes else None, [job.random_state, 1]
-            )
-            held = table[self.validation_rows_], None if y is None else job.y[self.validation_rows_]
-            job.X, job.y = table[rows], job.y[rows] if job.teacher else None
-        job.held = held
-        self.scaling_ = inputs.fit_scaling(job.scale, job.X)
-        job.X = inputs.scaled(job.X, job.scale, self.scaling_)
-        job.y = job.X if job.task == "autoencode" else job.y
+        if job.class_labels is not None:
+            self.classes_ = job.class_labels
+        if job.parts[1] is not None:
+            self.validation_rows_ = job.parts[1]
+        self.scaling_, self.target_scaling_ = job.scaling, job.target_scaling
         self.target_shape_ = list(job.y.shape[1:]) if job.teacher else None
         self.state_, self.history_, self.result_ = {}, {}, Result("running", 0, 0)
         job.rule.check(job)
         self._create(job)
-        self._adopt(job)
+        self._adopt_job(job)
+        if validation is not None:
+            self._check_validation(*validation)
         return self._run(job)
 
     def _resume(self, X: Any, y: Any) -> Run:
-        job = Job(self, self._admit(X))
-        job.piece = True
-        fixed = {name: value for name, value in vars(self._using).items() if name in STRUCTURE}
-        derived = {name: value for name, value in vars(self._using).items() if value is not None}
-        job.given = derived | job.given | fixed
-        self._take_targets(job, y, self._using.task)
-        if job.teacher != (self.target_shape_ is not None):
-            raise DataError(f"This network began {'without' if job.teacher else 'with'} targets, and must go on so.")
-        job.classes = len(getattr(self, "classes_", ()))
+        table = self._admit(X, scale=False)
+        for name, value in self.resolved()[1].items():
+            if name in STRUCTURE and self.origins_[name] != "unused" and plain(value) != self.network_settings_[name]:
+                raise SettingError(f"{name} cannot change from one partial_fit to the next. Use fit to start again.")
+        rows = self._rows(table, None, y)
+        if (rows.y is None) != (self.target_shape_ is None):
+            raise DataError(f"This network began {'with' if rows.y is None else 'without'} targets, and must go on so.")
+        job = self._check(Job(self, rows, piece=True, continues=True))
         self.state_ = {name: part.copy() if part.nbytes < 2**26 else part for name, part in self.state_.items()}
-        self._adopt(job)
+        self._adopt_job(job)
         return self._run(job)
 
-    def _take_targets(self, job: Job, y: Any, task: str | None) -> None:
-        y = job.X if task == "autoencode" else y
-        if y is None and self.supervised and not (job.given.get("epochs") == 0 and "weights" in job.given):
-            raise DataError(f"{job.title} requires y to be passed, but the target y is None. It learns from targets.")
-        job.y, job.teacher = None if y is None else inputs.as_targets(y, job.rows), y is not None
-        if job.teacher and job.task == "classify" and job.y.shape[1:] == (1,):
-            job.y = job.y.ravel()
+    def _check(self, job: Job) -> Job:
+        """The job, once its targets suit its task and all its settings act."""
+        y = job.all.y
+        if y is not None and job.task == "classify" and y.shape[1:] == (1,):
             if scikit := sys.modules.get("sklearn.exceptions"):
                 message = "A column-vector y was passed when a 1d array was expected."
                 warnings.warn(message, scikit.DataConversionWarning, stacklevel=4)
-        elif job.teacher and job.task != "classify":
-            self._numbers(job.y)
+            job = replace(job, data=replace(job.all, y=y.ravel()))
+        self._check_targets(job)
+        if job.all.classes is not None and job.task != "classify":
+            raise SettingError("classes names the labels of a classifier, and this run does not classify.")
+        if job.all.validation is not None and (job.given.get("validation") or "patience" not in self.settings):
+            raise SettingError("Validation rows are watched by a rule that learns in epochs, in place of a share.")
+        job.check()
+        return job
 
-    def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
-        """A lone 0, 1 or −1 implies the other value of its gate."""
-        classes = inputs.find_classes(labels)
-        if len(classes) == 1 and classes.dtype.kind in "bif" and classes[0] in (-1, 0, 1):
-            bipolar = classes[0] == -1 or (
-                classes[0] == 1 and classes.dtype != bool and (job.X.min() < 0 or job.given.get("coding") == "bipolar")
-            )
-            return np.array([-1 if bipolar else 0, 1], dtype=classes.dtype)
-        return classes
+    def _check_targets(self, job: Job) -> None:
+        y = job.all.y
+        if y is None:
+            if self.supervised and not (job.given.get("epochs") == 0 and "weights" in job.given):
+                needed = f"{job.title} requires y to be passed, but the target y is None."
+                raise DataError(f"{needed} It learns from targets.")
+        elif job.task == "classify":
+            inputs.require_labels(y)
+            settled = "task" in job.given or job.all.task == "classify"
+            if not settled and job.classes > inputs.FEW_CLASSES and inputs.looks_continuous(y):
+                cure = "Try delta, backprop or knn."
+                raise DataError(f"{job.title} classifies, but this target looks continuous. {cure}")
+        else:
+            self._numbers(y, math.prod(self.target_shape_) if job.continues else None)
 
-    def _adopt(self, job: Job) -> None:
-        """Fix the settings in force."""
-        own = {name: getattr(job, name) for name in job.rule.settings() if name not in self.settings}
+    def _check_validation(self, X: Any, y: Any = None) -> None:
+        """Rows that cannot be measured are refused before the first epoch."""
+        self._admit(X)
+        if hasattr(self, "classes_"):
+            self._indices(self.targets_for(X, y), "The validation rows need labels that the training rows have.")
+
+    def _adopt_job(self, job: Job) -> None:
+        own = {name: job.own(name) for name in job.rule.settings()}
         using = {name: getattr(job, name) for name in self.settings if name not in ("weights", "biases")}
-        self.rule_ = job.rule.but(**own)
-        self._using = SimpleNamespace(**own, **using)
-        self.settings_ = {name: plain(value) for name, value in vars(self._using).items()}
+        origins = self.origins_ | dict.fromkeys(self.given(), "given") if job.continues else job.origins()
+        self._adopt(job.rule.but(**own), using, origins | dict.fromkeys(job.unused, "unused"))
 
-    def _indices(self, y: np.ndarray) -> np.ndarray:
+    def _adopt(self, rule: Rule, using: dict[str, Any], origins: dict[str, str]) -> None:
+        """Fix the settings in force."""
+        own = plain({name: getattr(rule, name) for name in rule.settings()})
+        self.rule_, self._using, self.origins_ = rule, SimpleNamespace(**using), origins
+        self.network_settings_ = plain(using)
+        self.settings_ = own | self.network_settings_ | own
+
+    # Checks on what a fitted network is given
+
+    def _indices(
+        self, y: np.ndarray, cure: str = "Name them all in the first partial_fit, as classes=[...]."
+    ) -> np.ndarray:
         """The place of each label among `classes_`."""
         index = inputs.class_indices(self.classes_, y)
         if index.min() < 0:
-            raise DataError(
-                f"The label {y.ravel().tolist()[index.argmin()]!r} is not among the classes that the network "
-                "began with. Name them all in the first partial_fit, as classes=[...]."
-            )
+            label = y.ravel().tolist()[index.argmin()]
+            raise DataError(f"The label {label!r} is not among the classes that the network began with. {cure}")
         return index
+
+    def _check_labels(self, y: np.ndarray) -> None:
+        """Targets to score a classifier on. Each fold of a cross-validation must get the same kind of score."""
+        if (y.dtype.kind in "biuf") != (self.classes_.dtype.kind in "biuf"):
+            raise DataError(f"The network's labels are like {self.classes_[0]}, but these are like {y.flat[0]}.")
+        inputs.require_labels(y)
+        guessed = self.origins_["task"] == "default" and y.dtype.kind in "iuf"
+        if guessed and inputs.outgrows(self.classes_, y):
+            raise DataError(
+                "The network took its targets for classes, but together with these they look like amounts. "
+                "Give task='regress' or task='classify'."
+            )
 
     def _numbers(self, y: np.ndarray, outputs: int | None = None) -> np.ndarray:
         """Targets to regress on, as a table."""
@@ -261,14 +348,10 @@ class Network(Estimator):
         lone = self.target_shape_ is None and outputs.shape[1] == 1 and self.supervised
         return outputs[:, 0] if self.target_shape_ == [] or lone else outputs
 
-    def _admit(self, X: Any, blanks: bool = False, check: bool = True) -> np.ndarray:
+    def _admit(self, X: Any, blanks: bool = False, check: bool = True, scale: bool = True) -> np.ndarray:
         """Rows for a fitted network: checked, in its column order and precision, and scaled."""
         self._require_fitted()
-        names, known = inputs.column_names(X), getattr(self, "feature_names_in_", None)
-        if names is not None and known is not None and list(names) != list(known):
-            if missing := [name for name in known if name not in names]:
-                raise DataError(f"X lacks the columns {', '.join(missing)}, which the network learned from.")
-            X = X[list(known)]
+        X = inputs.in_order(X, getattr(self, "feature_names_in_", None))
         table = inputs.as_table(X)
         if table.shape[1] != self.n_features_in_:
             raise DataError(
@@ -277,17 +360,27 @@ class Network(Estimator):
             )
         if check:
             inputs.require_finite(np.where(np.isnan(table), 0, table) if blanks else table, "X", X)
-        table = table.astype(self.weights_[0].dtype, copy=False)
-        return inputs.scaled(table, self._using.scale, self.scaling_)
+        if scale:
+            table = scaling.scaled(table, self._using.scale, self.scaling_)
+        return table.astype(self.weights_[0].dtype, copy=False)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "settings_" in vars(self)
 
     def _require_fitted(self) -> None:
+        """It has learned, and its arrays still fit together. The compiled loops check no bounds."""
         if not self.__sklearn_is_fitted__():
             scikit = sys.modules.get("sklearn.exceptions")
             kind = type("NotFittedError", (NotFittedError, scikit.NotFittedError), {}) if scikit else NotFittedError
             raise kind(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        for name in ("weights_", "biases_"):
+            inputs.require_layers(getattr(self, name), name)
+        for name, wanted in zip(("weights_", "biases_"), self._shapes()):
+            if (found := [part.shape for part in getattr(self, name)]) != wanted:
+                raise DataError(
+                    f"The network's arrays do not fit together: {name} has the shapes {found}, and needs {wanted}. "
+                    "Each layer has a row of weights and a bias for each receiving unit."
+                )
 
     @contextlib.contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -299,44 +392,3 @@ class Network(Estimator):
                 vars(self).clear()
                 vars(self).update(before)
             raise
-
-
-class Transformer:
-    """For a network with a `transform`, which can then be a stage of a pipeline."""
-
-    def fit_transform(self: Any, X: Any, y: Any = None) -> np.ndarray:
-        return self.fit(X, y).transform(X)
-
-
-def plain(value: Any) -> Any:
-    """A value as JSON can hold it."""
-    if isinstance(value, Plugin):
-        return value.spec()
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, dict):
-        return {name: plain(part) for name, part in value.items()}
-    return [plain(part) for part in value] if isinstance(value, list | tuple) else value
-
-
-class offered_if:
-    """A method that exists only for some settings, so that `hasattr` tells the truth."""
-
-    def __init__(self, test: Callable[[Any], bool], needs: str) -> None:
-        self.test, self.needs = test, needs
-
-    def __call__(self, method: Callable) -> Any:
-        self.method, self.__doc__ = method, method.__doc__
-        return self
-
-    def __get__(self, network: Any, owner: Any = None) -> Any:
-        if network is not None and not self.test(network):
-            raise AttributeError(f"{self.method.__name__} needs {self.needs}.")
-        return self.method.__get__(network, owner)
-
-
-def classifies(network: Network) -> bool:
-    """Whether a network classifies or, before it is fitted, may."""
-    if network.__sklearn_is_fitted__():
-        return hasattr(network, "classes_")
-    return network.resolved()[1].get("task", "classify") == "classify"

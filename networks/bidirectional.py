@@ -26,7 +26,7 @@ class Bidirectional(Network):
     supplies = frozenset({"w", "x", "y"})
     recurrent = True
     supervised = True
-    settings = settings("sweeps", **{name: Hopfield.settings[name] for name in ("tie", "scale")})
+    settings = settings("sweeps", "", {}, **{name: Hopfield.settings[name] for name in ("tie", "scale")})
     defaults = {"rate": per_unit, "task": "regress"}
     textbook = {"rate": 1}
 

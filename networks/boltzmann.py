@@ -1,6 +1,5 @@
 """A Boltzmann machine: stochastic binary units, some of them hidden, with symmetric links."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from learnrules.rules import CorrelationRule, described
 from learnrules.rules.errors import DataError, SettingError
-from learnrules.rules.settings import Setting
+from learnrules.rules.settings import Need
 
 from . import boltzmann_loops, enumeration
 from .distribution import Distribution
@@ -17,7 +16,7 @@ from .job import Job
 from .levels import find_levels, low_state
 from .limits import require_memory
 from .loops.arithmetic import STARTING, keys_for
-from .settings import SETTINGS, STEPWISE, settings
+from .settings import BIAS, SETTINGS, STEPWISE, changed, settings
 from .starts import need_shape, random_weights
 
 
@@ -27,8 +26,20 @@ def _chains(job: Job) -> int:
     return math.ceil(wanted / job.batch_rows)
 
 
-def _changed(name: str, **changes: Any) -> Setting:
-    return dataclasses.replace(SETTINGS[name], **changes)
+def _init(job: Job) -> str:
+    """normal above 30 inputs; else uniform, or he under contrastive sampling, whose noise would erase small weights"""
+    if job.inputs > 30:
+        return "normal"
+    return "he" if job.sampling == "contrastive" else "uniform"
+
+
+def _count_visible(job: Job) -> int:
+    """The inputs and the label units. Two classes share one."""
+    return job.inputs + (job.classes if job.classes > 2 else int(job.teacher))
+
+
+ANNEALED = Need("sampling=anneal", lambda job: job.sampling == "anneal", fixed=True)
+CONTRASTIVE = Need("sampling=contrastive", lambda job: job.sampling == "contrastive", fixed=True)
 
 
 class Boltzmann(Distribution):
@@ -36,7 +47,7 @@ class Boltzmann(Distribution):
 
     Units are numbered inputs first, then label units, then hidden units. `weights_` holds the symmetric matrix
     of them all or, under contrastive sampling, a row for each hidden unit; `biases_` then holds the hidden
-    units' and the visible units'.
+    units' and the visible units'. `transform` gives the mean state of each hidden unit, with the inputs clamped.
     """
 
     name = "boltzmann"
@@ -45,12 +56,27 @@ class Boltzmann(Distribution):
     supplies = frozenset({"w", "clamped", "free"})
     settings = settings(
         f"{STEPWISE} biases batch coding links sampling annealing samples chains k persistent flip",
-        hidden=_changed("hidden", default=(4,), help="the number of hidden units", example="a number"),
-        bias=_changed("bias", choices=("fixed",), help="whether units have a bias; fixed is not trained"),
-        init=_changed("init", default="normal", choices=("zeros", "uniform", "normal", "xavier", "he")),
-        order=_changed("order", choices=SETTINGS["order"].choices[:-1]),
-        temperature=_changed("temperature", default=1.0, low=None, above=0),
-        sweeps=_changed("sweeps", default=10, help="the sweeps of each annealing, from 4·T down to T"),
+        main="epochs hidden k order sampling random_state",
+        needs={
+            "task": [Need("a rule that can also regress", lambda job: job.rule.teacher == "rare", fixed=True)],
+            "annealing": [ANNEALED],
+            "samples": [ANNEALED],
+            "flip": [ANNEALED],
+            "sweeps": [ANNEALED, Need("annealing=geometric or linear", lambda job: isinstance(job.annealing, str))],
+            "chains": [Need("a sampling that is not exact", lambda job: job.sampling != "exact", fixed=True)],
+            "k": [CONTRASTIVE],
+            "persistent": [CONTRASTIVE, Need("a run without targets", lambda job: not job.teacher)],
+            "links": [Need("sampling=anneal or exact", lambda job: job.sampling != "contrastive", fixed=True)],
+            "biases": [BIAS],
+        },
+        k=changed("k", help="the steps of contrastive divergence"),
+        sampling=changed("sampling", help="how the correlations are found; each way has settings of its own"),
+        hidden=changed("hidden", default=(4,), help="the number of hidden units", example="a number"),
+        bias=changed("bias", choices=("fixed",), help="whether units have a bias; fixed is not trained"),
+        init=changed("init", default="normal", choices=("zeros", "uniform", "normal", "xavier", "he")),
+        order=changed("order", choices=SETTINGS["order"].choices[:-1]),
+        temperature=changed("temperature", default=1.0, low=None, above=0),
+        sweeps=changed("sweeps", default=10, help="the sweeps of each annealing, from 4·T down to T"),
     )
     defaults = Distribution.defaults | {
         "task": described("classify with targets", lambda job: "classify" if job.teacher else None),
@@ -60,7 +86,7 @@ class Boltzmann(Distribution):
             "full, or restricted for contrastive sampling",
             lambda job: "restricted" if job.sampling == "contrastive" else None,
         ),
-        "init": described("uniform, or normal above 30 inputs", lambda job: "normal" if job.inputs > 30 else "uniform"),
+        "init": _init,
         "temperature": described(
             "1, or the last of the given temperatures",
             lambda job: None if isinstance(job.annealing, str) else job.annealing[-1],
@@ -68,21 +94,30 @@ class Boltzmann(Distribution):
     }
     textbook = {"rate": 0.1, "epochs": 2, "batch": "all"}
 
+    def _implied(self, job: Job, name: str) -> Any:
+        """Given weights or links set the number of hidden units."""
+        if name != "hidden" or (not job.weights and isinstance(job.links, str)):
+            return None
+        count = len(job.weights[0] if job.weights else job.links)
+        return count if job.sampling == "contrastive" else max(0, count - _count_visible(job))
+
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        classes, hidden = len(getattr(self, "classes_", ())), sum(self._using.hidden)
+        visible = self.n_features_in_ + (classes if classes > 2 else min(classes, 1))
+        if self._using.sampling == "contrastive":
+            return [(hidden, visible)], [(hidden,), (visible,)]
+        return [(visible + hidden,) * 2], [(visible + hidden,)]
+
+    def _features_out(self) -> int:
+        return sum(self._using.hidden)
+
     def _create(self, job: Job) -> None:
         if job.teacher and not job.classes:
             raise SettingError("A Boltzmann machine's units are binary, so it can classify but not regress.")
-        visible = job.inputs + (job.classes if job.classes > 2 else int(job.teacher))
-        layered = job.sampling == "contrastive"
-        given = job.weights[0] if job.weights else None if isinstance(job.links, str) else job.links
-        if given is not None and "hidden" not in job.given:
-            job.hidden = (max(0, len(given) - visible * (not layered)),)
+        visible, layered = _count_visible(job), job.sampling == "contrastive"
         hidden, n, real = (sum(job.hidden), visible + sum(job.hidden), job.X.dtype if layered else np.dtype(float))
-        if len(job.hidden) > 1 or (layered and (not hidden or str(job.links) != "restricted" or job.flip)):
-            raise SettingError(
-                "hidden is one number. Contrastive sampling needs hidden units, links=restricted and no flip."
-            )
-        if job.persistent and (job.teacher or not layered):
-            raise SettingError("persistent chains serve contrastive sampling without targets.")
+        if len(job.hidden) > 1 or (layered and not hidden):
+            raise SettingError("hidden is one number, and under contrastive sampling at least 1.")
         if job.sampling == "exact":
             enumeration.require_few(n - job.inputs * job.teacher)
         require_memory(80 * n * (hidden if layered else n), f"A machine of {n:,} units", "Use fewer.")

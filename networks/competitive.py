@@ -1,6 +1,5 @@
 """A layer of prototypes that compete for each row, perhaps on a lattice."""
 
-import dataclasses
 import functools
 import math
 from typing import Any
@@ -10,9 +9,9 @@ import numpy as np
 from learnrules.rules import SynapticRule, described, enough
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.formula import analyse
+from learnrules.rules.settings import Need
 
 from . import inputs
-from .base import Transformer
 from .epoch_run import Engine, EpochRun
 from .jit import Kernel, frozen
 from .job import Job
@@ -21,7 +20,9 @@ from .loops import competition
 from .loops.arithmetic import STARTING, keys_for
 from .loops.binding import Binding, bind
 from .loops.epochs import epoch_loop
-from .settings import SETTINGS, STEPWISE, settings
+from .scaling import unit_rows
+from .scikit import Transformer
+from .settings import SETTINGS, STEPWISE, changed, settings
 from .starts import first_weights, need_shape, sample_rows
 from .stepwise import Stepwise, carried
 from .threads import in_pieces
@@ -65,8 +66,29 @@ def _radius(job: Job) -> float:
     return max(job.units) / (6 if job.topology == "ring" else 3) if job.epochs > 1 else 1.0
 
 
+def _given_labels(job: Job) -> np.ndarray:
+    """The units' labels, as numbers or as text like the targets."""
+    kind = np.asarray(job.all.y).dtype
+    try:
+        labels = np.array(job.labels).astype(float if kind.kind in "biuf" else str)
+    except ValueError:
+        raise SettingError("The units' labels are text, but the targets are numbers.") from None
+    return labels if kind.kind == "U" else labels.astype(kind)
+
+
+EPOCHS = enough(20, 1_000, most=1_000_000)
+MAP = Need(
+    "a rule such as som, and here only the winner learns",
+    lambda job: type(job.rule).outcome is not SynapticRule.outcome,
+    fixed=True,
+)
+
+
 class Competitive(Transformer, Stepwise):
-    """Without targets it answers with the winning unit. With them, each unit is named after the rows it wins."""
+    """Without targets it answers with the winning unit. With them, each unit is named after the rows it wins.
+
+    `transform` gives each row's distance from each unit, or under metric=dot their dot product.
+    """
 
     name = "competitive"
     usual_rule = "competitive"
@@ -74,8 +96,16 @@ class Competitive(Transformer, Stepwise):
     supplies = frozenset({"w", "x", "y", "d", "net"})
     settings = settings(
         f"{STEPWISE} units normalize conscience labels topology radius final_radius",
-        metric=dataclasses.replace(SETTINGS["metric"], choices=("euclidean", "dot", "manhattan", "cosine")),
-        order=dataclasses.replace(SETTINGS["order"], choices=SETTINGS["order"].choices[:-1]),
+        main="epochs units metric order topology radius random_state",
+        needs={
+            "task": [Need("a rule that can also regress", lambda job: not job.network.supervised, fixed=True)],
+            "topology": [MAP],
+            "radius": [MAP],
+            "final_radius": [MAP, Need("more than one epoch", lambda job: job.piece or job.epochs != 1)],
+            "labels": [Need("a rule that learns from labels, such as lvq", lambda job: job.network.supervised, True)],
+        },
+        metric=changed("metric", choices=("euclidean", "dot", "manhattan", "cosine")),
+        order=changed("order", choices=SETTINGS["order"].choices[:-1]),
     )
     defaults = Stepwise.defaults | {
         "task": described(
@@ -84,7 +114,9 @@ class Competitive(Transformer, Stepwise):
         ),
         "init": "samples",
         "units": _units,
-        "epochs": enough(20, 1_000, most=1_000_000),
+        "epochs": described(
+            EPOCHS.__doc__ or "", lambda job: Stepwise.defaults["epochs"](job) if job.max_steps else EPOCHS(job)
+        ),
         "topology": described(
             "grid, or line for one row of units", lambda job: "line" if len(job.units) == 1 else None
         ),
@@ -93,34 +125,34 @@ class Competitive(Transformer, Stepwise):
     }
     textbook = {"rate": 0.5, "units": 2, "epochs": 2}
 
+    def _implied(self, job: Job, name: str) -> Any:
+        """Given weights or labels set the units."""
+        given = job.weights[0] if name == "units" and job.weights else job.labels if name == "units" else None
+        return None if given is None else len(given)
+
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         """The units may have labels that no row has."""
-        if job.labels:
-            try:
-                own = np.array(job.labels).astype(float if labels.dtype.kind in "biuf" else str)
-            except ValueError:
-                raise SettingError("The units' labels are text, but the targets are numbers.") from None
-            self.unit_labels_ = own if labels.dtype.kind == "U" else own.astype(labels.dtype)
-        return inputs.find_classes(np.append(labels, self.unit_labels_) if job.labels else labels)
+        return inputs.find_classes(np.append(labels, _given_labels(job)) if job.labels else labels)
+
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        count = math.prod(self._using.units)
+        if len(getattr(self, "unit_labels_", range(count))) != count:
+            raise DataError(f"The network's arrays do not fit together: unit_labels_ needs {count} labels.")
+        return [(count, self.n_features_in_)], [(count,)]
 
     def _create(self, job: Job) -> None:
         if self.supervised and not job.classes:
             raise DataError(f"{job.title} learns from class labels, so it cannot regress. Try rbf or knn.")
-        given = job.weights[0] if job.weights else job.labels
-        if given is not None and "units" not in job.given:
-            job.units = (len(given),)
         count = math.prod(job.units)
         require_memory(32 * count * job.inputs, f"{count:,} units", "Use fewer.")
         if job.topology in ("line", "ring") and job.units[-1] != count:
             raise SettingError(f"A {job.topology} has one row of units. Give their number, such as units={count}.")
-        if job.labels and (len(job.labels) != count or not self.supervised):
-            raise SettingError(f"labels gives a class to each of the {count} units, for a rule such as lvq.")
-        if self.supervised and given is None and count < job.classes:
+        if job.labels and len(job.labels) != count:
+            raise SettingError(f"labels must give a class to each of the {count} units.")
+        if job.labels:
+            self.unit_labels_ = _given_labels(job)
+        if self.supervised and not (job.weights or job.labels) and count < job.classes:
             raise SettingError(f"Each of the {job.classes} classes needs a unit of its own. Raise units.")
-        if getattr(type(job.rule), "outcome", None) is SynapticRule.outcome and (
-            job.given.get("radius") or job.given.get("final_radius")
-        ):
-            raise SettingError(f"Under {job.title} only the winner learns, so a radius does nothing. Use som.")
         if job.weights:
             w = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each unit")
         elif job.init == "samples":
@@ -129,7 +161,7 @@ class Competitive(Transformer, Stepwise):
             w = first_weights(job, count, job.inputs, keys_for(job.random_state, STARTING))[..., 0]
         if self.supervised and not hasattr(self, "unit_labels_"):
             self.unit_labels_ = np.resize(self.classes_, count)
-        self.weights_ = [(inputs.unit_rows(w) if job.normalize else w).astype(job.X.dtype)]
+        self.weights_ = [(unit_rows(w) if job.normalize else w).astype(job.X.dtype)]
         self.biases_ = [np.zeros(count, job.X.dtype)]
 
     def _starting_rows(self, job: Job, count: int) -> np.ndarray:
@@ -184,6 +216,7 @@ class Competitive(Transformer, Stepwise):
 
     def _settle(self, run: EpochRun) -> None:
         """Name each unit after the rows that it wins, or if it wins none after the row nearest to it."""
+        self._require_fitted()
         job, w = run.job, self.weights_[0]
         if not job.teacher or self.supervised:
             return
@@ -202,8 +235,7 @@ class Competitive(Transformer, Stepwise):
         """The winning unit for each row, counted from 0."""
         return measure(self._admit(X), self.weights_[0], self._using.metric)[0]
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Each row's distance from each unit, or under metric=dot their dot product."""
+    def _transform(self, X: Any) -> np.ndarray:
         table = measure(self._admit(X), self.weights_[0], self._using.metric, whole=True)[2]
         return -table if self._using.metric == "dot" else table
 
@@ -215,10 +247,9 @@ class Competitive(Transformer, Stepwise):
         table = measure(self._admit(X), self.weights_[0], self._using.metric, whole=True)[2]
         if not hasattr(self, "classes_"):
             return -table
-        farthest = table.max() + 1
-        return -np.column_stack(
-            [table[:, self.unit_labels_ == label].min(axis=1, initial=farthest) for label in self.classes_]
-        )
+        farthest = table.max(axis=1) + 1  # for a class that has no unit
+        mine = (np.where(self.unit_labels_ == label, table, farthest[:, None]) for label in self.classes_)
+        return -np.column_stack([distances.min(axis=1) for distances in mine])
 
     def quantization_error(self, X: Any) -> float:
         """The mean Euclidean distance from a row to its winner."""

@@ -68,8 +68,7 @@ class Distribution(Transformer, Stepwise):
         fields = (np.hstack([states, energy.free(states)[1]]) @ energy.w + energy.b)[:, : X.shape[1]]
         return to_values(np.where(fields > 0, 1, energy.low), self.levels_, energy.low)
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The mean state of each hidden unit, with the inputs clamped."""
+    def _transform(self, X: Any) -> np.ndarray:
         X = self._admit(X)
         means = self._energy().free(self._states(X))[1]
         return means[:, means.shape[1] - sum(self._using.hidden) :]

@@ -1,13 +1,21 @@
-"""A rule with settings: how a network is configured, and scikit-learn's view of that."""
+"""A rule with settings: how a network is configured."""
 
 import inspect
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
-from learnrules.rules import CreditRule, Rule, SettingError
+from learnrules.rules import Rule, SettingError
 from learnrules.rules.errors import LearnRulesError, unknown
 from learnrules.rules.formula import analyse
-from learnrules.rules.settings import Setting, read_settings, split_spec
+from learnrules.rules.settings import PER_INPUT, Setting, read_settings, split_spec
+
+
+class Chosen(NamedTuple):
+    """The user's settings, checked."""
+
+    rule: Rule  # with its own applied
+    own: dict[str, Any]  # those that are fields of the rule
+    shared: dict[str, Any]  # those of the network
 
 
 class Estimator:
@@ -34,7 +42,7 @@ class Estimator:
 
     def __init__(self, rule: Any = None, **settings: Any) -> None:
         self._given: dict[str, Any] = {}
-        self._resolved: tuple[Rule, dict[str, Any]] | None = None
+        self._chosen: Chosen | None = None
         self.set_params(rule=rule, **settings)
 
     @classmethod
@@ -50,53 +58,76 @@ class Estimator:
 
     @staticmethod
     def parse(rule: Any) -> tuple[Rule, dict[str, Any]]:
-        """The rule that a name, a spec, a class or an instance stands for, and the settings in the spec."""
+        """The rule that a name, a spec, a class or an instance stands for, and the settings that come with it."""
         if isinstance(rule, str):
             name, spec = split_spec(rule)
             return Rule.find(name)(), spec
-        rule = rule() if isinstance(rule, type) and issubclass(rule, Rule) else rule
-        return Rule.build(rule), {}
+        if isinstance(rule, type) and issubclass(rule, Rule):
+            return rule(), {}
+        rule = Rule.build(rule)
+        return rule, {name: getattr(rule, name) for name in rule.settings()}
 
-    def _rule(self) -> tuple[Rule, dict[str, Any]]:
-        rule = self._given.get("rule")
-        return self.parse(self.usual_rule if rule is None else rule)
+    def _rule(self, given: dict[str, Any]) -> tuple[Rule, dict[str, Any]]:
+        return self.parse(self.usual_rule if given.get("rule") is None else given["rule"])
 
-    def resolved(self) -> tuple[Rule, dict[str, Any]]:
-        """The rule with its settings applied, and every setting that the user gave, checked."""
-        return self._resolved or self._resolve()
-
-    def _resolve(self) -> tuple[Rule, dict[str, Any]]:
-        rule, spec = self._rule()
-        given = spec | {name: value for name, value in self._given.items() if value is not None and name != "rule"}
+    def _choose(self, keywords: dict[str, Any]) -> Chosen:
+        rule, spec = self._rule(keywords)
+        given = _named_seed(spec, rule) | {name: value for name, value in keywords.items() if value is not None}
+        given.pop("rule", None)
         given.pop("network", None)
-        if "seed" in given:
-            given["random_state"] = given.pop("seed")
         own, title = rule.settings(), getattr(rule, "name", type(rule).__name__)
+        per_input = str(given.get("rate")).strip().upper() == PER_INPUT
+        given |= {"rate": 1} if per_input else {}
         given = read_settings(self.settings | own, given, f"{title} on a {self.name} network")
-        rule = rule.but(**{name: given.pop(name) for name in own if name in given})
+        rule = rule.but(**{name: given[name] for name in own if name in given})
         if why := self.misfit(rule):
             raise SettingError(f"The rule {title} does not fit a {self.name} network. {why}")
-        return rule, given
+        given |= {"rate": PER_INPUT} if per_input else {}
+        shared = {name: value for name, value in given.items() if name not in own}
+        return Chosen(rule, {name: given[name] for name in own if name in given}, shared)
+
+    def _checked(self) -> Chosen:
+        return self._chosen or self._choose(self._given)
+
+    def resolved(self) -> tuple[Rule, dict[str, Any]]:
+        """The rule with its own settings applied, and the network's settings that the user gave."""
+        chosen = self._checked()
+        return chosen.rule, chosen.shared
+
+    def own_given(self) -> dict[str, Any]:
+        """The rule's own settings that the user gave."""
+        return self._checked().own
+
+    def given(self) -> dict[str, Any]:
+        """Every setting that the user gave."""
+        return self._checked().own | self._checked().shared
+
+    def declared(self) -> dict[str, Setting]:
+        """Every setting that can be named. A rule's field hides a network's setting of the same name."""
+        return self.settings | self._checked().rule.settings()
+
+    def with_settings(self, **settings: Any) -> Self:
+        """An unfitted copy with these changes. None restores a default."""
+        rule = self._checked().rule
+        name = getattr(rule, "name", "")
+        registered = Rule.known.get(name) is type(rule)
+        return type(self)(name if registered else type(rule), **self.given() | _named_seed(settings, rule))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        try:
-            own = self.parse(self._given["rule"])[0].settings()
-        except SettingError:
-            own = {}
+        own = self._chosen.rule.settings() if self._chosen and self._given["rule"] is not None else {}
         return dict.fromkeys(["rule", "rate", *own, *self.settings]) | self._given
 
     def set_params(self, **settings: Any) -> Self:
-        before, self._given = self._given, self._given | settings
         try:
-            self._resolved = self._resolve()
-        except LearnRulesError:
-            try:
-                self._rule()
-            except SettingError:
-                self._resolved = None  # scikit-learn expects an unknown rule to be refused only by `fit`
-                return self
-            self._given = before
-            raise
+            rule = self._rule(self._given | settings)[0]
+        except LearnRulesError as error:
+            if not isinstance(error, SettingError):
+                raise
+            self._given, self._chosen = self._given | settings, None
+            return self  # scikit-learn expects an unknown rule to be refused only by `fit`
+        given = _named_seed(self._given, rule) | _named_seed(settings, rule)
+        self._chosen = self._choose(given)
+        self._given = given
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -109,7 +140,7 @@ class Estimator:
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name[0] != "_" and name[-1] != "_" and name in self.get_params():
+        if name[0] != "_" and name[-1] != "_" and name in {*self.get_params(), "seed"}:
             self.set_params(**{name: value})
         else:
             super().__setattr__(name, value)
@@ -120,23 +151,21 @@ class Estimator:
         rule = self._given.get("rule") or self.usual_rule
         return f"{type(self).__name__}({', '.join([repr(rule), *shown])})"
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags, TransformerTags
-
-        rule, given = self.resolved()
-        regressor = given.get("task") == "regress"
-        return Tags(
-            estimator_type="regressor" if regressor else "classifier",
-            target_tags=TargetTags(required=self.supervised, multi_output=regressor),
-            classifier_tags=None if regressor else ClassifierTags(multi_class=not isinstance(rule, CreditRule)),
-            regressor_tags=RegressorTags() if regressor else None,
-            transformer_tags=TransformerTags() if hasattr(self, "transform") else None,
-        )
-
     @property
     def supervised(self) -> bool:
         """Whether the rule needs targets."""
         return analyse(self.resolved()[0]).supervised
+
+
+def _named_seed(settings: dict[str, Any], rule: Rule) -> dict[str, Any]:
+    """`seed` is another name for `random_state`, unless the rule has a field of that name."""
+    if "seed" not in settings or "seed" in rule.settings():
+        return settings
+    settings = dict(settings)
+    seed, other = settings.pop("seed"), settings.get("random_state")
+    if seed is not None and other is not None and str(seed) != str(other):
+        raise SettingError(f"seed and random_state are one setting, but they are {seed} and {other}. Give one.")
+    return settings | {"random_state": other if seed is None else seed}
 
 
 def usual_network(rule: Rule) -> Any:

@@ -8,7 +8,6 @@ import secrets
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from types import SimpleNamespace
 from typing import IO, Any
 
 import numpy as np
@@ -20,10 +19,12 @@ from learnrules.rules.settings import read_settings
 
 from .base import Network
 from .limits import require_memory
+from .migration import upgrade
 from .runs import Result
 
-FORMAT = 1
+FORMAT = 2
 MOST_JSON = 2**26
+REBUILT = ("rule_", "settings_", "network_settings_")  # from the parts `own` and `using`
 
 
 @contextlib.contextmanager
@@ -52,12 +53,15 @@ def replacing(path: str | Path) -> Iterator[IO[bytes]]:
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     """Every object in the document has one key, which says what it is."""
     if isinstance(value, Network):
-        rule, given = value.resolved()
+        value._require_fitted()
+        rule = value.resolved()[0]
         title = getattr(rule, "name", "")
         if Rule.known.get(title) is not type(rule):
             raise PluginError(f"{type(rule).__name__} needs a name of its own to be saved. Give its class a `name`.")
-        learned = {name: part for name, part in vars(value).items() if name.endswith("_") and name != "rule_"}
-        parts = {"kind": value.name, "rule": title, "given": rule.changed() | given, "learned": learned}
+        learned = {name: part for name, part in vars(value).items() if name.endswith("_") and name not in REBUILT}
+        own = {name: getattr(value.rule_, name) for name in rule.settings()}
+        parts = {"kind": value.name, "rule": title, "given": value.given(), "own": own, "using": vars(value._using)}
+        parts["learned"] = learned
         return {"network": _encode(parts, arrays)}
     if isinstance(value, np.ndarray) and value.dtype == object:
         return {"text": _encode(value.tolist(), arrays)}
@@ -101,34 +105,34 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         return np.lib.format.read_array(member, allow_pickle=False)
 
 
-def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+def _decode(value: Any, archive: zipfile.ZipFile, version: int) -> Any:
     match value:
         case {"array": int(index)}:
             return _read_array(archive, f"{index}.npy")
         case {"text": items}:
             return np.array(items, dtype=object)
         case {"dict": entries}:
-            return {name: _decode(part, archive) for name, part in entries.items()}
+            return {name: _decode(part, archive, version) for name, part in entries.items()}
         case {"network": parts}:
-            return _rebuild(**_decode(parts, archive))
-    return [_decode(part, archive) for part in value] if isinstance(value, list) else value
+            return _rebuild(_decode(parts, archive, version), version)
+    return [_decode(part, archive, version) for part in value] if isinstance(value, list) else value
 
 
-def _rebuild(kind: str, rule: str, given: dict[str, Any], learned: dict[str, Any]) -> Network:
+def _rebuild(parts: dict[str, Any], version: int) -> Network:
     try:
-        network = Network.known[kind](rule, **given)
-        own = network.resolved()[0]
-        using = dict.fromkeys(learned["settings_"]) | read_settings(
-            network.settings | own.settings(), learned["settings_"], rule
-        )
+        parts = upgrade(parts, version)
+        network = Network.known[parts["kind"]](parts["rule"], **parts["given"])
+        rule = network.resolved()[0].but(**read_settings(network.resolved()[0].settings(), parts["own"], parts["rule"]))
+        using = dict.fromkeys(parts["using"]) | read_settings(network.settings, parts["using"], parts["rule"])
     except SettingError as error:
         raise PluginError(
             f"This model needs a plug-in that is not loaded, or that has changed. Name its file with --plugin. {error}"
         ) from None
-    vars(network).update({name: part for name, part in learned.items() if name.endswith("_") and name[0] != "_"})
-    network.result_, network._using = Result(*network.result_), SimpleNamespace(**using)
-    network.rule_ = own.but(**{name: using[name] for name in own.settings()})
-    network._verify()
+    learned = {name: part for name, part in parts["learned"].items() if name.endswith("_") and name[0] != "_"}
+    vars(network).update(learned)
+    network.result_ = Result(*network.result_)
+    network._adopt(rule, using, learned["origins_"])
+    network._require_fitted()
     return network
 
 
@@ -151,7 +155,7 @@ def load(path: str | Path | IO[bytes]) -> Any:
                     f"{path} has format {document['format']}, newer than this learnrules reads ({FORMAT}). "
                     "Upgrade learnrules."
                 )
-            return _rebuild(**_decode(document["model"]["network"], archive))
+            return _rebuild(_decode(document["model"]["network"], archive, document["format"]), document["format"])
     except (DataError, PluginError):
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

@@ -1,6 +1,5 @@
 """A recurrent memory: patterns are stored as the minima of an energy, and a probe rolls down to one."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator
 from types import SimpleNamespace
@@ -10,21 +9,21 @@ import numpy as np
 
 from learnrules.rules import ClosedFormRule, Rule, SynapticRule, described, per_unit
 from learnrules.rules.errors import DataError, DivergedError, SettingError
-from learnrules.rules.settings import Setting
+from learnrules.rules.settings import Need, Setting, switch
 
 from .base import Network
 from .enumeration import Energy, StateTable, all_states
-from .inputs import remembered
+from .inputs import as_weights, remembered
 from .jit import Kernel, frozen
 from .job import Job
-from .levels import low_state, need_levels, to_states, to_values
+from .levels import find_levels, low_state, need_levels, to_states, to_values
 from .limits import require_memory
 from .loops import recall as loops
 from .loops.arithmetic import SAMPLING, aligned, keys_for
 from .loops.binding import Binding, bind
 from .loops.epochs import ORDERS
 from .runs import OnePass, Run, Step
-from .settings import SETTINGS, settings
+from .settings import changed, never, settings
 from .starts import need_shape
 from .threads import in_pieces
 
@@ -50,7 +49,7 @@ def _storer(binding: Binding) -> Kernel:
 
 
 def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, diagonal: bool) -> None:
-    """Add pairs of ±1 patterns to weights that are held column by column."""
+    """Add pairs of patterns to weights that are held column by column."""
     binding, rate = bind(rule), float(getattr(rule, "rate", 1.0))
     kernel, values, seconds = _storer(binding), binding.values(rule, np.float64), 4e-6 * w.size * len(X)
     hears = not binding.analysis.reads.isdisjoint({"net", "back"})  # each pattern must then see the ones before
@@ -65,6 +64,33 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
         raise DivergedError("Diverged: the weights grew without bound. Lower --rate.")
 
 
+def _centres(job: Job) -> bool:
+    """Whether the rule takes the mean activity off its patterns. It then stores them in the units' own coding."""
+    return not job.reads.isdisjoint({"x_mean", "y_mean"})
+
+
+def _coding(job: Job) -> str | None:
+    """bipolar; a rule that reads the mean activity takes patterns of 0 and 1 as they are"""
+    levels = find_levels(job.all.X) if job.data and _centres(job) else None
+    return "binary" if levels is not None and levels.tolist() == [0, 1] else "bipolar"
+
+
+def _no_bias(value: Any) -> bool:
+    if switch(value):
+        raise SettingError("A Hopfield net learns no bias. Give bias=midway, a threshold or biases.")
+    return False
+
+
+def _diagonal(job: Job) -> bool:
+    """false, unless given weights that are only run have one"""
+    return bool(job.weights and not job.epochs and job.weights[0].diagonal().any())
+
+
+ONE_AT_A_TIME = Need("update=async", lambda job: job.update == "async")
+NOT_MIDWAY = Need("bias=false", lambda job: job.bias != "midway")
+NO_TARGETS = never("a network that learns from targets")
+
+
 class Hopfield(Network):
     """Every unit is connected to every other. `patterns_` holds what has been stored."""
 
@@ -76,21 +102,47 @@ class Hopfield(Network):
     supervised = False
     settings = settings(
         "weights biases threshold diagonal update sequence temperature sweeps",
-        coding=dataclasses.replace(SETTINGS["coding"], help="the states in recall; storage always uses ±1"),
-        tie=Setting("keep", "a unit's response to a field of 0", choices=loops.TIES),
+        main="update order temperature random_state",
+        needs={
+            "weights": [
+                Need("epochs=0", lambda job: not isinstance(job.rule, ClosedFormRule) or not job.epochs, fixed=True)
+            ],
+            "biases": [NOT_MIDWAY],
+            "threshold": [NOT_MIDWAY, Need("a run without given biases", lambda job: not job.biases)],
+            "sequence": [ONE_AT_A_TIME],
+            "order": [ONE_AT_A_TIME, Need("a run without a given sequence", lambda job: not job.sequence)],
+            "tie": [Need("a temperature of 0", lambda job: not job.temperature)],
+            "bias": [Need("patterns to store", lambda job: job.epochs)],
+            "task": [NO_TARGETS],
+            "validation": [NO_TARGETS],
+            "scale": [never("inputs that are not two-valued patterns")],
+        },
+        coding=changed("coding", help="the units' states; Hebb's rule stores ±1 in either coding"),
+        tie=Setting("keep", "a unit's response to a net input of 0", choices=loops.TIES),
         order=Setting("shuffle", "the order of the units in each sweep", choices=ORDERS[:-1]),
-        bias=Setting(False, "midway centres the fields of the stored patterns", bool, ("midway",)),
+        bias=Setting(False, "midway centres the net inputs", _no_bias, ("midway",), example="false"),
         epochs=Setting(1, "0 only runs the given weights", int, low=0, high=1),
         scale=Setting("none", "patterns are not scaled", choices=("none",)),
     )
-    defaults = {"rate": per_unit, "order": described("shuffle", lambda job: "given" if job.sequence else None)}
+    defaults = {
+        "rate": per_unit,
+        "order": described("shuffle", lambda job: "given" if job.sequence else None),
+        "diagonal": _diagonal,
+    }
     textbook = {"rate": 1}
 
-    def _take_targets(self, job: Job, y: Any, task: str | None) -> None:
-        if y is not None or task or job.validation:
-            raise SettingError(
-                "A Hopfield net stores patterns, with no targets and none held out. To pair patterns, use network=bam."
-            )
+    def _implied(self, job: Job, name: str) -> Any:
+        if name == "bias" and (job.given.keys() & {"biases", "threshold"} or not job.epochs):
+            return False
+        return _coding(job) if name == "coding" and _centres(job) else None
+
+    def _check(self, job: Job) -> Job:
+        if job.teacher:
+            raise SettingError("A Hopfield net stores patterns, with no targets. To pair patterns, use network=bam.")
+        return super()._check(job)
+
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        return [(self.n_features_in_,) * 2], [(self.n_features_in_,)]
 
     def _create(self, job: Job) -> None:
         n = job.inputs
@@ -102,6 +154,8 @@ class Hopfield(Network):
         w = need_shape("weights", job.weights[0], (n, n), "a row and a column for each unit") if job.weights else None
         b = job.biases[0] if job.biases else np.array([0.0 - (job.threshold or 0)])
         self.weights_ = [np.zeros((n, n), order="F") if w is None else np.array(w, order="F")]
+        if not job.diagonal:
+            np.fill_diagonal(self.weights_[0], 0)
         self.biases_ = [need_shape("biases", b, (n,), "one for each unit").copy()]
         self.patterns_ = np.empty((0, n))
 
@@ -109,8 +163,8 @@ class Hopfield(Network):
         rule, old = self.rule_, self.patterns_
         self.levels_ = need_levels(job.X, old) if job.epochs else np.array([low_state(job.coding), 1])
         everything = remembered(old, job.X.astype(float, copy=False)) if job.epochs else old
-        signs = to_states(everything, self.levels_, -1)
-        afresh = isinstance(rule, ClosedFormRule) or not bind(rule).analysis.reads.isdisjoint({"x_mean", "y_mean"})
+        signs = to_states(everything, self.levels_, low_state(job.coding) if _centres(job) else -1)
+        afresh = isinstance(rule, ClosedFormRule) or _centres(job)
         self.weights_ = [np.array(self.weights_[0], order="F")] if len(old) else self.weights_
         if afresh and len(old):  # what was stored depends on the newcomers too
             self.weights_[0][:] = job.weights[0] if job.weights else 0
@@ -189,9 +243,10 @@ class Hopfield(Network):
         """E = −½ Σ w·s·s − Σ b·s for each row."""
         return self._energy()(self._states(self._admit(X)))
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of the probes that end as their row of y or, without y, stay as they are."""
-        return float((self.predict(X) == self._admit(X if y is None else y)).all(axis=1).mean())
+        right = (self.predict(X) == self._admit(X if y is None else y)).all(axis=1)
+        return float(np.average(right, weights=as_weights(sample_weight, len(right))))
 
     def loss(self, X: Any, y: Any = None) -> float:
         """The share of bits that end wrong."""

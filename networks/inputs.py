@@ -1,4 +1,4 @@
-"""Checks and codes what the user passes in: inputs, targets and their scaling."""
+"""Checks and codes what the user passes in: inputs and targets."""
 
 import numbers
 import sys
@@ -8,7 +8,43 @@ import numpy as np
 
 from learnrules.rules.errors import DataError
 
+from .limits import require_memory
+from .scaling import unit_rows  # noqa: F401
+
 MOST_CLASSES = 1000
+FEW_CLASSES = 20  # whole numbers with more values than this are classes only if they count them
+
+
+class Described(np.ndarray):
+    """A data set's X or y. It is an ordinary array that also says what the data set knows of it.
+
+    So `fit(*data)` learns the columns' `names`, whether the rows are a `series`, and the targets' `task`.
+    A part of it, or anything computed from it, says nothing.
+    """
+
+    facts: dict[str, Any] = {}
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array
+
+    def __getitem__(self, index: Any) -> Any:
+        return np.asarray(self)[index]
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def describing(array: np.ndarray, **facts: Any) -> np.ndarray:
+    """The array with these facts, or as it is if none is known."""
+    if not any(facts.values()):
+        return array
+    described = array.view(Described)
+    described.facts = facts
+    return described
+
+
+def stated(array: Any, fact: str) -> Any:
+    return array.facts.get(fact) if isinstance(array, Described) else None
 
 
 class NotNumbersError(DataError, TypeError):
@@ -66,9 +102,37 @@ def require_finite(table: np.ndarray, what: str = "X", named: Any = None) -> Non
 
 
 def column_names(X: Any) -> np.ndarray | None:
-    """The names of a data frame's columns, if they are all text."""
-    names = list(getattr(X, "columns", ()))
+    """The names of the columns of a data frame or a data set, if they are all text."""
+    names = list(stated(X, "names") or getattr(X, "columns", ()))
     return np.array(names, dtype=object) if names and all(isinstance(name, str) for name in names) else None
+
+
+def in_order(X: Any, known: np.ndarray | None) -> Any:
+    """The `known` columns of X, if it names its own. Otherwise X as it is."""
+    found = column_names(X)
+    if found is None or known is None or list(found) == list(known):
+        return X
+    names = list(found)
+    if missing := [name for name in known if name not in names]:
+        raise DataError(f"X lacks the columns {', '.join(missing)}, which the network learned from.")
+    return X[:, [names.index(name) for name in known]] if isinstance(X, Described) else X[list(known)]
+
+
+def require_layers(layers: Any, name: str) -> None:
+    """Weights or biases, which the user may have replaced."""
+    arrays = isinstance(layers, list | tuple) and all(isinstance(part, np.ndarray) and part.ndim for part in layers)
+    if not arrays or not layers or any(part.dtype not in (np.float32, np.float64) for part in layers):
+        raise DataError(f"The network's arrays do not fit together: {name} must be a list of float arrays.")
+
+
+def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+    """How much each row counts in a score."""
+    if sample_weight is None:
+        return None
+    weights = as_table(np.reshape(sample_weight, (-1, 1)), "sample_weight").ravel()
+    if len(weights) != rows or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+        raise DataError(f"sample_weight needs a number for each of the {rows} rows, none negative and not all 0.")
+    return weights
 
 
 def as_targets(y: Any, rows: int) -> np.ndarray:
@@ -79,17 +143,28 @@ def as_targets(y: Any, rows: int) -> np.ndarray:
         raise DataError("The rows of y differ in length.") from None
     if targets.ndim not in (1, 2) or len(targets) != rows or not targets.size or targets.dtype.kind == "c":
         raise DataError(f"X has {rows} rows, but y has shape {targets.shape}. Give a real target for each row.")
-    if targets.dtype == object:
-        for index, cell in enumerate(targets.flat):
-            if str(cell) in ("None", "nan", "<NA>") and not isinstance(cell, str):
-                raise DataError(f"y has NaN (a missing value) in row {index * rows // targets.size + 1}. Drop it.")
-        kinds = {isinstance(cell, numbers.Real) for cell in targets.flat}
-        if len(kinds) > 1:
-            raise DataError("y mixes numbers with text. Make every label one or the other.")
-        targets = np.array(targets.tolist()) if kinds == {True} else targets
+    targets = from_objects(targets)
     if targets.dtype.kind == "f":
         require_finite(targets.reshape(rows, -1), "y")
     return targets
+
+
+def from_objects(y: np.ndarray) -> np.ndarray:
+    """Numbers in an array of objects, as numbers. Other targets stay as they are."""
+    if y.dtype != object:
+        return y
+    for index, cell in enumerate(y.flat):
+        if str(cell) in ("None", "nan", "<NA>", "NaT") and not isinstance(cell, str):
+            raise DataError(f"y has NaN (a missing value) in row {index * len(y) // y.size + 1}. Drop it.")
+    kinds = {isinstance(cell, numbers.Real | np.bool_) for cell in y.flat}
+    if len(kinds) > 1:
+        raise DataError("y mixes numbers with text. Make every label one or the other.")
+    return np.array(y.tolist()) if kinds == {True} else y
+
+
+def _numbered(values: np.ndarray) -> bool:
+    """Whether sorted whole numbers count up from 0 or 1, as class numbers do."""
+    return len(values) <= MOST_CLASSES and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
 
 
 def infer_task(y: np.ndarray) -> str:
@@ -100,16 +175,35 @@ def infer_task(y: np.ndarray) -> str:
         return "regress"
     values, counts = np.unique(y, return_counts=True)
     repeat = len(y) >= 2 * len(values)
-    few = len(values) <= 20 and np.abs(values.astype(float)).max() < 1000  # larger ones are amounts
-    numbered = len(values) <= MOST_CLASSES and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
-    even = counts.min() >= max(3, counts.max() / 4)
-    return "classify" if len(values) == 2 or (repeat and (few or (numbered and even))) else "regress"
+    most = 10 if y.dtype.kind == "f" else FEW_CLASSES  # floats are more often amounts
+    few = len(values) <= most and np.abs(values.astype(float)).max() < 1000  # and so are large numbers
+    even = counts.min() >= max(3, counts.max() / 4) or counts.min() == counts.max()
+    return "classify" if len(values) == 2 or (repeat and (few or (_numbered(values) and even))) else "regress"
+
+
+def looks_continuous(y: np.ndarray) -> bool:
+    """Whether many values cannot be class numbers, even for a rule that only classifies."""
+    if y.dtype.kind not in "iuf":
+        return False
+    values = np.unique(y)
+    return bool(np.any(values % 1)) or not _numbered(values) or len(y) < 2 * len(values)
+
+
+def outgrows(classes: np.ndarray, y: np.ndarray) -> bool:
+    """Whether a few whole numbers that were taken for classes are too many, or not whole, once y is added."""
+    if len(classes) > FEW_CLASSES or classes.dtype.kind == "b" or np.any(classes % 1):
+        return False
+    values = np.union1d(classes, y)
+    return len(values) > FEW_CLASSES or bool(np.any(values % 1))
+
+
+def require_labels(y: np.ndarray) -> None:
+    if y.size > len(y):
+        raise DataError(f"A classifier takes one label for each row, not {y.shape[1]}. Use task=regress.")
 
 
 def find_classes(y: np.ndarray) -> np.ndarray:
     """The sorted labels."""
-    if y.size > len(y):
-        raise DataError(f"A classifier takes one label for each row, not {y.shape[1]}. Use task=regress.")
     classes = np.unique(y)
     fractions = classes.dtype.kind == "f" and len(classes) > max(2, len(y) / 2) and np.any(classes % 1)
     if fractions or len(classes) > MOST_CLASSES:
@@ -141,38 +235,8 @@ def distinct_rows(X: np.ndarray, order: np.ndarray, most: int) -> list[int]:
     return list(found.values())
 
 
-def fit_scaling(kind: str, X: np.ndarray) -> dict[str, np.ndarray]:
-    """What to subtract from each column and what to divide it by. A constant column is not divided."""
-    if kind in ("none", "unit"):
-        return {}
-    low, span = X.min(axis=0), np.ptp(X, axis=0)
-    if kind == "minmax":
-        return {"offset": low, "divisor": np.where(span > 0, span, 1)}
-    mean = np.where(span > 0, X.mean(axis=0, dtype=float), low)
-    if kind == "center":
-        return {"offset": mean, "divisor": np.ones_like(mean)}
-    squares = sum(((X[start : start + 4096] - mean) ** 2).sum(axis=0) for start in range(0, len(X), 4096))
-    return {"offset": mean, "divisor": np.where(span > 0, np.sqrt(squares / len(X)), 1)}
-
-
-def scaled(X: np.ndarray, kind: str, scaling: dict[str, np.ndarray]) -> np.ndarray:
-    if kind == "unit":
-        return unit_rows(X)
-    if not scaling:
-        return X
-    result = X - scaling["offset"].astype(X.dtype)
-    result /= scaling["divisor"].astype(X.dtype)
-    return result
-
-
-def unit_rows(X: np.ndarray) -> np.ndarray:
-    """Each row at length 1. A row of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", X, X))[:, None]
-    return X / np.where(lengths > 0, lengths, 1)
-
-
 def remembered(old: np.ndarray | None, new: np.ndarray) -> np.ndarray:
-    """Rows to keep after those kept before. They are copied, unless they are too large to hold twice."""
-    if old is not None:
-        return np.concatenate([old, new])
-    return new.copy() if new.nbytes < 2**26 else new
+    """A copy of the rows to keep, after those kept before."""
+    parts = [new] if old is None else [old, new]
+    require_memory(sum(part.nbytes for part in parts), "A copy of the rows to keep", "Use fewer rows.")
+    return np.concatenate(parts)

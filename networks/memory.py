@@ -10,12 +10,13 @@ from learnrules.rules import DistanceRule, Rule
 from learnrules.rules.errors import DataError, PluginError, SettingError
 
 from . import inputs
-from .base import Network, classifies, offered_if
+from .base import Network
 from .jit import Kernel, frozen
 from .job import Job
 from .loops.arithmetic import ROUNDING
 from .loops.binding import Binding, bind
 from .loops.neighbours import count_votes, weighing
+from .offers import classifies, offered_if
 from .runs import OnePass, Run, Step
 from .search import Search
 from .settings import settings
@@ -55,11 +56,14 @@ class Memory(Network):
     usual_rule = "knn"
     kinds = (DistanceRule,)
     supplies = frozenset({"distance"})
-    settings = settings("k metric")
+    settings = settings("k metric", main="k metric", needs={})
     supervised = True
 
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         return inputs.find_classes(labels)
+
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        return [(len(self.targets_), self.n_features_in_)], [(len(self.targets_),)]
 
     def _create(self, job: Job) -> None:
         if job.k > job.rows and not job.piece:
@@ -155,6 +159,15 @@ class Memory(Network):
         for ballot in self._ballots(X, self._using.k):
             np.add.at(shares, (ballot.queries[:, None], labels[ballot.indices]), ballot.votes)
         return shares / shares.sum(axis=1, keepdims=True)
+
+    def class_scores(self, X: Any) -> np.ndarray:
+        """Each class's share of the vote. The class that wins a tie leads by a rounding error."""
+        shares = self.predict_proba(X)
+        tied = np.flatnonzero((shares >= shares.max(axis=1, keepdims=True) * (1 - 1e-9)).sum(axis=1) > 1)
+        if len(tied):
+            winners = self._indices(self._predict(self._admit(X)[tied]))
+            shares[tied, winners] = shares[tied].max(axis=1) + 1e-12
+        return shares
 
     def kneighbors(self, X: Any, k: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The distances and the indices of each row's k nearest stored rows."""

@@ -1,19 +1,22 @@
 """Bumps on centres, and a linear layer that adds them up."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from learnrules.rules import DistanceRule, described
-from learnrules.rules.settings import Setting
+from learnrules.rules import DistanceRule, SettingError, described
+from learnrules.rules.settings import Need, Setting
 
-from .base import Network, Transformer
+from .base import Network
+from .closed_form import BLOCK
 from .competitive import Competitive, measure
 from .job import Job
 from .memory import influences
-from .runs import Run, Step
-from .settings import settings
+from .runs import OnePass, Run, Step
+from .scikit import Transformer
+from .settings import CLASSES, NO_WEIGHTS, changed, settings
 from .single_layer import SingleLayer
 from .starts import need_shape, sample_rows
 
@@ -26,18 +29,28 @@ def _spacing(job: Job) -> float:
     return float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean()) or 1.0
 
 
+DELTA = Need("readout=delta", lambda job: job.readout == "delta")
+
+
 class RadialBasis(Transformer, Network):
-    """`weights_` holds the centres and then the output layer. The first rows that it sees fix the centres."""
+    """`weights_` holds the centres and then the output layer. The first rows that it sees fix the centres.
+
+    `transform` gives the height of each bump at each row.
+    """
 
     name = "radial-basis"
     usual_rule = "rbf"
     kinds = (DistanceRule,)
     supplies = frozenset({"distance"})
     settings = settings(
-        "units centres metric weights readout",
+        "units centres metric readout",
+        main="units centres metric readout random_state",
+        needs={"centres": [NO_WEIGHTS], "rate": [DELTA], "epochs": [DELTA], "order": [DELTA], "coding": [CLASSES]},
+        weights=changed("weights", help="the centres, a row for each"),
+        coding=changed("coding", help="the output layer's targets for classes: 0 and 1, or −1 and +1"),
         rate=Setting(None, "the delta rule's rate", float, above=0),
         epochs=Setting(None, "the delta rule's epochs", int, low=0, high=10**9),
-        order=Competitive.settings["order"],
+        order=changed("order", choices=Competitive.settings["order"].choices),
     )
     defaults = Network.defaults | {
         "units": described(
@@ -54,9 +67,16 @@ class RadialBasis(Transformer, Network):
     supervised = True
     readout_: SingleLayer
 
+    def _implied(self, job: Job, name: str) -> Any:
+        return len(job.weights[0]) if name == "units" and job.weights else None
+
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        centres, outputs = self.readout_.n_features_in_, len(self.readout_.biases_[0])
+        return [(centres, self.n_features_in_), (outputs, centres)], [(centres,), (outputs,)]
+
     def _create(self, job: Job) -> None:
-        if job.weights:
-            job.units = job.given.get("units", (len(job.weights[0]),))
+        if len(job.weights or ()) > 1:
+            raise SettingError(f"weights gives the centres of {job.title}, as one table. The output layer is learned.")
         count = int(np.prod(job.units))
         if job.weights:
             centres = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each centre").astype(
@@ -72,14 +92,37 @@ class RadialBasis(Transformer, Network):
         self.weights_, self.biases_ = [centres], [np.zeros(count, centres.dtype)]
 
     def _run(self, job: Job) -> Run:
-        given = {name: getattr(job, name) for name in ("rate", "epochs", "order") if job.readout == "delta"}
-        rule = "delta" if job.readout == "delta" else "pseudo-inverse"
-        task, bumps = "classify" if job.classes else "regress", self._bumps(job.X)
-        if hasattr(self, "readout_"):
-            self.readout_ = copy.copy(self.readout_)
-            return Readout(self, self.readout_._resume(bumps, job.y))
-        self.readout_ = SingleLayer(rule, task=task, random_state=job.random_state, **given)
-        return Readout(self, self.readout_._start(bumps, job.y, None, getattr(self, "classes_", None), job.piece))
+        if job.continues:
+            self.readout_ = copy.copy(self._output_layer())
+        else:
+            given = {name: getattr(job, name) for name in ("rate", "epochs", "order") if job.readout == "delta"}
+            given |= {"task": "classify", "coding": job.coding} if job.classes else {"task": "regress"}
+            rule = "delta" if job.readout == "delta" else "pseudo-inverse"
+            self.readout_ = SingleLayer(rule, scale="none", random_state=job.random_state, **given)
+        if job.readout == "delta":
+            return Readout(self, self._readout_run(job, slice(None)))
+        first = self._readout_run(job, slice(BLOCK))
+
+        def solve(*_: int) -> None:  # a block at a time, so that the bumps of all the rows are never held at once
+            first.finish()
+            for start in range(BLOCK, job.rows, BLOCK):
+                self._readout_run(job, slice(start, start + BLOCK)).finish()
+
+        def describe(_: int) -> dict[str, Any]:
+            return {"rows": np.arange(job.rows), "x": self._bumps(job.X), "d": self.readout_._targets(job.y, job.rows)}
+
+        return Readout(self, OnePass(self.readout_, 1, solve, describe))
+
+    def _readout_run(self, job: Job, rows: slice) -> Run:
+        bumps, y = self._bumps(job.X[rows]), job.y[rows]
+        if self.readout_.__sklearn_is_fitted__():
+            return self.readout_._resume(bumps, y)
+        return self.readout_._start(bumps, y, None, job.class_labels, job.piece)
+
+    def _output_layer(self) -> SingleLayer:
+        """The readout with this network's own output weights, which the user may have replaced."""
+        self.readout_.weights_, self.readout_.biases_ = self.weights_[1:], self.biases_[1:]
+        return self.readout_
 
     def _bumps(self, X: np.ndarray) -> np.ndarray:
         """In float64 whatever the data: overlapping bumps need large weights that nearly cancel."""
@@ -87,14 +130,17 @@ class RadialBasis(Transformer, Network):
             self.rule_, measure(X, self.weights_[0], self._using.metric, whole=True)[2].astype(float, copy=False)
         )
 
+    def _in_blocks(self, answer: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
+        return np.concatenate([answer(self._bumps(X[start : start + BLOCK])) for start in range(0, len(X), BLOCK)])
+
     def _predict(self, X: np.ndarray) -> np.ndarray:
-        return self.readout_.predict(self._bumps(X))
+        return self._in_blocks(self._output_layer().predict, X)
 
     def class_scores(self, X: Any) -> np.ndarray:
-        return self.readout_.class_scores(self.transform(X))
+        X = self._admit(X)
+        return self._in_blocks(self._output_layer().class_scores, X)
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The height of each bump at each row."""
+    def _transform(self, X: Any) -> np.ndarray:
         return self._bumps(self._admit(X))
 
 

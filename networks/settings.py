@@ -1,5 +1,6 @@
 """Every setting that a network can take. Each kind of network names those that it does."""
 
+import dataclasses
 import re
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from learnrules.rules import Loss, SettingError
 from learnrules.rules.schedules import SCHEDULES, listed
-from learnrules.rules.settings import Setting, cells, matrix, number, sizes, switch, whole
+from learnrules.rules.settings import Need, Setting, cells, matrix, number, sizes, switch, whole
 
 from .activations import Activation
 from .loops.epochs import ORDERS
@@ -16,7 +17,7 @@ MOST_UNITS = 100_000
 
 
 def _layers(value: Any) -> list[np.ndarray]:
-    """Numbers for each layer. One layer may be given alone, and typed layers are parted by |."""
+    """Numbers for each layer. One layer may be given alone, and typed layers are separated by |."""
     if isinstance(value, str):
         return [matrix(layer) for layer in value.split("|")]
     return [matrix(value)] if np.isscalar(value) else [matrix(layer) for layer in value]
@@ -111,7 +112,7 @@ SETTINGS: dict[str, Setting] = {
     # Every network
     "task": _choice(None, "what the targets are; left out, it follows from them", "classify", "regress", "autoencode"),
     "scale": _choice(
-        "none", "how inputs are scaled, from the training rows", "none", "center", "standard", "minmax", "unit"
+        "none", "how the data are scaled, from the training rows", "none", "center", "standard", "minmax", "unit"
     ),
     "validation": Setting(0.0, "the share of the rows that is held out to watch", float, low=0, below=1),
     "random_state": Setting(0, "the seed of all random numbers", int, low=0, below=2**63),
@@ -164,8 +165,8 @@ SETTINGS: dict[str, Setting] = {
     "dead_zone": Setting(0.0, "a step unit's output is 0 where the net input is within ± this", float, low=0),
     "optimizer": _choice("sgd", "plain descent, or Adam", "sgd", "adam"),
     "momentum": Setting(0.0, "the share of the last Δw that is added; for Adam, β₁", float, low=0, below=1),
-    "l1": Setting(0.0, "adds l1·Σ|w| to the loss", float, low=0),
-    "l2": Setting(0.0, "adds ½·l2·Σw² to the loss", float, low=0),
+    "l1": Setting(0.0, "adds l1·Σ|w| to the mean loss of the rows", float, low=0),
+    "l2": Setting(0.0, "adds ½·l2·Σw² to the mean loss of the rows", float, low=0),
     "dropout": Setting(0.0, "the share of hidden units that each training row silences", float, low=0, below=1),
     "noise": Setting(0.0, "the standard deviation of noise added to training inputs", float, low=0),
     "shift": Setting(0, "the most pixels by which a training image is moved", int, low=0, high=1000),
@@ -175,9 +176,7 @@ SETTINGS: dict[str, Setting] = {
     "keep": _choice("last", "which weights training ends with", "last", "best"),
     "memory": Setting(200, "the steps that a running mean spans", int, low=1, high=10**7),
     # Distances
-    "k": Setting(
-        1, "how many neighbours vote; in contrastive divergence, the steps from the data", int, low=1, high=10**7
-    ),
+    "k": Setting(1, "how many neighbours vote", int, low=1, high=10**7),
     "metric": _choice("euclidean", "the measure of distance", "euclidean", "manhattan", "cosine", "hamming"),
     "centres": _choice("competitive", "where the bumps are put", "competitive", "samples"),
     "readout": _choice("least-squares", "how the output layer learns", "least-squares", "delta"),
@@ -194,9 +193,7 @@ SETTINGS: dict[str, Setting] = {
     "update": _choice("async", "recall by one unit at a time, or by all at once", "async", "sync"),
     "sequence": Setting(None, "the order in which units are visited", _sequence, example='units from 1 ("3 1 2")'),
     "temperature": Setting(0.0, "the temperature T at which units are sampled", float, low=0),
-    "sweeps": Setting(
-        100, "passes through the units: the most in recall, or those of one annealing", int, low=1, high=10**7
-    ),
+    "sweeps": Setting(100, "the most passes through the units in a recall", int, low=1, high=10**7),
     "links": Setting(
         "full",
         "which units are linked; restricted links visible to hidden only",
@@ -225,7 +222,38 @@ SETTINGS: dict[str, Setting] = {
 
 STEPWISE = "schedule factor epochs max_steps stop patience order init weights"
 
+TARGETS = Need("targets", lambda job: job.teacher)
+CLASSES = Need("classes", lambda job: job.classes)
+RATE = Need("a rule that has a rate", lambda job: "rate" in job.rule.settings(), fixed=True)
+NO_WEIGHTS = Need("a run without given weights", lambda job: not job.weights)
+BIAS = Need("bias=true or bias=fixed", lambda job: job.bias in (True, "fixed"))
+SHARED_NEEDS = {
+    "task": [TARGETS],
+    "schedule": [RATE],
+    "factor": [RATE, Need("schedule=exponential", lambda job: job.schedule == "exponential")],
+    "patience": [Need("stop=validation", lambda job: job.stop == "validation")],
+    "init": [NO_WEIGHTS],
+}
 
-def settings(names: str, **changed: Setting) -> dict[str, Setting]:
-    """The settings of every network, and those named."""
-    return {name: SETTINGS[name] for name in f"{names} task scale validation random_state".split()} | changed
+
+def never(words: str) -> Need:
+    """For a setting that has only one value on some kind of network."""
+    return Need(words, lambda job: False, fixed=True)
+
+
+def changed(name: str, **changes: Any) -> Setting:
+    return dataclasses.replace(SETTINGS[name], **changes)
+
+
+def settings(names: str, main: str, needs: dict[str, list[Need]], **own: Setting) -> dict[str, Setting]:
+    """The settings of a kind of network: those of every network, those named, and its `own`.
+
+    `main` names the chief ones. `needs` says what each needs on this kind of network in order to act.
+    """
+    found = {name: SETTINGS[name] for name in f"{names} task scale validation random_state".split()} | own
+    return {
+        name: dataclasses.replace(
+            declared, main=name in main.split(), needs=(*needs.get(name, ()), *SHARED_NEEDS.get(name, ()))
+        )
+        for name, declared in found.items()
+    }

@@ -8,14 +8,15 @@ import numpy as np
 from learnrules.rules import ClosedFormRule, Synapse, SynapticRule, described
 from learnrules.rules.errors import SettingError
 from learnrules.rules.formula import analyse
+from learnrules.rules.settings import Need
 
+from . import closed_form
 from .activations import Softmax
 from .epoch_run import Engine, EpochRun
-from .inputs import remembered
 from .job import Job
-from .layered import SHARED, Layered, output_of
+from .layered import NEEDS, SHARED, Layered, count_outputs, output_of
 from .loops.backward import X_MEAN, Y_MEAN
-from .runs import OnePass, Run
+from .runs import Run
 from .settings import settings
 
 
@@ -49,19 +50,63 @@ def _bias(job: Job) -> bool | str:
     return "midway" if job.classes and _gated(job) and not given else Layered.defaults["bias"](job)
 
 
+def _solves(job: Job) -> bool:
+    return isinstance(job.rule, ClosedFormRule)
+
+
+def _runs_means(job: Job) -> bool:
+    """With a teacher, a Hebbian rule's x̄ and ȳ are those of the data."""
+    return "y2_mean" in job.reads or job.network.supervised or not job.teacher
+
+
+def _needs() -> dict[str, list[Need]]:
+    steps = Need("a rule that learns in steps", lambda job: not _solves(job), fixed=True)
+    start = Need("a rule that learns in steps, or epochs=0", lambda job: not _solves(job) or job.epochs == 0, True)
+    kept = Need("bias=fixed, or epochs=0", lambda job: not _solves(job) or job.epochs == 0 or job.bias == "fixed")
+    stepwise = "schedule factor max_steps stop patience order init batch reduce loss optimizer momentum l1 noise shift"
+    own = {name: [steps] for name in f"{stepwise} image keep".split()} | {
+        "epochs": [start],
+        "weights": [start],
+        "biases": [kept],
+        "threshold": [kept],
+        "units": [
+            Need(
+                "a rule that can learn without a teacher",
+                lambda job: not (_solves(job) or job.network.supervised),
+                True,
+            )
+        ],
+        "memory": [
+            Need("a rule that reads a running mean", lambda job: job.reads & {"x_mean", "y_mean", "y2_mean"}, True),
+            Need("a run without a teacher", _runs_means),
+        ],
+    }
+    return {name: own.get(name, []) + NEEDS.get(name, []) for name in own | NEEDS}
+
+
 class SingleLayer(Layered):
-    """Inputs wired straight to outputs. With a teacher it classifies or regresses; without, it finds features."""
+    """Inputs wired straight to outputs. With a teacher it classifies or regresses; without, it finds features.
+
+    `transform` gives the outputs of the units.
+    """
 
     name = "single-layer"
     usual_rule = "perceptron"
     kinds = (SynapticRule, ClosedFormRule)
     supplies = frozenset(Synapse._fields) - {"back"}
-    settings = settings(f"{SHARED} units memory")
+    settings = settings(f"{SHARED} units memory", "epochs units activation order bias random_state", _needs())
     defaults = Layered.defaults | {
         "init": _init,
         "coding": _coding,
         "bias": _bias,
-        "units": described("one for each output; without a teacher 1", lambda job: job.weights and len(job.weights[0])),
+        "units": described("one for each output; without a teacher 1", lambda job: None),
+        "epochs": described(
+            Layered.defaults["epochs"].__doc__, lambda job: 1 if _solves(job) else Layered.defaults["epochs"](job)
+        ),
+        "task": described(
+            Layered.defaults["task"].__doc__,
+            lambda job: "autoencode" if job.data and job.data.task == "autoencode" else Layered.defaults["task"](job),
+        ),
         "loss": described(
             "squared, or cross-entropy under softmax",
             lambda job: "cross-entropy" if isinstance(output_of(job), Softmax) else None,
@@ -78,36 +123,27 @@ class SingleLayer(Layered):
             raise SettingError(
                 f"{job.title} has one layer. For more use backprop, with epochs=0 to only run given weights."
             )
-        if outputs and math.prod(job.given.get("units", [outputs])) != outputs:
+        if outputs and math.prod(job.units) != outputs:
             raise SettingError(
                 f"With a teacher the targets set the number of units, here {outputs}. Leave out units, or the targets."
             )
-        job.units = (outputs or math.prod(job.units),)
-        return list(job.units)
+        if job.bias == "midway" and (_solves(job) or not job.teacher):
+            raise SettingError("bias=midway needs targets, and a rule that learns in steps. Use true or false.")
+        return [math.prod(job.units)]
 
-    def _take_targets(self, job: Job, y: Any, task: str | None) -> None:
-        alone = y is None and isinstance(job.rule, ClosedFormRule)  # it associates each pattern with itself
-        if alone:
-            job.task = "autoencode"
-        super()._take_targets(job, y, "autoencode" if alone else task)
+    def _implied(self, job: Job, name: str) -> Any:
+        """Targets and given weights set the units. A given bias is not moved midway."""
+        if name == "bias" and job.given.keys() & {"biases", "threshold"}:
+            return "fixed" if job.rule.defaults.get(name) is not None and not self.supervised else None
+        return count_outputs(job) or None if name == "units" else None
+
+    def _own_task(self, y: Any) -> str | None:
+        """Without targets, a closed-form rule associates each pattern with itself."""
+        alone = y is None and isinstance(self.resolved()[0], ClosedFormRule) and "weights" not in self.given()
+        return super()._own_task(y) or ("autoencode" if alone else None)
 
     def _run(self, job: Job) -> Run:
-        if not isinstance(self.rule_, ClosedFormRule):
-            return super()._run(job)
-        rule, D = self.rule_, self._targets(job.y, job.rows)
-        if output_of(job).name != "linear" and not output_of(job).threshold:
-            raise SettingError(f"{job.title} solves for linear or threshold units, not for {output_of(job).name}.")
-        X, D = (remembered(self.state_.get(name), new) for name, new in (("X", job.X), ("D", D)))
-
-        def solve(first: int, last: int) -> None:
-            trained, level = job.bias is True, self._middle() * output_of(job).threshold
-            wanted = D - level - (0 if trained else self.biases_[0])
-            solved = rule.solve(np.hstack([X, np.ones_like(X[:, :1])]) if trained else X, wanted).astype(X.dtype)
-            self.weights_ = [solved[:, : job.inputs].copy()]
-            self.biases_ = [solved[:, -1].copy()] if trained else self.biases_
-            self.state_ = self.state_ | {"X": X, "D": D}
-
-        return OnePass(self, min(job.epochs, 1), solve, lambda _: {"rows": np.arange(len(X)), "x": X, "d": D})
+        return closed_form.run(self, job) if _solves(job) else super()._run(job)
 
     def _engine(self, job: Job) -> Engine:
         engine = super()._engine(job)
@@ -133,20 +169,40 @@ class SingleLayer(Layered):
         means[Y_MEAN, : D.shape[1]] = lagging[:, -2] / lagging[:, -1]
 
     def _settle(self, run: EpochRun) -> None:
-        if run.job.bias == "midway" and run.job.teacher and run.job.epochs:
+        """Put the bias midway. A rule that learns from its errors would feel that, so there it waits for the end."""
+        if run.job.bias == "midway" and run.job.teacher and run.job.epochs and (run.done or not self.supervised):
             sums = self.state_["sums"]
             means = np.where(sums[..., -1:] > 0, sums, sums[::-1])  # a side without rows borrows the other's
             centre = (means[..., :-1] / means[..., -1:]).mean(axis=0)
             wanted = centre[:, -1] - self._middle() * (output_of(run.job).name != "linear")
             self.biases_[0][:] = wanted - (self.weights_[0] * centre[:, :-1]).sum(axis=1)
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The outputs of the units."""
+    def _transform(self, X: Any) -> np.ndarray:
         return self.outputs(X)
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        """In a pipeline, a rule that finds features does not see the targets that are meant for a later stage."""
-        return self.fit(X, None if self.resolved()[0].teacher == "rare" else y).transform(X)
+    def _equation(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and biases that give the same net inputs, or a regression's answers, from unscaled rows."""
+        self._require_fitted()
+        if self._using.scale == "unit":
+            raise AttributeError("Under scale=unit the units are not linear in the data.")
+        w, b = self.weights_[0].astype(float), self.biases_[0].astype(float)
+        if self.scaling_:
+            w = w / self.scaling_["divisor"]
+            b = b - w @ self.scaling_["offset"]
+        if self.target_scaling_:
+            w = w * self.target_scaling_["divisor"][:, None]
+            b = b * self.target_scaling_["divisor"] + self.target_scaling_["offset"]
+        return w, b
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The weights in the data's units, with a row for each unit."""
+        return self._equation()[0]
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """The biases in the data's units."""
+        return self._equation()[1]
 
     def rate_limit(self, X: np.ndarray) -> float | None:
         """About the largest stable rate on these scaled rows, for a rule that descends a linear unit's error."""
@@ -173,6 +229,6 @@ class SingleLayer(Layered):
 
     def _divergence(self, job: Job) -> str:
         limit = self.rate_limit(job.X) if np.isfinite(job.X).all() else None
-        if limit and job.rate > limit:
-            return f"rate {job.rate:g} is above this data's limit of about {limit:.2g}"
+        if limit and job.own("rate") > limit:
+            return f"rate {job.own('rate'):g} is above this data's limit of about {limit:.2g}"
         return super()._divergence(job) if self.supervised else "the weights grew without bound"

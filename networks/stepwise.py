@@ -22,8 +22,15 @@ class Stepwise(Network):
         "stop": described(
             "none, or validation if a patience is given", lambda job: "validation" if "patience" in job.given else None
         ),
+        "epochs": described(
+            "100, or as many as max_steps takes",
+            lambda job: job.max_steps and min(10**9, math.ceil(job.max_steps / job.steps_per_epoch)),
+        ),
         "patience": described("10, or a tenth of the epochs", lambda job: max(10, job.epochs // 10)),
-        "validation": described("0, or 0.2 for stop=validation", lambda job: 0.2 if job.stop == "validation" else None),
+        "validation": described(
+            "0, or 0.2 for stop=validation",
+            lambda job: 0.2 if job.stop == "validation" and job.all.validation is None else None,
+        ),
         "order": described(
             "shuffle, or given for a whole batch", lambda job: "given" if job.steps_per_epoch == 1 else None
         ),
@@ -59,12 +66,14 @@ class Stepwise(Network):
     def _divergence(self, job: Job) -> str:
         return f"rate {getattr(job, 'rate', 1):g} is too large for this data"
 
-    def _adopt(self, job: Job) -> None:
-        if "factor" in self.resolved()[1] and job.schedule != "exponential":
-            raise SettingError("factor belongs to schedule=exponential. Leave out one or the other.")
-        if "epochs" not in job.given and job.max_steps:
-            job.epochs = math.ceil(job.max_steps / job.steps_per_epoch)
-        super()._adopt(job)
+    def _check(self, job: Job) -> Job:
+        job = super()._check(job)
+        if not job.piece and job.stop == "validation" and job.held is None:
+            raise SettingError("stop=validation needs rows to watch. Give validation a share above 0.")
+        listed = not isinstance(job.schedule, str)
+        if listed and job.given.get("rate", job.schedule[0]) != job.schedule[0]:
+            raise SettingError("rate does nothing beside a schedule that lists the rates. Leave it out.")
+        return job
 
     def _run(self, job: Job) -> Run:
         return EpochRun(self, job, self._engine(job))

@@ -2,16 +2,28 @@
 
 from typing import Any
 
-from .defaults import Job, adam_rate, by_setting, described, enough, gentle_growth, per_unit, stable_rate, unless
+from .defaults import (
+    Job,
+    adam_rate,
+    by_setting,
+    described,
+    enough,
+    gentle_growth,
+    per_unit,
+    stable_rate,
+    standard_if_needed,
+    unless,
+)
 from .errors import SettingError
 from .kinds import ClosedFormRule, Correlation, CorrelationRule, CreditRule, DistanceRule, Rule, Synapse, SynapticRule
 from .losses import Loss
-from .settings import setting
+from .settings import Need, setting
 
 __all__ = [
-    "ClosedFormRule", "Correlation", "CorrelationRule", "CreditRule", "DistanceRule", "Job", "Loss", "Rule",
+    "ClosedFormRule", "Correlation", "CorrelationRule", "CreditRule", "DistanceRule", "Job", "Loss", "Need",
+    "Rule",
     "SettingError", "Synapse", "SynapticRule", "adam_rate", "by_setting", "described", "enough", "gentle_growth",
-    "per_unit", "setting", "stable_rate", "unless",
+    "per_unit", "setting", "stable_rate", "standard_if_needed", "unless",
 ]  # fmt: skip
 
 

@@ -60,3 +60,8 @@ def gentle_growth(job: Job) -> float:
 def stable_rate(job: Job) -> float:
     """0.5 / max‖x‖²"""
     return 0.5 / job.power
+
+
+def standard_if_needed(job: Job) -> str:
+    """standard for data far from unit size or from zero, unless a rate or weights are given; else none"""
+    return "standard" if not job.by_hand and job.off_scale else "none"

@@ -106,6 +106,7 @@ class ClosedFormRule(Rule):
     """Computes all the weights at once."""
 
     formula = "solve"
+    least_squares: ClassVar[bool] = False  # it needs only XᵀX and XᵀD, so a network need not keep every row
 
     def solve(self, X: np.ndarray, D: np.ndarray) -> np.ndarray:
         """The weights, one row per output, for inputs X and targets D with a row per pattern."""

@@ -6,19 +6,29 @@ import numbers
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .errors import SettingError, unknown
 
+PER_INPUT = "1/N"  # a rate of one over the number of inputs
+
+
+def _root(text: str) -> float:
+    """A plain number, or one with a square root in it, such as −√3 or 2√2."""
+    factor, root, under = text.partition("√")
+    if not root:
+        return float(text)
+    return float(factor + "1" if factor in ("", "+", "-") else factor) * math.sqrt(float(under))
+
 
 def number(value: Any) -> float:
-    """A finite number, also typed as a fraction, as a percentage or with a pasted minus sign."""
+    """A finite number, also typed as 1/3, as 1/√2, as a percentage or with a pasted minus sign."""
     if isinstance(value, str):
         text = re.sub("[−–]", "-", value).strip()
         top, slash, bottom = text.removesuffix("%").partition("/")
-        value = float(top) / (float(bottom) if slash else 1) / (100 if text.endswith("%") else 1)
+        value = _root(top) / (_root(bottom) if slash else 1) / (100 if text.endswith("%") else 1)
     if isinstance(value, bool) or not math.isfinite(value):
         raise ValueError(value)
     return float(value)
@@ -51,7 +61,7 @@ def sizes(value: Any) -> tuple[int, ...]:
 
 
 def cells(text: str) -> list[list[str]]:
-    """The cells of a typed table: semicolons part the rows, spaces or commas the columns."""
+    """The cells of a typed table: semicolons separate the rows, spaces or commas the columns."""
     text = re.sub(r"[\[\]()]", " ", re.sub(r"[\])]\s*,?\s*[\[(]", ";", text))
     rows = [row.replace(",", " ").split() for row in re.split(r"[;\n]", text)]
     return [row for row in rows if row]
@@ -75,6 +85,14 @@ KINDS: dict[Any, tuple[Callable[[Any], Any], str]] = {
 }
 
 
+class Need(NamedTuple):
+    """What a setting needs in order to act. Where it is not met, the setting is refused."""
+
+    words: str
+    met: Callable[[Any], Any]  # a function of the job
+    fixed: bool = False  # it follows from the rule, so the setting is not even listed where it is not met
+
+
 @dataclass(frozen=True)
 class Setting:
     """What a setting means and which values it takes: one of `choices`, or whatever `kind` reads."""
@@ -89,6 +107,8 @@ class Setting:
     below: float | None = None
     example: str = ""  # describes the values of a `kind` that is a function
     symbol: str = ""  # stands for the setting in a formula
+    main: bool = False  # it is listed first, and stated with every run
+    needs: tuple[Need, ...] = ()
 
     def describe(self) -> str:
         """The values that it takes, in words."""
@@ -148,3 +168,14 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
             raise SettingError(f"Cannot read {item!r} in {spec!r}. Write name:setting=value,setting=value.")
         given[key.strip().replace("-", "_")] = value.strip()
     return name.strip().lower(), given
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON can hold it. A plug-in becomes its spec."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {name: plain(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(part) for part in value]
+    return value.spec() if hasattr(type(value), "spec") else value

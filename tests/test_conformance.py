@@ -24,7 +24,7 @@ def make(rule, kind, **settings):
     short = {"epochs": 1 if net.recurrent else 3, "chains": 1, "sweeps": 2, "samples": 2}
     if kind == "radial-basis":
         short = {}
-    return net.set_params(**{name: value for name, value in short.items() if name in net.settings} | settings)
+    return net.set_params(**{name: value for name, value in short.items() if name in net.job().offered()} | settings)
 
 
 def rows(kind, seed=0):
@@ -112,7 +112,7 @@ def test_pieces_equal_one_online_epoch(rule, kind):
     X, y = rows(kind)
     start = make(rule, kind).start(X, y).network
     wanted = {"rate": 0.05, "order": "given", "batch": 1, "epochs": 1, "weights": start.weights_, "chains": 2}
-    given = {name: value for name, value in wanted.items() if name in start.settings | start.rule_.settings()}
+    given = {name: value for name, value in wanted.items() if name in start.job().offered()}
     given |= {"labels": start.unit_labels_} if rule == "lvq" else {}
     whole, pieces = make(rule, kind, **given).fit(X, y), make(rule, kind, **given)
     for part in (slice(0, 5), slice(5, 6), slice(6, 12)):

@@ -29,7 +29,7 @@ CASES = {
     "unfinished": (("backprop:epochs=2,rate=1e-4", *lr.dataset("circles")), ("backprop:hidden=1", *GATES["xor"])),
     "impatient": (("backprop:patience=1,hidden=1", *lr.dataset("circles")), ("backprop:patience=300", *MOONS)),
     "underfit": (("delta", *lr.dataset("sine")), ("backprop", *lr.dataset("sine"))),
-    "overfit": (("backprop:validation=0.5,epochs=1500", *NOISY), ("backprop:validation=0.5,epochs=100", *MOONS)),
+    "overfit": (("backprop:validation=0.5,epochs=1500,l2=0", *NOISY), ("backprop:validation=0.5,epochs=100", *MOONS)),
     "growth": (("hebb", CLOUD, None), ("oja", CLOUD, None)),
     "uncentred": (("oja", CLOUD + 5, None), ("oja:scale=center", CLOUD + 5, None)),
     "binary-inputs": (("hebb", *GATES["and"]), ("hebb", *lr.dataset("xor:coding=bipolar"))),

@@ -182,7 +182,12 @@ def test_paired_losses_and_their_gradients():
 )
 def test_schedules(schedule, rates):
     net = lr.network(
-        "hebb", rate=0.4, schedule=schedule, factor=0.5 if schedule == "exponential" else None, epochs=4, task="regress"
+        "hebb",
+        rate=rates[0],
+        schedule=schedule,
+        factor=0.5 if schedule == "exponential" else None,
+        epochs=4,
+        task="regress",
     )
     assert_allclose([step.change[0][0, 0] for step in net.steps([[1]], [1])], rates)
 

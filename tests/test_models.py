@@ -58,7 +58,9 @@ def test_pipelines_searches_and_displays():
         == 0.01
     )
     assert set(
-        DecisionBoundaryDisplay.from_estimator(lr.network("pocket").fit(X[:, 2:], y), X[:, 2:]).response.flat
+        DecisionBoundaryDisplay.from_estimator(
+            lr.network("pocket").fit(X[:, 2:], y), X[:, 2:], response_method="predict"
+        ).response.flat
     ) == {0, 1, 2}
     assert repr(clone(lr.network("backprop", hidden=[3]))) == "Multilayer('backprop', hidden=[3])"
 
@@ -93,7 +95,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda name, content: content.replace(b'"format": 1', b'"format": 2'), "newer"),
+        (lambda name, content: content.replace(b'"format": 1', b'"format": 3'), "newer"),
         (lambda name, content: content.replace(b'"rule": "backprop"', b'"rule": "mine"'), "--plugin"),
         (lambda name, content: npy(np.array([print], object)) if "npy" in name else content, "damaged"),
         (lambda name, content: content.replace(b'"n_features_in_": 2', b'"n_features_in_": 9'), "do not fit"),

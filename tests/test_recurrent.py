@@ -126,7 +126,9 @@ def test_the_sampler_follows_the_boltzmann_law(coding, low):
 def test_a_step_climbs_the_likelihood(sampling, tolerance, taught):
     w, X = couplings(5) / 3, np.array([[1, -1, 1], [-1, -1, -1], [1, 1, -1]])
     data = (X[:, :2], X[:, 2]) if taught else (X,)
-    step = next(lr.Boltzmann(weights=w, rate=1, sampling=sampling, chains=3000).steps(*data))
+    step = next(
+        lr.Boltzmann(weights=w, rate=1, sampling=sampling, chains=3000 if sampling == "anneal" else None).steps(*data)
+    )
 
     def likelihood(w):
         states, law = boltzmann_law(w, np.zeros(5), -1, 1)

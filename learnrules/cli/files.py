@@ -9,8 +9,8 @@ import numpy as np
 import learnrules as lr
 from learnrules import export
 from learnrules.data import BUILTIN
-from learnrules.data.dataset import listed
-from learnrules.experiments.evaluation import measure
+from learnrules.data.dataset import counted, listed
+from learnrules.experiments.evaluation import measure, unseen_labels
 from learnrules.experiments.setup import own_coding
 from learnrules.rules.errors import DataError
 from learnrules.working.document import Figures, Table
@@ -74,7 +74,15 @@ def _rows_for(net: Any, source: str, options: dict) -> lr.Dataset:
                 == net.n_features_in_
             ):
                 return found
-    return lr.dataset(source, like=schema, coding=own_coding(net), **options)
+    return lr.dataset(source, like=schema, supervised=False, coding=own_coding(net), **options)
+
+
+def _in_place(answers: list, rows: lr.Dataset, blank: Any) -> list:
+    """An entry for each row of the file. One that --missing drop left out is blank, so that the others stay in line."""
+    if rows.numbers is None or rows.source_rows is None:
+        return answers
+    found = dict(zip(rows.numbers.tolist(), answers))
+    return [found.get(number, blank) for number in range(rows.source_rows)]
 
 
 @click.command(cls=Configurable)
@@ -87,18 +95,22 @@ def predict(model: str, source: str, out: str | None, json: bool, options: dict)
     net = lr.load(model)
     rows = _rows_for(net, source, options)
     note(f"Read {rows.summary()}")
-    answers, scores = net.predict(rows.X), {}
-    if rows.y is not None and net.target_shape_ is not None and net.settings_["task"] != "autoencode":
-        scores = {name: value for name, value in measure(net, rows.X, rows.y).items() if value is not None}
-        note("Against its targets: " + ", ".join(f"{name} {Figures()(value)}" for name, value in scores.items()))
+    answers, scores, labelled = net.predict(rows.X), {}, rows.test if rows.y is None else rows
+    if labelled and net.target_shape_ is not None and net.network_settings_["task"] != "autoencode":
+        scores = {name: value for name, value in measure(net, *labelled).items() if value is not None}
+        whose = "its targets" if labelled is rows else f"the targets of {counted(len(labelled.X), 'row')}"
+        note(f"Against {whose}: " + ", ".join(f"{name} {Figures()(value)}" for name, value in scores.items()))
+        if hasattr(net, "classes_") and len(unseen := unseen_labels(net, labelled.y)):
+            note(f"Labels that training never saw, whose rows count as wrong: {listed([*map(str, unseen)], 10)}")
     table = answers.reshape(len(answers), -1)
     header = ["prediction"] if table.shape[1] == 1 else [f"prediction_{k + 1}" for k in range(table.shape[1])]
-    lines = [header, *table.tolist()]
+    lines = table.tolist()
     if rows.row_names:
-        lines = [[name, *line] for name, line in zip(["name", *rows.row_names], lines)]
+        header, lines = ["name", *header], [[name, *line] for name, line in zip(rows.row_names, lines)]
+    lines = [header, *_in_place(lines, rows, [""] * len(header))]
     if out:
         write(out, export.as_csv(lines))
     if json:
-        click.echo(export.as_json({"predictions": answers, **scores}))
+        click.echo(export.as_json({"predictions": _in_place(answers.tolist(), rows, None), **scores}))
     elif not out:
         click.echo(export.as_csv(lines, "\n"), nl=False)

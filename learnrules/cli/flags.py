@@ -1,6 +1,8 @@
 """Flags that are generated from the declared settings, and the ways to name data."""
 
 import functools
+import itertools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,17 +13,19 @@ from learnrules.networks import Network
 from learnrules.rules import Rule
 from learnrules.rules.errors import SettingError
 from learnrules.rules.settings import Setting
-from learnrules.working.commands import flags
+from learnrules.working import catalogue
+from learnrules.working.commands import TAKEN, flags
+from learnrules.working.document import as_text
 
 as_json = click.option("--json", "json", is_flag=True, help="Print the result as JSON.")
 
 
-def flag(name: str, declared: Setting, hidden: bool = False) -> click.Option:
+def flag(name: str, declared: Setting, place: int, hidden: bool = False) -> click.Option:
     names = ["--seed", "--random-state"] if name == "random_state" else ["--" + name.replace("_", "-")]
     switch: Any = {"is_flag": False, "flag_value": "true"} if declared.kind is bool or name == "conscience" else {}
     metavar = "|".join(declared.choices) if declared.kind is None else "VALUE"
     return click.Option(
-        [*names, f"setting_{name}"],
+        [*names, f"setting_{place}"],
         multiple=name in ("weights", "biases"),
         metavar=metavar,
         help=declared.help,
@@ -45,11 +49,11 @@ class Configurable(click.Command):
         declared = {name: setting for kind in self.networks for name, setting in kind.settings.items()}
         for rule in Rule.catalogue().values() if self.networks else ():
             if not rule.networks or any(kind.name in rule.networks for kind in self.networks):
-                declared = rule.settings() | declared
+                declared = {name: own for name, own in rule.settings().items() if name not in TAKEN} | declared
         own = {word for parameter in self.params for word in parameter.opts} | {"--help"}
         options = {
-            name: flag(name, setting, hidden=name not in ("target", "shape", "random_state"))
-            for name, setting in (declared | OPTIONS).items()
+            name: flag(name, setting, place, hidden=name not in ("target", "shape", "random_state"))
+            for place, (name, setting) in enumerate((declared | OPTIONS).items())
         }
         return {name: option for name, option in options.items() if not own & {*option.opts}}
 
@@ -57,31 +61,41 @@ class Configurable(click.Command):
         *own, help = super().get_params(ctx)
         return [*own, *self.generated.values(), help]
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Typed rows may start with a minus sign, and are no flag."""
+        if self.name == "recall":
+            args = [f" {word}" if re.match(r"-[\d.]+[ ,;]", word) else word for word in args]
+        ctx.meta["words"] = list(args)
+        return super().parse_args(ctx, args)
+
+    def _named_rule(self, ctx: click.Context) -> str | None:
+        """The rule that the command line names, with its network."""
+        words = ctx.meta.get("words", [])
+        after = dict(itertools.pairwise(words))
+        rule = after.get("--rule", "hebb") if self.name == "recall" else next(iter(words), "")
+        kind = "hopfield" if self.name == "recall" else after.get("--network")
+        if not self.networks or self.name == "compare" or rule.partition(":")[0].lower() not in Rule.catalogue():
+            return None
+        return f"{rule}{',' if ':' in rule else ':'}network={kind}" if kind else rule
+
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        titles = {
-            True: "How a file is read (see `learnrules data --help`)",
-            False: "Settings (see `learnrules rules NAME`)",
-        }
-        for reading, title in titles.items():
-            hidden = {
-                name: option
-                for name, option in sorted(self.generated.items())
-                if option.hidden and (name in OPTIONS) == reading
-            }
-            if hidden and self.name == "data":
-                with formatter.section("How a file is read"):
-                    formatter.write_dl(
-                        [
-                            (option.opts[0], f"{option.help} ({OPTIONS[name].describe()})")
-                            for name, option in hidden.items()
-                        ]
-                    )
-            elif hidden:
-                with formatter.section(title):
-                    formatter.write_text(" ".join(option.opts[0] for option in hidden.values()))
+        hidden = {name: option for name, option in sorted(self.generated.items()) if option.hidden}
+        reading = {name: option for name, option in hidden.items() if name in OPTIONS}
+        if self.name == "data":
+            with formatter.section("How a file is read"):
+                helps = {one.opts[0]: f"{one.help} ({OPTIONS[name].describe()})" for name, one in reading.items()}
+                formatter.write_dl(list(helps.items()))
+            return
+        with formatter.section("How a file is read (see `learnrules data --help`)"):
+            formatter.write_text(" ".join(option.opts[0] for option in reading.values()))
+        if rule := self._named_rule(ctx):
+            formatter.write(f"\n{as_text(list(catalogue.settings_page(catalogue.describe(rule))))}\n")
+        elif self.networks:
+            with formatter.section("Settings"):
+                formatter.write_text("Each rule has its own. `learnrules rules NAME` lists them, and each is a flag.")
 
     def invoke(self, ctx: click.Context) -> Any:
-        given = {name: ctx.params.pop(f"setting_{name}".lower(), None) for name in self.generated}
+        given = {name: ctx.params.pop(str(option.name), None) for name, option in self.generated.items()}
         given = {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in given.items()

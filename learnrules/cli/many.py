@@ -10,7 +10,7 @@ import click
 
 from learnrules import experiments, export
 from learnrules.experiments.comparing import Comparison
-from learnrules.experiments.sweeping import Sweep, execute, plan
+from learnrules.experiments.sweeping import Sweep, check_plot, execute, plan
 from learnrules.networks import Hopfield, Network
 from learnrules.rules.errors import SettingError
 from learnrules.working.commands import command, flags
@@ -107,7 +107,7 @@ def compare(
     for name, run in {name: run for (name, _), run in result.examples.items()}.items():
         if data:
             scaled = (
-                "" if "scale" in settings or run.net.settings_["scale"] == "none" else "; its columns are standardised"
+                "" if "scale" in settings or run.whole.builtin or run.whole.shape else "; its columns are standardised"
             )
             note(f"Read {run.data.summary()}{scaled}")
         for (_, rule), why in [item for item in result.skipped.items() if item[0][0] == name]:
@@ -199,7 +199,11 @@ def sweep(
     if len(varied) < len(vary) or not all(varied.values()):
         raise SettingError("Write each --vary as NAME=A,B,C, and vary each name once.")
     tasks = plan(rule, data, varied, settings | options | {"network": network}, test)
-    note(f"Read {tasks[0].setup.data.summary()}. The network: {tasks[0].setup.net.name}.")
+    if plot:
+        check_plot(tasks, measure)
+    elif measure:
+        raise SettingError("--measure chooses what --plot shows. Name its file, or leave it out.")
+    note(f"Read {tasks[0].setup.whole.summary()}. The network: {tasks[0].setup.net.name}.")
     try:
         with Progress() as progress:
             result = Sweep(execute(tasks, out=out, progress=progress.runs, **how), list(tasks[0].labels))
@@ -207,8 +211,8 @@ def sweep(
         with contextlib.suppress(OSError):
             note(f"Saved a row for each finished run in {out}" if Path(out).stat() else "")
     first, words = (
-        tasks[0].seeded(result.rows[0]["seed"]).net,
-        [tasks[0].spec or data, *flags(options | {"test": test})],
+        tasks[0].setup.with_seed(result.rows[0]["seed"]).net,
+        [tasks[0].source or data, *flags(options | {"test": test})],
     )
     replay = command("train", first, words)
     if isinstance(first, Hopfield):

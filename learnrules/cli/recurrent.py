@@ -1,5 +1,6 @@
 """The commands of the recurrent networks: recall and anneal."""
 
+import dataclasses
 from typing import Any
 
 import click
@@ -8,8 +9,9 @@ import numpy as np
 import learnrules as lr
 from learnrules import export
 from learnrules.data import typed
-from learnrules.experiments.setup import read_for
+from learnrules.experiments.setup import read, setup
 from learnrules.experiments.sweeping import PROBE_NOISE
+from learnrules.networks.inputs import column_names, in_order
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.working.document import Figures, Table
 
@@ -17,10 +19,10 @@ from .flags import Configurable, as_json
 from .output import check_outputs, check_picture, note, picture, show
 
 
-def _patterns(net: lr.Hopfield, source: str, options: dict) -> lr.Dataset:
+def _source(words: str) -> str | lr.Dataset:
     """A file, a built-in set, or rows typed as "1 -1; -1 1"."""
-    is_typed = set(source) <= set("0123456789+-−.,; ") and " " in source.replace(",", " ").strip()
-    return typed(source) if is_typed else read_for(net, source, options)
+    is_typed = set(words) <= set("0123456789+-−.,; ") and " " in words.replace(",", " ").strip()
+    return typed(words) if is_typed else words
 
 
 @click.command(cls=Configurable, networks=[lr.Hopfield])
@@ -56,19 +58,22 @@ def recall(
     check_outputs([out, save], [patterns, probe])
     check_picture(out, animate)
     share = PROBE_NOISE.read("noise", (0 if probe else 0.1) if noise is None else noise)
-    net = lr.network(rule, "hopfield", **settings)
-    stored = _patterns(net, patterns, options)
-    note(f"Read {stored.summary()}")
-    if store and store > len(stored.X):
-        raise SettingError(f"--store is {store}, but there are only {len(stored.X)} patterns.")
-    stored = stored.take(slice(store))
-    net.fit(stored.X).schema_ = stored.schema
-    probes = stored.X if probe is None else _patterns(net, probe, options).X
+    sources = [_source(words) for words in filter(None, [patterns, probe])]
+    any_file = any(isinstance(source, str) for source in sources)
+    files = [options if isinstance(source, str) or not any_file else {} for source in sources]
+    run = setup(rule, sources[0], settings | {"network": "hopfield"}, files[0])
+    note(f"Read {run.whole.summary()}")
+    if store and store > len(run.whole.X):
+        raise SettingError(f"--store is {store}, but there are only {len(run.whole.X)} patterns.")
+    run = dataclasses.replace(run, whole=run.whole.take(slice(store)))
+    net, stored = run.net, run.data
+    probes = stored.X if probe is None else in_order(read(net, sources[1], files[1]).X, column_names(stored.X))
     if probes.shape[1] != stored.X.shape[1]:
         raise DataError(
             f"The patterns have {stored.X.shape[1]:,} units, but the probes have {probes.shape[1]:,}. "
             "Give probes of the same size."
         )
+    run.fit()
     probes = lr.spoil(probes, share, net.settings_["random_state"], net.levels_)
     results, reason = net.recall(probes), lr.diagnose(net, probes)
     points = net.fixed_points() if fixed_points else None
@@ -116,14 +121,14 @@ def recall(
 @click.command()
 @click.argument("graph")
 @click.option("--runs", type=int, default=64, show_default=True, help="Independent runs.")
-@click.option("--sweeps", type=int, default=1000, show_default=True, help="Passes through the units in each run.")
+@click.option("--sweeps", type=int, help="Passes through the units in each run.  [default: 1000]")
 @click.option(
     "--annealing", default="geometric", show_default=True, help='Or linear, or temperatures such as "20x2 10x4".'
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("-o", "--out", "--plot", metavar="FILE", help="Draw the energy against the temperature.")
 @as_json
-def anneal(graph: str, runs: int, sweeps: int, annealing: str, seed: int, out: str | None, json: bool) -> None:
+def anneal(graph: str, runs: int, sweeps: int | None, annealing: str, seed: int, out: str | None, json: bool) -> None:
     """GRAPH is a symmetric matrix of couplings, or a list of edges `i j weight` to cut."""
     check_outputs([out], [graph])
     check_picture(out)

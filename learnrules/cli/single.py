@@ -1,23 +1,25 @@
 """The commands that make one run: train, plot and trace."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from learnrules import export
+from learnrules.data import Dataset
 from learnrules.experiments import cross_validate, diagnose
 from learnrules.experiments.evaluation import evaluate
-from learnrules.experiments.setup import Setup, choose_network, setup
-from learnrules.networks import Memory, Network
+from learnrules.experiments.setup import Setup, setup
+from learnrules.experiments.splitting import in_time
+from learnrules.networks import Memory
 from learnrules.networks.layered import Layered
-from learnrules.networks.settings import SETTINGS
 from learnrules.rules.errors import DivergedError, SettingError
+from learnrules.working import tracing
 from learnrules.working.catalogue import in_force
 from learnrules.working.document import Block, Figures, Table
-from learnrules.working.textbook import by_the_book
-from learnrules.working.tracing import record
 
 from .flags import as_json, exercise, source_of, trains
 from .output import Progress, check_outputs, check_picture, file_name, note, picture, show, write
@@ -32,8 +34,9 @@ axes_option = click.option("--axes", metavar="A,B", help="The two inputs to draw
 def prepare(
     rule: str, source: Any, network: str | None, settings: dict, options: dict, test: str | None = None
 ) -> Setup:
-    run = setup(rule, source, settings | {"network": network}, options, test)
-    held = f"; testing on {len(run.test.X):,} other rows" if run.test else ""
+    run = setup(rule, source, settings | {"network": network}, options, test=test)
+    later = isinstance(run.held, float) and in_time(run.whole)
+    held = f"; testing on {len(run.test.X):,} {'later' if later else 'other'} rows" if run.test else ""
     note(f"Read {run.data.summary()}{held}")
     return run
 
@@ -56,7 +59,41 @@ def draw(run: Setup, kind: str | None, axes: str | None) -> Any:
     return plots.draw(run.net, run.data, kind, axes and axes.split(","))
 
 
-def _report(net: Any, measures: dict[str, Any]) -> Iterator[Block]:
+def check_drawing(run: Setup, kind: str | None, axes: str | None) -> None:
+    """Before training: the picture suits the network, and its axes exist."""
+    if kind or axes:
+        from learnrules.plots.choice import check
+
+        trial = run.with_settings()
+        check(trial.start(), trial.data, kind, axes and axes.split(","))
+
+
+def _scaling(net: Any) -> str:
+    what = "inputs and the target" if net.target_scaling_ and net.settings_["task"] == "regress" else "inputs"
+    if net.network_settings_["scale"] != "standard":
+        how = f"scaled ({net.network_settings_['scale']})"
+    else:
+        how = "standardised" if net.scaling_["offset"].any() else "brought to unit size, without centring"
+    why = "" if net.origins_["scale"] == "given" else ", since their units are far from 1 (--scale none keeps them)"
+    return f"The {what} were {how}{why}. Weights are in the network's units, and answers in the data's."
+
+
+def _is_linear_unit(net: Any) -> bool:
+    return net.activations()[-1].name == "linear" and net.network_settings_["task"] == "regress"
+
+
+def _equations(net: Any, data: Dataset) -> Iterator[str]:
+    """What a scaled layer of linear or threshold units computes, in the data's units."""
+    digits = 6 + max(0, int(np.log10(max(1, np.abs(net.scaling_["offset"] / net.scaling_["divisor"]).max()))))
+    count = len(net.coef_)
+    names = data.targets if _is_linear_unit(net) else ["net"] if count == 1 else [f"net {k + 1}" for k in range(count)]
+    for name, weights, bias in zip(names, net.coef_, net.intercept_):
+        terms = [f"{weight:.{digits}g}·{feature}" for weight, feature in zip(weights, data.features)]
+        right = " + ".join([*terms, f"{bias:.{digits}g}"] if bias else terms)
+        yield f"In the data's units: {name} = " + re.sub("^-", "−", right.replace("+ -", "− "))
+
+
+def _report(net: Any, data: Dataset, measures: dict[str, Any]) -> Iterator[Block]:
     figures, task = Figures(), net.settings_["task"]
     sizes = "-".join(map(str, [net.n_features_in_, *map(len, net.weights_)]))
     size = f"{len(net.weights_[0]):,} stored rows" if isinstance(net, Memory) else f"{net.n_parameters_:,} parameters"
@@ -75,12 +112,19 @@ def _report(net: Any, measures: dict[str, Any]) -> Iterator[Block]:
             + " | ".join(map(figures, net.weights_))
             + ("  Biases: " + " | ".join(map(figures, net.biases_))) * bool(net.settings_.get("bias"))
         )
+    if net.network_settings_["scale"] != "none":
+        yield _scaling(net)
+    if net.scaling_ and hasattr(net, "coef_") and net.coef_.size <= 200:
+        yield from _equations(net, data)
     parts = {name: values for name, values in measures.items() if values}
     names = [name for name, value in parts["train"].items() if value is not None]
     cells = {"rows": "{:,}".format, "accuracy": "{:.2%}".format}
     yield Table(
         ["", *names],
-        [[part, *(cells.get(name, figures)(values[name]) for name in names)] for part, values in parts.items()],
+        [
+            [part, *("" if values[name] is None else cells.get(name, figures)(values[name]) for name in names)]
+            for part, values in parts.items()
+        ],
     )
 
 
@@ -116,6 +160,9 @@ def train(
     check_outputs([save, history, plot], [data, test])
     check_picture(plot)
     run = prepare(rule, source_of(data, inputs, desired, options)[0], network, settings, options, test)
+    if (kind or axes) and not plot:
+        raise SettingError("--kind and --axes choose the picture of --plot. Name its file, or leave them out.")
+    check_drawing(run, kind, axes)
     if folds is not None and not run.taught:
         raise SettingError("Cross-validation scores answers against targets, and this run has none.")
     scores = None if folds is None else cross_validate(run.net, run.data, folds=folds)
@@ -135,6 +182,7 @@ def train(
             "network": net.name,
             "task": net.settings_["task"],
             "settings": net.settings_,
+            "origins": net.origins_,
             "parameters": net.n_parameters_,
         }
         learned = {
@@ -142,6 +190,7 @@ def train(
             "biases": net.biases_,
             "classes": getattr(net, "classes_", None),
             "features": run.data.features,
+            "equation": {"weights": net.coef_, "biases": net.intercept_} if hasattr(net, "coef_") else None,
         }
         click.echo(
             export.as_json(about | net.result_._asdict() | learned | measures | {"folds": scores, "diagnosis": reason})
@@ -155,7 +204,7 @@ def train(
                 f"{scores.mean():.4f} ± {scores.std(ddof=1):.4f}"
             ]
         )
-        show([*_report(net, measures), *crossed, reason])
+        show([*_report(net, run.data, measures), *crossed, reason])
     if not finished:
         raise KeyboardInterrupt
     if plot:
@@ -188,9 +237,14 @@ def plot(
     check_outputs([out], [data])
     check_picture(out, animate)
     if rule in ("activations", "losses"):
+        if settings or options or any([inputs, desired, network, kind, axes, animate]):
+            raise SettingError(f"`plot {rule}` takes only a list of {rule} and -o. Leave out the other flags.")
         picture(getattr(plots, rule)(data and data.split(",")), out)
         return
     run = prepare(rule, source_of(data, inputs, desired, options)[0], network, settings, options)
+    if animate and kind:
+        raise SettingError("--animate shows its own picture. Leave out --kind.")
+    check_drawing(run, kind, axes)
     if not fit(run):
         raise KeyboardInterrupt
     figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
@@ -226,26 +280,20 @@ def trace(
     options: dict,
     **shown: Any,
 ) -> None:
-    """Where you are silent it assumes what a textbook would, and it states the settings in force."""
+    """If you give no value, it assumes what a textbook would, and it states the settings in force."""
     check_outputs([out], [data])
     if Path(out or "").suffix.lower() in (".pdf", ".png", ".html", ".docx", ".xlsx"):
         raise SettingError("A trace is saved as .txt, .md, .tex, .csv or .json. For a PDF, run pdflatex on the .tex.")
-    unlabelled, matrix_given = data is None and desired is None, "weights" in settings
-    recurrent = settings.keys() & {"update", "sequence", "diagonal"} or shown["states"]
-    if network is None and "hopfield" in Network.parse(rule)[0].networks and "network=" not in rule:
-        # Patterns with a probe, or a bare matrix, are a Hopfield exercise.
-        network = "hopfield" if recurrent or (unlabelled and (inputs is None or (probe and not matrix_given))) else None
-    if unlabelled and matrix_given and (inputs is None or choose_network(rule, None, {"network": network}).supervised):
-        settings = {"epochs": 0} | settings  # there is nothing to learn from, so the weights are only run
-        inputs = inputs or probe or "1 " * SETTINGS["weights"].read("weights", settings["weights"])[0].shape[1]
-    source, words = source_of(data, inputs, desired, options)
-    run = by_the_book(prepare(rule, source, network, settings, options))
-    traced = record(run, words, probe, **shown)
+    if json and style not in (None, "json"):
+        raise SettingError(f"--json and --format {style} ask for two formats. Leave out one.")
+    source, words = (None, None) if data is inputs is desired is None else source_of(data, inputs, desired, options)
+    traced = tracing.exercise(rule, source, settings | {"network": network}, options, words, probe, **shown)
+    note(f"Read {traced.data.summary()}")
     style = "json" if json else style or FORMATS.get(Path(out or "").suffix.lower(), "text")
     text = getattr(traced, style)().rstrip("\r\n") + ("\r\n" if style == "csv" and out else "\n")
     if out:
         write(out, text)
     else:
         click.echo(text.replace("\r\n", "\n"), nl=False)
-    if run.net.result_.stop == "diverged":
+    if traced.net.result_.stop == "diverged":
         raise DivergedError(traced.reason)

@@ -1,5 +1,6 @@
 """Turns the chosen columns of a table into arrays: one-hot inputs, missing values and taps."""
 
+import contextlib
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,10 @@ from .series import tapped
 from .table import Column, Table
 
 
-def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, Any] | None) -> Dataset:
-    """The data set in these columns, coded as `like` was, if given."""
+def code(
+    table: Table, roles: Roles, options: dict[str, Any], like: dict[str, Any] | None, to_answer: bool = False
+) -> Dataset:
+    """The data set in these columns, coded as `like` was, if given. Rows `to_answer` need no target."""
     names = like["inputs"] if like else [column.name for column in roles.inputs]
     target_names = like["targets"] if like and roles.targets else [column.name for column in roles.targets]
     levels: dict[str, list[str]] = {}
@@ -38,6 +41,14 @@ def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, An
 
     taps = like["taps"] if like else options.get("taps")
     missing = options.get("missing") or (like and like.get("missing") == "fill" and "fill") or None
+    if to_answer and any(np.isnan(values[column]).any() for column in roles.targets if column not in roles.inputs):
+        data = code(table, replace(roles, targets=[]), options, like)
+        if taps:
+            return data
+        aside = replace(table, left_out={})  # these rows are answered, so they are not left out
+        with contextlib.suppress(DataError):  # no row may be complete
+            return replace(data, test=code(aside, roles, options | {"missing": missing or "drop"}, like))
+        return data
     rows = _complete_rows(table, roles, values, missing, bool(taps))
     features = [f"{name}={word}" if name in levels else name for name in names for word in levels.get(name, [""])]
     X = _inputs([(values[c][rows], levels.get(n)) for n, c in zip(names, roles.inputs)], table.name)
@@ -80,6 +91,7 @@ def code(table: Table, roles: Roles, options: dict[str, Any], like: dict[str, An
         schema=schema,
         filled=filled,
         numbers=None if isinstance(rows, slice) else np.flatnonzero(rows),
+        source_rows=None if isinstance(rows, slice) else len(rows),
     )
     if filled is not None and not filled.any():
         data = replace(data, filled=None)

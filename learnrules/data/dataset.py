@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from learnrules.networks import inputs
 from learnrules.rules.errors import DataError
 
 MOST_INPUTS = 2_000_000
@@ -29,16 +30,20 @@ class Dataset:
     schema: dict[str, Any] = field(default_factory=dict)  # for load(..., like=schema)
     filled: np.ndarray | None = None  # True where a value of X was missing
     numbers: np.ndarray | None = None  # of these rows in the source, from 0, if some were left out
+    source_rows: int | None = None  # and how many it had
 
     def __post_init__(self) -> None:
-        X = np.asarray(self.X)
+        X = np.asarray(self.X) if isinstance(self.X, np.ndarray) and self.X.dtype.kind in "biuf" else None
+        X = inputs.as_table(self.X) if X is None else X
         X = np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64)
         y = None if self.y is None else tidy_targets(np.asarray(self.y))
+        task = self.task or inputs.stated(self.y, "task")
         if X.ndim != 2 or (y is not None and len(y) != len(X)):
             raise DataError(f"{self.name} needs one row of inputs, and at most one of targets, per sample.")
         require_inputs(X.shape[1], self.name)
-        features = list(self.features) or numbered("x", X.shape[1])
-        targets = list(self.targets)
+        names = list(self.features) or _names(self.X)
+        features = names or numbered("x", X.shape[1])
+        targets = list(self.targets) or _names(self.y)
         if y is not None and not targets:
             targets = ["y"] if y.ndim == 1 else numbered("y", y.shape[1])
         labels = None
@@ -46,7 +51,7 @@ class Dataset:
             labels = np.unique(y).tolist()
         schema = {
             "columns": features + targets,  # all those of the file, in its order
-            "named": bool(self.features),  # False when columns are known by position alone
+            "named": bool(names),  # False when columns are known by position alone
             "inputs": features,  # the columns behind the features
             "levels": {},  # the words of each text input
             "fill": None,  # for each feature, what stands in for a missing value
@@ -56,7 +61,10 @@ class Dataset:
             "taps": None,
             **self.schema,
         }
-        for key, value in {"X": X, "y": y, "features": features, "targets": targets, "schema": schema}.items():
+        X = inputs.describing(X, names=features if schema["named"] else None, series=bool(schema["taps"]))
+        y = None if y is None else inputs.describing(y, task=task if y.dtype.kind != "U" else None)
+        tidied = {"X": X, "y": y, "features": features, "targets": targets, "task": task, "schema": schema}
+        for key, value in tidied.items():
             object.__setattr__(self, key, value)
 
     def __iter__(self) -> Iterator[Any]:
@@ -102,15 +110,11 @@ class Dataset:
         return replace(self, X=X, schema={**self.schema, "fill": fill})
 
     def classes(self) -> dict[str, int] | None:
-        """The rows per class, where the target is text, or whole numbers with few values that repeat."""
-        if self.y is None or self.y.ndim > 1 or self.task == "regress":
-            return None
-        if not self.task and self.y.dtype.kind == "f":
+        """The rows per class, if the task is to classify."""
+        if self.y is None or self.y.ndim > 1 or (self.task or inputs.infer_task(self.y)) != "classify":
             return None
         labels, counts = np.unique(self.y, return_counts=True)
-        if self.task or self.y.dtype.kind == "U" or len(labels) <= max(2, min(30, len(self.y) / 2)):
-            return dict(zip(map(str, labels), counts.tolist()))
-        return None
+        return dict(zip(map(str, labels), counts.tolist()))
 
     def describe(self) -> dict[str, Any]:
         """What was read, in full, as plain values."""
@@ -148,6 +152,14 @@ class Dataset:
         return int(filled.sum(axis=0)[[name not in twins for name in self.features]].sum())
 
 
+def _names(columns: Any) -> list[str]:
+    """The names that a data frame, or a column of one, brings with it."""
+    if isinstance(name := getattr(columns, "name", None), str) and np.ndim(columns) == 1:
+        return [name]
+    names = inputs.column_names(columns)
+    return [] if names is None else names.tolist()
+
+
 def require_inputs(count: int, name: str, most: int = MOST_INPUTS) -> None:
     """Refuses rows that are too long."""
     if count > most:
@@ -158,9 +170,12 @@ def tidy_targets(y: np.ndarray) -> np.ndarray:
     """A single target as a vector, whole numbers as integers, and words as text."""
     if y.ndim == 2 and y.shape[1] == 1:
         y = y[:, 0]
+    y = inputs.from_objects(y)
     if y.dtype.kind in "OSU":
         return y.astype(str, copy=False)
-    whole = y.dtype.kind in "biu" or bool((y == np.round(y)).all() and (np.abs(y) < 2.0**53).all())
+    if y.dtype.kind == "b":
+        return y
+    whole = y.dtype.kind in "iu" or bool((y == np.round(y)).all() and (np.abs(y) < 2.0**53).all())
     return np.ascontiguousarray(y, np.int64 if whole else np.float64)
 
 

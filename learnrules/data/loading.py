@@ -67,7 +67,8 @@ def load(
     """A built-in set such as "moons:n=500", a file, a folder of images, or "-" for standard input.
 
     With `supervised`, a table's last column is its target. `coding` is that of the built-in gates.
-    `like` is the `schema` of a training set, whose columns and coding this one must share.
+    `like` is the `schema` of a training set, whose columns and coding this one must share. With `like` and not
+    `supervised`, rows need no target. If some lack it, `y` is None and `test` holds the rows that have one.
     The options are those in `OPTIONS`.
     """
     return _load(source, Request(supervised, like, options), coding)
@@ -217,7 +218,7 @@ def _from_table(table: Table, request: Request) -> Dataset:
     chosen = (
         roles.match(table, request.like) if request.like else roles.assign(table, request.supervised, request.options)
     )
-    return code(table, chosen, request.options, request.like)
+    return code(table, chosen, request.options, request.like, to_answer=bool(request.like) and not request.supervised)
 
 
 def _regroup(table: Table, shape: tuple[int, ...] | None, request: Request) -> tuple[Table, Any]:

@@ -2,8 +2,9 @@
 
 from .comparing import compare
 from .diagnosis import Diagnosis, diagnose
-from .evaluation import cross_validate, split
+from .evaluation import cross_validate
 from .separability import separability
+from .splitting import split
 from .sweeping import Sweep, sweep
 from .tasks import spoil
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, DivergedError, LearnRulesError, SettingError, unknown
 
 from .diagnosis import diagnose
-from .sweeping import Sweep, execute, plan
+from .setup import setup
+from .sweeping import Sweep, cached_reader, execute, require_acting
 from .tasks import Task
 
 BASIC = ("perceptron", "delta", "backprop", "knn", "hebb", "covariance", "competitive", "boltzmann")
@@ -31,18 +32,26 @@ class Comparison(Sweep):
 
         cells = {}
         for row in self.summary:
-            setup, key = self.examples[row["data"], row["rule"]], (row["data"], row["rule"])
+            run, key = self.examples[row["data"], row["rule"]], (row["data"], row["rule"])
             caption = (
                 f"{row['solved']} of {row['runs']} solved"
                 if row["solved"] is not None
                 else f"R² {row.get('r2') or 0:.2f}"
             )
             cells[key] = (
-                (None, setup.data, "diverged")
-                if setup.net.result_.stop == "diverged"
-                else (setup.net, setup.data, caption)
+                (None, run.data, "diverged") if run.net.result_.stop == "diverged" else (run.net, run.data, caption)
             )
         return plots.grid(cells)
+
+
+def _read_by_any(nets: list[Any], name: str, value: Any) -> None:
+    for net in nets:
+        try:
+            net.with_settings(**{name: value})
+            return
+        except SettingError:
+            if net is nets[-1]:
+                raise
 
 
 def compare(
@@ -59,7 +68,7 @@ def compare(
 ) -> Comparison:
     """Train each rule from many seeds on each data set. `rules` is a list, "all", or None for the eight basic ones.
 
-    A setting goes to every rule that has it. A file's columns are standardised unless `scale` says otherwise.
+    A setting goes to every rule on which it acts. A file's columns are standardised unless `scale` says otherwise.
     """
     sources = list(data) if isinstance(data, list) or (isinstance(data, tuple) and isinstance(data[0], str)) else [data]
     named = rules not in (None, "all")
@@ -72,42 +81,46 @@ def compare(
             if named:
                 raise
             logging.getLogger("learnrules").warning("%s", error)
-    known = {name for _, net in nets.values() for name in net.get_params()} | set(OPTIONS) | {"seed"}
+    known = {name for _, net in nets.values() for name in net.declared()} | set(OPTIONS) | {"seed"}
     for name in settings.keys() - known:
         raise unknown("setting of these rules", name, sorted(known))
+    options = {name: value for name, value in settings.items() if name in OPTIONS and value is not None}
+    for name, value in settings.items():
+        if name not in OPTIONS:  # a bad value is the user's mistake, and no reason to pass over a rule
+            _read_by_any([net for _, net in nets.values() if name in {*net.declared(), "seed"}], name, value)
     tasks: dict[tuple[str, str], Task] = {}
-    read: dict = {}
+    reader = cached_reader()
     for source in sources:
+        name = str(source) if isinstance(source, str | Path) else getattr(source, "name", "data")
+        while any(name == taken for taken, _ in tasks):
+            name += "′"
         for title, (rule, net) in nets.items():
-            own = {
-                name: value
-                for name, value in settings.items()
-                if name in {*net.get_params(), *OPTIONS, "seed"} and name not in net.parse(rule)[1]
-            }
-            task = None if isinstance(net, Hopfield) else plan(rule, source, {}, own, test, True, read)[0]
-            key = (str(source) if isinstance(source, str | Path) else getattr(source, "name", "data"), title)
+            own = {key: settings[key] for key in settings.keys() & {*net.declared(), "seed"} - net.given().keys()}
+            own = {key: value for key, value in own.items() if key not in OPTIONS}
             try:
-                if task is None:
+                if isinstance(net, Hopfield):
                     raise SettingError(
                         f"{title} stores patterns, and has no outputs to compare. See `learnrules recall`."
                     )
-                if task.setup.y is None:
-                    raise DataError(f"{key[0]} has no target to compare the rules on. Name it with --target.")
-                task.setup.with_settings().start()
-                tasks[key] = replace(task, labels=dict(zip(("data", "rule"), key)))
+                run = setup(rule, source, own, options, test=test, comparing=True, optional=own, reader=reader)
+                if run.y is None:
+                    raise DataError(f"{name} has no target to compare the rules on. Name it with --target.")
+                run.with_settings().start()
+                tasks[name, title] = Task(run, (), {"data": name, "rule": title})
             except LearnRulesError as error:
-                if named or (title == list(nets)[-1] and not any(name == key[0] for name, _ in tasks)):
+                if named or (title == list(nets)[-1] and not any(name == taken for taken, _ in tasks)):
                     raise
-                skipped[key] = str(error)
+                skipped[name, title] = str(error)
+    require_acting([task.setup for task in tasks.values()])
     result = Comparison(
         execute(list(tasks.values()), runs, workers, scheduler, out, progress), ["data", "rule"], {}, skipped
     )
     for index, (summary, (key, task)) in enumerate(zip(result.summary, tasks.items())):
         rows = result.rows[index * summary["runs"] : (index + 1) * summary["runs"]]
         typical = next((row for row in rows if row["solved"] == ((summary["success"] or 0) >= 0.5)), rows[0])
-        result.examples[key] = setup = task.seeded(typical["seed"])
+        result.examples[key] = run = task.setup.with_seed(typical["seed"])
         try:
-            found = diagnose(setup.fit(), setup.data, test=setup.test)
+            found = diagnose(run.fit(), run.data, test=run.test)
             summary |= {"reason": found.brief, "diagnosis": str(found)}
         except DivergedError as error:
             summary |= {"reason": "diverged", "diagnosis": str(error)}

@@ -6,7 +6,7 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.networks import Hopfield
-from learnrules.networks.inputs import as_targets
+from learnrules.networks.inputs import as_table, as_targets, in_order
 
 from . import findings
 from .case import Case, Finding, outcome
@@ -53,11 +53,11 @@ def diagnose(
     if isinstance(net, Hopfield):
         return Diagnosis([*recalls(net, X), *overload(net)])
     seen = net.scaled(X)
-    named = hasattr(X, "columns") and hasattr(net, "feature_names_in_")
-    X = np.asarray(X[list(net.feature_names_in_)] if named else X, seen.dtype)
+    X = as_table(in_order(X, getattr(net, "feature_names_in_", None)))
     if y is not None:
         y = as_targets(y, len(X)).ravel() if hasattr(net, "classes_") else as_targets(y, len(X))
-    test = test if test is None or isinstance(test, Dataset) else Dataset("test", *test)
+    if test is not None and not isinstance(test, Dataset):
+        test = Dataset("test", in_order(test[0], getattr(net, "feature_names_in_", None)), *test[1:])
     rows, numbers = training_rows(net, len(X)), np.arange(len(X)) if numbers is None else numbers
     measures = measures or evaluate(net, X, y, test)
     case = Case(net, X[rows], seen[rows], None if y is None else y[rows], numbers[rows], measures, thorough)

@@ -111,6 +111,14 @@ def units(case: Case) -> Found:
                 yield Finding("saturated", text, "saturated units")
 
 
+def unseen(case: Case) -> Found:
+    if labels := (case.measures["test"] or {}).get("unseen_labels"):
+        cure = " If they are amounts, use --task regress." if not isinstance(labels[0], str) else ""
+        named = listed([str(label) for label in labels], 10)
+        text = f"The test rows have labels that training never saw ({named}), and those rows count as wrong.{cure}"
+        yield Finding("unseen-labels", text, "test labels that training never saw")
+
+
 def overfit(case: Case) -> Found:
     train, held = case.measures["train"], case.measures["validation"] or case.measures["test"]
     losses, score = (case.net.history_.get("validation_loss"), "accuracy" if train["accuracy"] is not None else "r2")
@@ -132,6 +140,7 @@ def overfit(case: Case) -> Found:
         yield Finding("overfit", text, "likely overfits")
     elif (
         held
+        and "unseen_labels" not in held
         and held.get(score) is not None
         and train[score] > 0.85
         and train[score] - held[score] > max(0.12, 2.5 / held["rows"])
@@ -229,4 +238,4 @@ def last_resort(case: Case) -> Found:
     yield Finding("underfit", "It likely underfits: the model is too simple for this data.", "likely underfits")
 
 
-CHECKS = (conflicts, unstable, zero_inputs, lines, cycle, units, scales, overfit, growth, winners)
+CHECKS = (unseen, conflicts, unstable, zero_inputs, lines, cycle, units, scales, overfit, growth, winners)

@@ -1,39 +1,69 @@
-"""Puts a rule and data together, in the one way that `train`, a sweep and the playground all share."""
+"""Puts a rule and data together. Every command, sweep, trace and the playground sets up its run by `setup`."""
 
-import dataclasses
+import contextlib
+import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
-from learnrules.networks import Hopfield, Network, network
+from learnrules.networks import Hopfield, Network, RadialBasis, network
 from learnrules.networks.job import Job
 from learnrules.networks.layered import Layered, output_of
 from learnrules.networks.runs import Run
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import number, split_spec
 
-from .evaluation import split
+from .splitting import split
 
 
-class Setup(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Setup:
     """A network that is ready to learn, and its rows."""
 
     net: Any
-    data: Dataset  # it may have targets that the network is not shown
+    whole: Dataset  # with the task decided; it may have targets that the network is not shown
     taught: bool
-    test: Dataset | None = None
+    held: float | Dataset | None = None  # the rows to test on: a share of the whole, or other ones
+    spec: str | None = None  # of built-in patterns, which each seed draws anew
+    dropped: dict[str, str] = field(default_factory=dict)  # optional settings that would do nothing here, and why
+
+    @cached_property
+    def _parts(self) -> tuple[Dataset, Dataset | None]:
+        if not isinstance(self.held, float):
+            return self.whole, self.held
+        return split(self.whole, self.held, self.seed, None if self.taught else "regress")
+
+    @property
+    def seed(self) -> int:
+        return self.net.resolved()[1].get("random_state", 0)
+
+    @property
+    def data(self) -> Dataset:
+        """The rows to train on."""
+        return self._parts[0]
+
+    @property
+    def test(self) -> Dataset | None:
+        return self._parts[1]
 
     @property
     def y(self) -> np.ndarray | None:
         return self.data.y if self.taught else None
 
+    @cached_property
+    def job(self) -> Job:
+        """The task, the validation rows, the scaling and every setting, as the network will take them."""
+        return self.net.job(self.data.X, self.y)
+
     def start(self, watch: Callable | None = None) -> Run:
-        run = self.net.start(self.data.X, self.y)
-        self.net.schema_ = self.data.schema
+        run = self.net.start(self.data.X, self.y, copy=False)
+        self.net.schema_ = copy.deepcopy(self.data.schema)
         if watch:
             run.watch = watch
         return run
@@ -43,38 +73,24 @@ class Setup(NamedTuple):
         return self.net
 
     def with_settings(self, **settings: Any) -> "Setup":
-        return self._replace(net=type(self.net)(**self.net.get_params() | settings))
+        """The same with a fresh network. None restores a default."""
+        return replace(self, net=self.net.with_settings(**settings))
 
-    def holding_out(self, test: Any, options: dict[str, Any] | None = None) -> "Setup":
-        """With test rows: a share of the data, chosen by the network's seed, or another file or data set."""
-        if test is None:
+    def with_seed(self, seed: int) -> "Setup":
+        """The run of another seed, which chooses its own test rows or patterns."""
+        run = self.with_settings(random_state=seed)
+        return run if self.spec is None else replace(run, whole=read(run.net, self.spec))
+
+    def assuming(self, **settings: Any) -> "Setup":
+        """With those of these settings that the user has not given, and that act in this run."""
+        given, declared = self.net.given(), self.net.declared()
+        new = {name: value for name, value in settings.items() if name in declared and name not in given}
+        new = {name: value for name, value in new.items() if value is not None}
+        if not new:
             return self
-        if isinstance(self.net, Hopfield):
-            raise SettingError("A Hopfield net has no test rows. Probe it with `learnrules recall`.")
-        if (share := as_share(test)) is not None:
-            given = self.net.resolved()[1]
-            train, held = split(
-                self.data, share, given.get("random_state", 0), given.get("task") if self.taught else "regress"
-            )
-            return self._replace(data=train, test=held)
-        held = (
-            test
-            if isinstance(test, Dataset)
-            else load(test, like=self.data.schema, coding=own_coding(self.net), **options or {})
-        )
-        if self.taught and held.y is None:
-            raise DataError(
-                f"{held.name} has no column {', '.join(self.data.targets)}, so nothing can be tested on it. "
-                "Use `learnrules predict`."
-            )
-        return self._replace(test=held)
-
-
-def as_share(test: Any) -> float | None:
-    try:
-        return None if isinstance(test, str) and Path(test).exists() else number(test)
-    except (ValueError, TypeError, ArithmeticError, OSError):
-        return None
+        run = self.with_settings(**new)
+        idle = [name for name in new if name in run.job.unused]
+        return run.with_settings(**dict.fromkeys(idle)) if idle else run
 
 
 def built_in(source: Any) -> str | None:
@@ -85,77 +101,135 @@ def built_in(source: Any) -> str | None:
 
 def own_coding(net: Network) -> str:
     """The coding in which a rule gets its gates."""
-    return Job(net).coding if "coding" in net.settings else "bipolar" if net.recurrent else "binary"
+    if "coding" in net.settings and not isinstance(net, RadialBasis):
+        return net.job().coding
+    return "bipolar" if net.recurrent else "binary"
 
 
 def choose_network(rule: Any, source: Any, settings: dict[str, Any]) -> Any:
     """A rule that can store patterns does so when it is given the built-in patterns."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if isinstance(rule, Network):
+        return rule.with_settings(**given)
     chosen, spec = Network.parse(rule)
     stores = built_in(source) in ("patterns", "letters") and "hopfield" in chosen.networks and "network" not in spec
-    return network(
-        rule, **({"network": "hopfield"} if stores else {}) | {k: v for k, v in settings.items() if v is not None}
+    return network(rule, **({"network": "hopfield"} if stores else {}) | given)
+
+
+def read_source(source: Any, patterns: bool, supervised: bool, coding: str, **options: Any) -> Dataset:
+    """A built-in set, a file or a folder."""
+    return (
+        load_patterns(source, **options) if patterns else load(source, supervised=supervised, coding=coding, **options)
     )
 
 
-def read_for(
-    net: Network, source: Any, options: dict[str, Any], comparing: bool = False, reader: Callable = load
+def read(
+    net: Network, source: Any, options: dict | None = None, comparing: bool = False, reader: Callable = read_source
 ) -> Dataset:
     """The data as this network wants it. Only a rule that usually has a teacher takes a file's last column as one."""
-    if isinstance(source, Dataset):
-        return source
-    if isinstance(source, tuple | np.ndarray):
-        return Dataset("data", *source if isinstance(source, tuple) else [source])
+    if isinstance(source, Dataset | tuple | list | np.ndarray) or hasattr(source, "columns"):
+        for name in options or ():
+            raise SettingError(f"{name} says how to read a file, and these rows are already read. Leave it out.")
+        return (
+            source
+            if isinstance(source, Dataset)
+            else Dataset("data", *source if isinstance(source, tuple) else [source])
+        )
     rule, given = net.resolved()
+    if _draws_patterns(net, source):
+        source += ("," if ":" in source else ":") + f"seed={given.get('random_state', 0)}"
+    task = given.get("task")
+    wanted = comparing or net.supervised or rule.teacher == "usual" or task is not None
+    how = {"patterns": isinstance(net, Hopfield), "supervised": wanted and task != "autoencode"}
+    return reader(source, **how, coding=own_coding(net), **options or {})
+
+
+def _draws_patterns(net: Network, source: Any) -> bool:
+    """Whether each seed stores random patterns of its own."""
     name = built_in(source)
-    if net.recurrent and name and "seed" in BUILTIN[name].settings and "seed" not in split_spec(source)[1]:
-        source += ("," if ":" in source else ":") + f"seed={given.get('random_state', 0)}"  # each run stores its own
-    if isinstance(net, Hopfield) and reader is load:
-        return load_patterns(source, **options)
-    wanted = comparing or net.supervised or (rule.teacher == "usual" and not isinstance(net, Hopfield))
-    return reader(source, supervised=wanted and given.get("task") != "autoencode", coding=own_coding(net), **options)
+    return bool(net.recurrent and name and "seed" in BUILTIN[name].settings and "seed" not in split_spec(source)[1])
+
+
+def _test_rows(net: Network, data: Dataset, test: Any, options: dict[str, Any]) -> float | Dataset | None:
+    """A share of the rows, or another file that is read like the training data."""
+    if test is None:
+        return data.test
+    if isinstance(net, Hopfield):
+        raise SettingError("A Hopfield net has no test rows. Probe it with `learnrules recall`.")
+    if isinstance(test, Dataset | tuple):
+        return test if isinstance(test, Dataset) else Dataset("test", *test)
+    with contextlib.suppress(ValueError, TypeError, ArithmeticError, OSError):
+        if not (isinstance(test, str) and Path(test).exists()):
+            return number(test)
+    return load(test, like=data.schema, coding=own_coding(net), **options)
 
 
 def literal(net: Network, y: np.ndarray) -> dict[str, Any]:
     """The settings under which these targets are used just as they are written."""
-    if not isinstance(net, Layered) or y.dtype.kind not in "if":
+    if not isinstance(net, Layered | RadialBasis) or y.dtype.kind not in "if":
         return {}
     values = set(np.unique(y).tolist())
     coding = "bipolar" if values - {1} == {-1} else "binary" if values - {1} == {0} else None
-    if output_of(Job(net)).threshold:
+    if isinstance(net, Layered) and output_of(net.job()).threshold:
         return {"coding": coding}
     return {"coding": coding, "task": "classify" if coding and y.ndim == 1 and len(values) == 2 else "regress"}
 
 
-def pair(net: Network, data: Dataset, comparing: bool = False) -> Setup:
-    """Decide whether the network sees the targets, and pass on what the data says of itself."""
-    rule, given = net.resolved()
-    hidden = isinstance(net, Hopfield) or given.get("task") == "autoencode"
-    taught = data.y is not None and not hidden and (comparing or net.supervised or rule.teacher != "rare")
-    if not taught and net.supervised and not hidden and given.get("epochs") != 0:
-        raise DataError(
-            f"{data.name} has no target, and {rule.name} learns from one. Name it with --target or --desired."
-        )
-    implied: dict[str, Any] = {}
-    if taught and data.y is not None and not net.recurrent:
-        implied = literal(net, data.y) if data.schema.get("typed") else {"task": data.task}
-    if given.get("shift") and data.shape:
-        implied["image"] = data.shape
-    if comparing and not data.builtin and not data.shape:
-        implied["scale"] = "standard"
-    implied = {name: value for name, value in implied.items() if name not in given and value is not None}
-    return Setup(net, dataclasses.replace(data, test=None), taught, data.test).with_settings(**implied)
+def _with_task(run: Setup, as_typed: bool) -> Setup:
+    """Decide the task on all the rows, before any split. A rule that seldom has a teacher gets it as a setting."""
+    if not run.taught or run.net.recurrent:
+        return run
+    if as_typed:
+        run = run.assuming(**literal(run.net, np.asarray(run.y)))
+    job = run.net.job(run.whole.X, run.whole.y)
+    run.net._check_targets(job)
+    run = replace(run, whole=replace(run.whole, task=job.task))
+    return run.assuming(task=job.task) if job.rule.teacher == "rare" else run
 
 
 def setup(
     rule: Any,
     source: Any,
-    settings: dict[str, Any],
+    settings: dict[str, Any] | None = None,
     options: dict[str, Any] | None = None,
+    *,
     test: Any = None,
     comparing: bool = False,
+    assume: Callable[[Setup], Setup] | None = None,
+    optional: Collection[str] = (),
+    reader: Callable = read_source,
 ) -> Setup:
-    """`source` is a spec, a path, a Dataset, or arrays (X, y). `options` say how a file is read."""
-    per_unit = str(settings.get("rate")).upper() == "1/N"
-    net = choose_network(rule, source, settings | {"rate": None} if per_unit else settings)
-    run = pair(net, read_for(net, source, options or {}, comparing), comparing).holding_out(test, options)
-    return run.with_settings(rate=1 / run.data.X.shape[1]) if per_unit else run
+    """The run of a rule, or of a copy of a network. Nothing that would do nothing gets past this function.
+
+    `source` is a spec, a path, a Dataset, or arrays (X, y), and `options` say how a file is read. `assume` adds
+    settings where the user gave none. An `optional` setting that does not act is dropped, and any other is refused.
+    """
+    net = choose_network(rule, source, settings or {})
+    data = read(net, source, options, comparing, reader)
+    chosen, given = net.resolved()
+    untaught = isinstance(net, Hopfield) or given.get("task") == "autoencode"
+    asked = comparing or isinstance(rule, Network) or "task" in given or data.schema.get("typed")
+    taught = data.y is not None and not untaught and bool(asked or net.supervised or chosen.teacher != "rare")
+    if not taught and net.supervised and not untaught and given.get("epochs") != 0:
+        title = net.job().title
+        raise DataError(f"{data.name} has no target, and {title} learns from one. Name it with --target or --desired.")
+    if untaught and data.y is not None and data.schema.get("typed"):
+        raise SettingError("This run has no use for targets. Leave them out, or pair patterns with network=bam.")
+
+    held = _test_rows(net, data, test, options or {})
+    if taught and isinstance(held, Dataset) and held.y is None:
+        raise DataError(
+            f"{held.name} has no column {', '.join(data.targets)}, so nothing can be tested on it. "
+            "Use `learnrules predict`."
+        )
+    as_typed = bool(data.schema.get("typed")) and not isinstance(rule, Network)
+    run = _with_task(Setup(net, replace(data, test=None), taught), as_typed)
+    run = replace(run, held=held, spec=source if _draws_patterns(net, source) and not options else None)
+    standardised = comparing and not data.builtin and not data.shape
+    run = run.assuming(image=data.shape if given.get("shift") else None, scale="standard" if standardised else None)
+    run = assume(run) if assume else run
+
+    if dropped := {name: message for name, message in run.job.refused().items() if name in optional}:
+        run = replace(run.with_settings(**dict.fromkeys(dropped)), dropped=dropped)
+    run.job.check()
+    return run

@@ -11,17 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.data import BUILTIN, OPTIONS
+from learnrules.data import BUILTIN, OPTIONS, Dataset
 from learnrules.export import typed_setting
 from learnrules.networks import Hopfield, Network
-from learnrules.networks.base import plain
-from learnrules.networks.inputs import infer_task
 from learnrules.networks.lanes import LANES, suits_lanes
 from learnrules.networks.settings import SETTINGS
 from learnrules.rules.errors import SettingError, unknown
-from learnrules.rules.settings import Setting, number, split_spec
+from learnrules.rules.settings import Setting, number, plain, split_spec
 
-from .setup import as_share, built_in, choose_network, own_coding, pair, read_for
+from .setup import Setup, built_in, choose_network, read_source, setup
 from .statistics import summarise
 from .tasks import Row, Task
 from .workers import run_all
@@ -105,71 +103,82 @@ class Sweep:
         return f"<Sweep of {len(self.rows):,} runs over {', '.join(self.varied) or 'seeds'}>"
 
 
-def plan(
-    rule: Any,
-    source: Any,
-    vary: Mapping[str, Any],
-    settings: Row,
-    test: Any = None,
-    comparing: bool = False,
-    read: Any = None,
-) -> list[Task]:
-    """A task, as yet without seeds, for each combination of values. Every value is checked here."""
-    options = {name: settings[name] for name in OPTIONS if settings.get(name) is not None}
-    settings = {name: value for name, value in settings.items() if name not in OPTIONS}
-    if twice := {name for name in vary if settings.get(name) is not None}:
-        raise SettingError(f"{min(twice)} is both given and varied. Leave out one or the other.")
-    if "noise" in vary and "hopfield" in Network.parse(rule)[0].networks and not built_in(source):
-        settings["network"] = settings.get("network") or Network.parse(rule)[1].get("network", "hopfield")
-    net = choose_network(rule, source, {"network": settings.get("network")})
-    name, probes = built_in(source), isinstance(net, Hopfield)
-    of_rule = net.settings | net.resolved()[0].settings() | ({"noise": PROBE_NOISE} if probes else {})
-    of_data = (BUILTIN[name].settings if name else {}) | {"taps": OPTIONS["taps"]}
-    declared = {**of_rule, **of_data, **{key: of_rule[key] for key in ("coding",) if key in of_rule}}
-    declared |= {f"rule.{key}": value for key, value in of_rule.items()} | {
-        f"data.{key}": value for key, value in of_data.items()
-    }
+def cached_reader() -> Callable[..., Dataset]:
+    """Reads each source once for all the runs. Only a built-in set depends on the rule's coding."""
+    known: dict[str, Dataset] = {}
+
+    def reader(source: Any, coding: str, **how: Any) -> Dataset:
+        key = repr((source, built_in(source) and coding, how))
+        if key not in known:
+            known[key] = read_source(source, coding=coding, **how)
+        return known[key]
+
+    return reader
+
+
+def require_acting(runs: Sequence[Setup]) -> None:
+    """Each run takes the settings that act on it. A setting that acts on none of them is refused."""
+    for name, message in {name: message for run in runs for name, message in run.dropped.items()}.items():
+        if not any(name in run.net.given() and name not in run.job.unused for run in runs):
+            raise SettingError(f"{message} Leave it out.")
+
+
+def _ranked(run: Setup) -> Setup:
+    """Settings are ranked on validation rows, never on the test rows."""
+    return run.assuming(validation=0.2) if run.held is not None and run.taught else run
+
+
+def _axes(vary: Mapping[str, Any], net: Network, of_data: dict[str, Setting]) -> dict[str, tuple[str, str, list]]:
+    """For each varied name: whether it is the rule's or the data's, its own name, and its checked values."""
+    of_rule = net.declared() | ({"noise": PROBE_NOISE} if isinstance(net, Hopfield) else {})
+    del of_rule["random_state"]
+    owners = {"rule": of_rule, "data": of_data}
     axes = {}
     for key, values in vary.items():
-        if (key := key.replace("-", "_")) not in declared or key.endswith("random_state"):
-            raise unknown("setting to vary", key, [key for key in declared if "." not in key and key != "random_state"])
-        axes[key] = [
-            declared[key].read(key, value)
-            for value in (values_of(values) if isinstance(values, str) else values if np.iterable(values) else [values])
-        ]
-    if not 0 < math.prod(map(len, axes.values())) <= 10_000:
+        owner, _, name = (key := key.replace("-", "_")).rpartition(".")
+        owner = owner or ("data" if name in of_data and not (name == "coding" and name in of_rule) else "rule")
+        if name not in owners.get(owner, ()):
+            raise unknown("setting to vary", key, [*net.job().offered().keys() - {"random_state"}, *of_data])
+        listed = values_of(values) if isinstance(values, str) else values if np.iterable(values) else [values]
+        if name == "rate":  # which may be 1/N
+            axes[key] = owner, name, [net.with_settings(rate=value).given().get(name) for value in listed]
+        else:
+            axes[key] = owner, name, [owners[owner][name].read(key, value) for value in listed]
+    if not 0 < math.prod(len(values) for _, _, values in axes.values()) <= 10_000:
         raise SettingError(
             "A sweep takes from 1 to 10,000 combinations of settings. Give each at least one value, or fewer."
         )
-    tasks, read = [], {} if read is None else read
-    for values in itertools.product(*axes.values()):
-        chosen = dict(zip(axes, values))
-        ours = {
-            key.removeprefix("rule."): value
-            for key, value in chosen.items()
-            if declared[key] is of_rule.get(key.removeprefix("rule."))
-        }
-        theirs = {
-            key.removeprefix("data."): value
-            for key, value in chosen.items()
-            if declared[key] is of_data.get(key.removeprefix("data."))
-        }
-        given, reading = settings | ours, options | ({"taps": theirs.pop("taps")} if "taps" in theirs else {})
-        noise = PROBE_NOISE.read("noise", given.pop("noise", None) or 0) if probes else 0.0
-        spec = (
-            f"{name}:" + ",".join(f"{key}={value}" for key, value in (split_spec(source)[1] | theirs).items())
-            if theirs
-            else source
-        )
-        net = choose_network(rule, spec, given)
-        asked = (spec if isinstance(spec, str) else id(spec), name and own_coding(net), repr(reading))
-        data = read[asked] = read.get(asked) or read_for(net, spec, reading, comparing)
-        setup, share = pair(net, data, comparing), as_share(test)
-        if (test is not None or setup.test) and axes and setup.taught and "validation" not in net.resolved()[1]:
-            setup = setup.with_settings(validation=0.2)  # settings are ranked on these rows
-        setup = setup if share is not None else setup.holding_out(test, reading)
-        labels = {key: _label(key, value) for key, value in chosen.items()}
-        tasks.append(Task(setup, (), labels, share, noise, spec if name and not (probes and reading) else None))
+    return axes
+
+
+def plan(rule: Any, source: Any, vary: Mapping[str, Any], settings: Row, test: Any = None) -> list[Task]:
+    """A task, as yet without seeds, for each combination of values. Every value is checked here."""
+    options = {name: settings[name] for name in OPTIONS if settings.get(name) is not None}
+    settings = {name: value for name, value in settings.items() if name not in OPTIONS and value is not None}
+    chosen, spec = Network.parse(rule)
+    if "noise" in vary and "hopfield" in chosen.networks and not built_in(source):
+        settings.setdefault("network", spec.get("network", "hopfield"))
+    net, name = choose_network(rule, source, {"network": settings.get("network")}), built_in(source)
+    axes = _axes(vary, net, (BUILTIN[name].settings if name else {}) | {"taps": OPTIONS["taps"]})
+    for owner, varied, _ in axes.values():
+        if varied in (settings if owner == "rule" else options):
+            raise SettingError(f"{varied} is both given and varied. Leave out one or the other.")
+    tasks, reader = [], cached_reader()
+    for values in itertools.product(*(values for _, _, values in axes.values())):
+        picked: dict[str, Row] = {"rule": dict(settings), "data": {}}
+        for (owner, varied, _), value in zip(axes.values(), values):
+            picked[owner][varied] = value
+        given, theirs = picked["rule"], picked["data"]
+        reading = options | ({"taps": theirs.pop("taps")} if "taps" in theirs else {})
+        noise = PROBE_NOISE.read("noise", given.pop("noise", 0)) if isinstance(net, Hopfield) else 0.0
+        data = source
+        if theirs:
+            data = f"{name}:" + ",".join(f"{key}={value}" for key, value in (split_spec(source)[1] | theirs).items())
+        how: Row = {"assume": _ranked, "optional": net.declared()} if axes else {}
+        run = setup(rule, data, given, reading, test=test, reader=reader, **how)
+        labels = {key: _label(key, value) for key, value in zip(axes, values)}
+        tasks.append(Task(run, (), labels, noise, data if name else None))
+    require_acting([task.setup for task in tasks])
     return tasks
 
 
@@ -184,27 +193,23 @@ def columns(tasks: Iterable[Task]) -> list[str]:
     """The columns of the table, which must be known before the first run ends."""
     names: list[str] = []
     for task in tasks:
-        net, data = task.setup.net, task.setup.data
-        given = net.resolved()[1]
-        parts = [
-            "",
-            *["validation_"] * bool(given.get("validation") or given.get("stop") == "validation"),
-            *["test_"] * bool(task.test or task.setup.test),
-        ]
-        labelled = net.recurrent or (
-            given.get("task") or (data.y is not None and task.setup.taught and infer_task(data.y))
-        ) in ("classify", False)
-        names += [
-            *task.labels,
-            "seed",
-            "stop",
-            "epochs",
-            "updates",
-            "solved",
-            *(part + name for part in parts for name in MEASURES[: 2 if labelled else 4]),
-        ]
-        names += ["one_step_error"] * isinstance(net, Hopfield)
+        run, job = task.setup, task.setup.job
+        parts = ["", *(["validation_"] if job.validation else []), *(["test_"] if run.held is not None else [])]
+        measures = MEASURES if job.task in ("regress", "autoencode") and not job.recurrent else MEASURES[:2]
+        names += [*task.labels, "seed", "stop", "epochs", "updates", "solved"]
+        names += [part + name for part in parts for name in measures]
+        names += ["one_step_error"] if isinstance(run.net, Hopfield) else []
     return [*dict.fromkeys(names), "reason"]
+
+
+def check_plot(tasks: Sequence[Task], measure: str | None) -> None:
+    """Before any run: the sweep has something to draw."""
+    if not tasks[0].labels:
+        raise SettingError("A sweep's picture shows a measure against a setting. Name one with --vary.")
+    names = columns(tasks)
+    measures = ["success", *(name for name in names[names.index("stop") + 1 : -1] if name != "solved")]
+    if measure is not None and measure not in measures:
+        raise unknown("measure", measure, measures)
 
 
 def execute(
@@ -217,20 +222,17 @@ def execute(
 ) -> list[Row]:
     """The rows of so many seeds of each task, in order. They go to the file `out` as they finish."""
     runs, workers = (RUNS.read("runs", runs), workers and Setting(kind=int, low=1, high=1024).read("workers", workers))
+    if workers and scheduler:
+        raise SettingError("workers counts this machine's cores, and a cluster has its own. Leave out one.")
     if (total := runs * len(tasks)) > MOST_RUNS:
         raise SettingError(f"A sweep is limited to {MOST_RUNS:,} runs, and this one has {total:,}. Use fewer.")
     names, pieces = columns(tasks), []
     for task in tasks:
-        first, setup = task.setup.net.resolved()[1].get("random_state", 0), task.setup
+        run, first = task.setup, task.setup.seed
         SETTINGS["random_state"].read("the last seed", first + runs - 1)
-        if len(tasks) > 1 and setup.data.X.size < 10**6:
-            task.seeded(first).start()  # settings that do not fit the data are refused before any run
-        lanes = (
-            runs >= LANES
-            and task.test is None
-            and setup.test is None
-            and suits_lanes(setup.with_settings().net, setup.data.X, setup.y)
-        )
+        if len(tasks) > 1 and run.data.X.size < 10**6:
+            run.with_settings().start()  # settings that do not fit the data are refused before any run
+        lanes = runs >= LANES and run.held is None and suits_lanes(run.with_settings().net, run.data.X, run.y)
         size, seeds = (4 if runs >= 16 * LANES else 1) * LANES if lanes else 1, range(first, first + runs)
         pieces += [replace(task, seeds=seeds[start : start + size]) for start in range(0, runs, size)]
     return run_all(pieces, names, workers, scheduler, out, progress)

@@ -11,7 +11,7 @@ from learnrules.networks.lanes import fit_seeds
 from learnrules.rules.errors import DivergedError
 
 from .evaluation import evaluate
-from .setup import Setup, read_for
+from .setup import Setup
 
 Row = dict[str, Any]
 
@@ -28,19 +28,11 @@ class Task:
     setup: Setup
     seeds: Sequence[int]
     labels: Row  # what the rows start with
-    test: Any = None  # a share of the rows
     noise: float = 0.0  # of a Hopfield net's probes
-    spec: str | None = None  # of the data, if it is built in
-
-    def seeded(self, seed: int) -> Setup:
-        """The run of one seed, as `train` would set it up."""
-        setup = self.setup.with_settings(random_state=seed)
-        if self.spec and isinstance(setup.net, Hopfield):  # each seed draws its own patterns
-            setup = setup._replace(data=read_for(setup.net, self.spec, {}))
-        return setup.holding_out(self.test)
+    source: str | None = None  # the spec of the data, if it is built in
 
     def row(self, seed: int, watch: Any = None) -> Row:
-        setup, row = self.seeded(seed), self.labels | {"seed": seed}
+        setup, row = self.setup.with_seed(seed), self.labels | {"seed": seed}
         try:
             net = setup.fit(watch)
         except DivergedError as error:
@@ -69,7 +61,7 @@ class Task:
             row |= {
                 f"{part}_{name}".removeprefix("train_"): value
                 for name, value in (values or {}).items()
-                if name != "rows"
+                if name not in ("rows", "unseen_labels")
             }
         return row
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from learnrules.data import BUILTIN, OPTIONS, Dataset, load_bytes, mnist, typed
 from learnrules.data.builtin import make
-from learnrules.experiments.setup import Setup, own_coding, pair, read_for
+from learnrules.experiments.setup import Setup, own_coding, setup
 from learnrules.networks import Network, network
 from learnrules.rules.errors import DataError, SettingError, unknown
 from learnrules.rules.settings import read_settings, split_spec
@@ -70,12 +70,17 @@ def build(request: dict) -> Experiment:
     if net.name in STORING:
         raise SettingError(f"A {net.name} network stores patterns. Try the rule under Remember.")
     source = _drawn if "points" in request else _uploaded if "file" in request else _built_in
-    data, words, python = source(net, request)
-    limits.check_data(setup := pair(net, data))
-    return Experiment(setup, net, words, python)
+    run, words, python = source(net, request)
+    limits.check_data(run)
+    return Experiment(run, net, words, python)
 
 
-def _built_in(net: Network, request: dict) -> tuple[Dataset, list[str], str]:
+def set_up(net: Network, source: Any, options: dict | None = None, **how: Any) -> Setup:
+    """The run that `learnrules train` makes of the settings that this network was given."""
+    return setup(net.rule, source, net.given() | {"network": net.name}, options, **how)
+
+
+def _built_in(net: Network, request: dict) -> tuple[Setup, list[str], str]:
     name, options = field(request, "data", str), texts(request, "options")
     if name not in DATA:
         raise unknown("data", name, DATA)
@@ -85,12 +90,12 @@ def _built_in(net: Network, request: dict) -> tuple[Dataset, list[str], str]:
         if key in limits.DATA_SIZES:
             limits.at_most(value, limits.DATA_SIZES[key], key)
     spec = f"{name}:{','.join(f'{key}={value}' for key, value in values.items())}".removesuffix(":")
-    data = read_for(net, spec, {}, reader=lambda spec, supervised, coding: make(spec, coding))
+    run = set_up(net, spec, reader=lambda spec, coding, **_: make(spec, coding))
     coding = f", coding={own_coding(net)!r}" * ("coding" in BUILTIN[name].settings.keys() - values.keys())
-    return data, [spec], f"lr.dataset({data.name!r}{coding})"
+    return run, [spec], f"lr.dataset({run.data.name!r}{coding})"
 
 
-def _drawn(net: Network, request: dict) -> tuple[Dataset, list[str], str]:
+def _drawn(net: Network, request: dict) -> tuple[Setup, list[str], str]:
     """Points come as "0.5 1 A; 2 0 B". Classes are letters, which no network takes for numbers to fit."""
     points = [point.split() for point in field(request, "points", str).split(";") if point.strip()]
     limits.at_most(len(points), limits.POINTS, "drawn points")
@@ -100,13 +105,13 @@ def _drawn(net: Network, request: dict) -> tuple[Dataset, list[str], str]:
         raise DataError("A drawn point is two numbers and a class from A to J.")
     inputs, labels = "; ".join(f"{x} {y}" for x, y, _ in points), [label for _, _, label in points]
     if len(set(labels)) == 1 and not net.supervised:
-        return typed(inputs), ["--inputs", inputs], f"lr.data.typed({inputs!r})"
+        return set_up(net, typed(inputs)), ["--inputs", inputs], f"lr.data.typed({inputs!r})"
     desired = " ".join(labels)
     words = ["--inputs", inputs, "--desired", desired]
-    return typed(inputs, desired), words, f"lr.data.typed({inputs!r}, {desired!r})"
+    return set_up(net, typed(inputs, desired)), words, f"lr.data.typed({inputs!r}, {desired!r})"
 
 
-def _uploaded(net: Network, request: dict) -> tuple[Dataset, list[str], str]:
+def _uploaded(net: Network, request: dict) -> tuple[Setup, list[str], str]:
     name = re.split(r"[/\\]", printable(field(request, "name", str)))[-1][-100:] or "data"
     options = texts(request, "options")
     limits.check_text(options)
@@ -116,11 +121,11 @@ def _uploaded(net: Network, request: dict) -> tuple[Dataset, list[str], str]:
     def gone() -> NoReturn:
         raise DataError(f"A link does not hold a file's rows. Drop {name} on the page again.")
 
-    def read(_: Any, supervised: bool, **rest: Any) -> Dataset:
+    def read(_: Any, patterns: bool, supervised: bool, **rest: Any) -> Dataset:
         how.update({} if supervised else {"supervised": False}, **options)
         return load_bytes(_files.get(field(request, "file", str), gone), name, supervised=supervised, **rest)
 
-    data = read_for(net, None, options, reader=read)
+    run = set_up(net, None, options, reader=read)
     path = name if re.match(r"\w[^:]*\.", name) else f"./{name}"  # never a flag, stdin or a built-in set
     given = "".join(f", {key}={value!r}" for key, value in how.items())
-    return data, [path, *flags(options)], f"lr.dataset({path!r}{given})"
+    return run, [path, *flags(options)], f"lr.dataset({path!r}{given})"

@@ -64,7 +64,7 @@ def in_force(net: Any) -> dict[str, str]:
     return {
         name: f"{value:.3g}" if isinstance(value, float) else typed_setting(name, value)
         for name, value in net.settings_.items()
-        if value is not None
+        if value is not None and net.origins_[name] != "unused"
     }
 
 

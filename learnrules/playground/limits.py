@@ -11,7 +11,6 @@ import numpy as np
 from learnrules.data import files
 from learnrules.experiments.setup import Setup
 from learnrules.networks import Boltzmann, Memory, Network
-from learnrules.networks.job import Job
 from learnrules.networks.runs import Run
 from learnrules.rules.errors import DataError, SettingError
 
@@ -56,7 +55,7 @@ def check_data(setup: Setup) -> None:
     at_most(len(data.X), ROWS, "rows")
     at_most(data.X.shape[1], INPUTS, "inputs")
     at_most(len(data.targets), OUTPUTS, "targets")
-    if data.y is not None and (data.classes() or Job(setup.net, data.X, setup.y).task == "classify"):
+    if data.y is not None and data.classes():
         at_most(len(np.unique(data.y)), OUTPUTS, "classes")
 
 

@@ -7,15 +7,13 @@ from learnrules.data import BUILTIN
 from learnrules.data.letters import LETTERS
 from learnrules.export import typed_setting
 from learnrules.networks import Activation, Network
-from learnrules.rules import Loss, Rule
+from learnrules.rules import Loss, Rule, plugins
 from learnrules.rules.settings import Setting
 from learnrules.working.catalogue import describe, described
 
 from . import limits
 from .experiments import DATA, READING, STORING
 from .recall import remembering
-
-MAIN = ("epochs", "hidden", "units", "k", "activation", "metric", "order", "update", "random_state")
 
 
 def control(name: str, declared: Setting, default: Any, main: bool = True) -> dict[str, Any]:
@@ -43,7 +41,7 @@ def _rule(about: dict[str, Any]) -> dict[str, Any]:
     for kind in dict.fromkeys([about["network"], *about["networks"]]):
         declared = Network.known[kind].settings | rule.settings()
         networks[kind] = [
-            control(name, declared[name], None if one["derived"] else one["default"], one["own"] or name in MAIN)
+            control(name, declared[name], None if one["derived"] else one["default"], one["main"])
             for name, one in describe(f"{rule.name}:network={kind}")["settings"].items()
         ]
     formula = about["formula"] if "w" in Network.known[about["network"]].supplies else None
@@ -56,8 +54,13 @@ def _rule(about: dict[str, Any]) -> dict[str, Any]:
 
 
 def menu() -> dict[str, Any]:
+    rules = list(described())
+    broken = {about["name"]: about["summary"] for about in rules if "broken" in about} | getattr(
+        plugins, "failures", {}
+    )
     return {
-        "rules": [_rule(about) for about in described() if "broken" not in about],
+        "rules": [_rule(about) for about in rules if "broken" not in about],
+        "broken": [{"name": name, "error": error} for name, error in broken.items()],
         "data": {name: controls(BUILTIN[name].settings) for name in DATA},
         "reading": controls(READING),
         "letters": {name: "".join("01"[pixel == "#"] for pixel in rows) for name, rows in LETTERS.items()},

@@ -7,13 +7,12 @@ import numpy as np
 
 from learnrules.data import typed
 from learnrules.experiments import diagnose
-from learnrules.experiments.setup import pair
 from learnrules.networks import Boltzmann, Hopfield, Network
 from learnrules.rules.errors import DataError
 from learnrules.rules.settings import Setting
 
 from . import limits
-from .experiments import Experiment, build_network, field
+from .experiments import Experiment, build_network, field, set_up
 from .frames import in_force
 from .player import Player, player_for
 from .scene import packed
@@ -42,7 +41,7 @@ def build(request: dict) -> Experiment:
         raise DataError("Nothing is stored yet. Draw a pattern, and press Store.")
     net = build_network(request, remembering(Network.parse(field(request, "rule", str))[0]) or "hopfield")
     rows = "; ".join(map(row_of, patterns))
-    return Experiment(pair(net, typed(rows)), net, ["--inputs", rows], f"lr.data.typed({rows!r})")
+    return Experiment(set_up(net, typed(rows)), net, ["--inputs", rows], f"lr.data.typed({rows!r})")
 
 
 def prepare(player: Player, request: Any) -> tuple[np.ndarray, dict[str, Any]]:

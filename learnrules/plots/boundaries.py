@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from learnrules.data.dataset import Dataset, numbered
-from learnrules.networks import Multilayer, SingleLayer
+from learnrules.networks import Multilayer
 from learnrules.networks.inputs import class_indices
 
 from .plane import dots, flat, frame, held, regions, ring, scatter
@@ -46,13 +46,10 @@ def boundary(
         return ax
 
     names, equation = [data.features[place] for place in pair], ""
-    if isinstance(net, SingleLayer) and _has_line(net):
-        w, b = net.weights_[0][0].astype(float), float(net.biases_[0][0])
-        if net.scaling_:
-            w = w / net.scaling_["divisor"]
-            b -= w @ net.scaling_["offset"]
+    if hasattr(net, "coef_") and _has_line(net):
+        w, b = net.coef_[0], float(net.intercept_[0])
         b += np.delete(w, pair) @ np.delete(centre, pair)
-        equation = _line(ax, net, w[pair], b, names) if net.settings_["scale"] != "unit" else ""
+        equation = _line(ax, net, w[pair], b, names)
     if by_class:
         name_ticks(ax.yaxis, list(labels))
     elif len(pair) == 1:
@@ -103,7 +100,7 @@ def hidden(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, ax
     """
     data = subject("hidden", net, X, y, needs="X")
     (shown, sampled), labels = some_rows(data), labels_of(net, data)
-    outputs = net.transform(shown.X)
+    outputs = np.asarray(net.transform(shown.X))
     seen = Dataset("", outputs, shown.y, numbered("h", outputs.shape[1]), task=data.task)
     pair, count = plane(seen, axes), seen.X.shape[1]
     ax, points, names = canvas(ax), flat(seen.X, pair), [seen.features[place] for place in pair]

@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 
 from learnrules.data import Dataset
 from learnrules.networks import Hopfield
+from learnrules.networks.runs import Run
 from learnrules.rules.errors import SettingError, unknown
 
 from .boundaries import boundary, hidden
 from .learning import confusion, curve, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
-from .subject import SUITS, as_dataset, classifies, is_map, taught
+from .subject import SUITS, as_dataset, classifies, is_map, plane, subject, taught
 from .weights import fields, hinton, network, patterns
 
 PICTURES: dict[str, Callable[..., Axes]] = {
@@ -55,6 +56,19 @@ def options_for(kind: str, axes: Any) -> dict[str, Any]:
         others = ", ".join(filter(takes_axes, PICTURES))
         raise SettingError(f"The picture {kind} has no axes to choose. These have: {others}.")
     return {} if axes is None else {"axes": axes}
+
+
+def check(run: Run, data: Dataset, kind: str | None, axes: Any) -> None:
+    """Refuse a picture that could not be drawn once this run, which has only started, has ended."""
+    net = run.network
+    run.advance(1 if kind == "patterns" else 0)
+    kind = natural(net, data, axes) if kind is None else kind.replace("_", "-")
+    if kind not in PICTURES:
+        raise unknown("picture", kind, PICTURES)
+    if kind != "curve" or not hasattr(getattr(run, "inner", run), "engine"):  # a curve's history is still to come
+        subject(kind, net, data, None)
+    if options_for(kind, axes) and kind not in ("hidden", "surface"):  # whose axes are units and weights
+        plane(data, axes)
 
 
 def draw(net: Any, data: Any = None, kind: str | None = None, axes: Any = None) -> Figure:

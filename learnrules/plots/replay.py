@@ -29,20 +29,20 @@ class Replay:
 
     def __init__(self, net: Any, data: Dataset, most: int) -> None:
         self.X, self.y = data.X, targets_for(net, data)
-        self.final = type(net)(**net.get_params())
-        run = self.final.start(self.X, self.y)
+        self.final = net.with_settings()
+        run = self.final.start(self.X, self.y, copy=False)
         run.finish()
         self.steps = milestones(run.steps, most)
         if isinstance(net, Memory):  # it can answer once it holds k rows
             self.steps = [step for step in self.steps if step >= self.final.settings_["k"]]
 
     def __iter__(self) -> Iterator[Any]:
-        twin = type(self.final)(**self.final.get_params())
+        twin = self.final.with_settings()
         if isinstance(twin, Memory) and self.y is not None:
             twin.set_params(task=self.final.settings_["task"])
             yield from (twin.fit(self.X[:step], self.y[:step]) for step in self.steps)
             return
-        run = twin.start(self.X, self.y)
+        run = twin.start(self.X, self.y, copy=False)
         for step in self.steps[:-1]:
             run.advance(step - run.steps)
             yield twin

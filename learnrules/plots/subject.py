@@ -74,7 +74,7 @@ def subject(kind: str, net: Any, X: Any, y: Any, needs: str = "") -> Dataset:
     if data.X.shape[1] != net.n_features_in_:
         raise DataError(f"The network has {net.n_features_in_} inputs, but the data have {data.X.shape[1]}.")
     if needs == "y" and net.settings_.get("task") == "autoencode":
-        return dataclasses.replace(data, y=net.scaled(data.X), targets=data.features)
+        return dataclasses.replace(data, y=net.targets_for(data.X), targets=data.features)
     if needs == "y" and data.y is None:
         raise DataError(f"The picture {kind} compares answers with targets. Give y.")
     return data
@@ -83,16 +83,18 @@ def subject(kind: str, net: Any, X: Any, y: Any, needs: str = "") -> Dataset:
 def as_dataset(net: Any, X: Any, y: Any = None) -> Dataset:
     """A data set from a data set, an array or a data frame. From None, one without rows."""
     target = [str(y.name)] if getattr(y, "name", None) is not None else []
+    names = getattr(net, "feature_names_in_", None)
+    known = [] if names is None else list(names)
     if isinstance(X, Dataset):
+        if (rows := inputs.in_order(X.X, names)) is not X.X:
+            X = dataclasses.replace(X, X=rows, features=known)
         return X if y is None else dataclasses.replace(X, y=inputs.as_targets(y, len(X.X)), targets=target)
-    known, schema = list(getattr(net, "feature_names_in_", ())), getattr(net, "schema_", None) or {}
-    if known and set(known) <= set(getattr(X, "columns", ())):
-        X = X[known]
+    X, schema = inputs.in_order(X, names), getattr(net, "schema_", None) or {}
     rows = np.empty((0, net.n_features_in_)) if X is None else inputs.as_table(X)
     inputs.require_finite(rows, "X", X)
-    names = [str(name) for name in getattr(X, "columns", known if len(known) == rows.shape[1] else ())]
+    features = [str(name) for name in getattr(X, "columns", known if len(known) == rows.shape[1] else ())]
     y = None if y is None else inputs.as_targets(y, len(rows))
-    return Dataset("", rows, y, names, target, shape=schema.get("shape") and tuple(schema["shape"]))
+    return Dataset("", rows, y, features, target, shape=schema.get("shape") and tuple(schema["shape"]))
 
 
 def title_of(net: Any, data: Dataset) -> str:

@@ -13,40 +13,22 @@ from learnrules.rules.errors import LearnRulesError
 from learnrules.rules.formula import in_symbols, source
 from learnrules.rules.kinds import FAMILIES
 
+from .commands import TAKEN
 from .document import Block, Code, Heading, Table
 
-STATED = ("rate", "order", "batch", "epochs", "activation", "output", "loss", "bias", "task", "k", "metric", "hidden")
-STEPPED = ("coding", "tie", "dead_zone", "form")
+STATED = ("task", "coding", "schedule", "batch", "optimizer", "output", "loss", "bias", "diagonal", "links")
+STEPPED = ("tie", "dead_zone")
 
 
 def in_force(net: Network) -> dict[str, Any]:
-    """The settings of a fitted network that a reader must know: the main ones, and any that were given."""
-    given, settings = net.resolved()[1], net.settings_
+    """The settings of a fitted network that a reader must know: the main ones, and any that were given or derived."""
+    settings, declared = net.settings_, net.declared()
     stepped = net.recurrent or any(f.threshold for f in getattr(net, "activations", tuple)())
-    names = [
-        *STATED,
-        *net.rule_.settings(),
-        *given,
-        *STEPPED * stepped,
-        *("coding",) * hasattr(net, "classes_"),
-        "schedule",
-        "optimizer",
-        "diagonal",
-        "update",
-        "temperature",
-        "sampling",
-        "links",
-    ]
-    idle = {"loss"} if stepped or not net.supervised else set()
-    idle |= {"k", "batch"} if net.name == "boltzmann" and settings["sampling"] != "contrastive" else set()
-    idle |= (
-        {"epochs", "bias"} - given.keys()
-        if net.recurrent
-        else {"optimizer"}
-        if settings.get("optimizer") == "sgd"
-        else set()
-    )
-    return {name: settings[name] for name in names if settings.get(name) is not None and name not in idle}
+    names = [*net.rule_.settings(), *(name for name in declared if declared[name].main and name != "random_state")]
+    names += [*STATED, *(STEPPED if stepped else ()), *net.given()]
+    names += [name for name in ("scale", "l2") if settings.get(name) not in ("none", 0)]
+    acting = [name for name in names if settings.get(name) is not None and net.origins_[name] != "unused"]
+    return {name: settings[name] for name in acting if (name, settings[name]) != ("optimizer", "sgd")}
 
 
 def ordered() -> list[type[Rule]]:
@@ -64,9 +46,9 @@ def describe(rule: Any) -> dict[str, Any]:
     net = network(rule)
     chosen = net.resolved()[0]
     settings = {}
-    for name, declared in (chosen.settings() | net.settings | chosen.settings()).items():
+    for name, declared in net.job().offered().items():
         own = getattr(chosen, name) if name in chosen.settings() else None
-        options = (own, chosen.defaults.get(name), net.defaults.get(name), declared.default)
+        options = (own, net.given().get(name), chosen.defaults.get(name), net.defaults.get(name), declared.default)
         default = next((value for value in options if value is not None), None)
         derived = callable(default)
         if derived:
@@ -78,6 +60,8 @@ def describe(rule: Any) -> dict[str, Any]:
             "help": declared.help,
             "choices": declared.choices,
             "own": name in chosen.settings(),
+            "main": declared.main or name in chosen.settings(),
+            "needs": [need.words for need in declared.needs if not need.fixed],
         }
     whole = copy.copy(chosen)  # with the terms that a setting of zero switches off
     vars(whole).update({name: 1.0 for name in chosen.settings() if type(getattr(chosen, name)) is float})
@@ -152,13 +136,18 @@ def page(name: str) -> Iterator[Block]:
         else rule["code"]
     )
     yield from ["", f"Source: {rule['source']}"] * bool(rule["source"])
-    yield Heading("Settings, with their defaults")
-    for key, about in rule["settings"].items():
-        default = "not set" if about["default"] is None else typed_setting(key, about["default"])
-        yield f"  --{'seed' if key == 'random_state' else key.replace('_', '-')}: {default}"
-        yield from textwrap.wrap(
-            f"{about['help'] + '; ' if about['help'] else ''}{about['values']}",
-            100,
-            initial_indent=" " * 6,
-            subsequent_indent=" " * 6,
-        )
+    yield from settings_page(rule)
+
+
+def settings_page(rule: dict[str, Any]) -> Iterator[Block]:
+    """The settings that can act on a described rule, the main ones first."""
+    for main, title in ((True, "Main settings, with their defaults"), (False, "More settings")):
+        chosen = {key: about for key, about in rule["settings"].items() if about["main"] == main}
+        yield from [Heading(title)] if chosen else []
+        for key, about in chosen.items():
+            default = "not set" if about["default"] is None else typed_setting(key, about["default"])
+            flag = "--seed" if key == "random_state" else "--" + key.replace("_", "-")
+            yield f"  {rule['name']}:{key}={default}" if about["own"] and key in TAKEN else f"  {flag}: {default}"
+            needs = f"; needs {' and '.join(about['needs'])}" if about["needs"] else ""
+            text = "; ".join(filter(None, [about["help"], about["values"]])) + needs
+            yield from textwrap.wrap(text, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)

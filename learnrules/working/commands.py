@@ -3,12 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+from learnrules.data import OPTIONS
 from learnrules.export import typed_setting
 from learnrules.networks import Network, network
-from learnrules.networks.base import plain
 from learnrules.rules import plugins
+from learnrules.rules.settings import plain
 
 from .shell import quoted
+
+# A rule's field with one of these names has no flag of its own. It is given in the spec, as RULE:NAME=VALUE.
+TAKEN = {
+    *OPTIONS, "all", "animate", "axes", "desired", "digits", "fixed_points", "flips", "folds", "format", "help",
+    "history", "inputs", "json", "kind", "measure", "network", "out", "patterns", "plot", "plugin", "probe", "rule",
+    "runs", "save", "scheduler", "seed", "states", "store", "test", "thorough", "vary", "workers",
+}  # fmt: skip
 
 
 def flags(settings: dict[str, Any]) -> list[str]:
@@ -20,18 +28,23 @@ def flags(settings: dict[str, Any]) -> list[str]:
 
 
 def chosen(net: Network) -> tuple[str, dict[str, Any]]:
-    """The rule's name, and every setting that was given."""
-    rule, given = net.resolved()
-    name = getattr(rule, "name", type(rule).__name__)
+    """The rule's name, and every setting that was given and acts."""
+    rule = net.resolved()[0]
     usual = type(network(rule)) is type(net)
-    return name, ({} if usual else {"network": net.name}) | rule.changed() | given
+    origins = getattr(net, "origins_", {})
+    acting = {name: value for name, value in net.given().items() if origins.get(name) != "unused"}
+    return getattr(rule, "name", type(rule).__name__), ({} if usual else {"network": net.name}) | acting
 
 
 def command(verb: str, net: Network, data: Sequence[str]) -> str:
     """`data` holds the words that name the data and say how it is read."""
     name, settings = chosen(net)
+    in_spec = [
+        f"{key}={typed_setting(key, settings.pop(key))}" for key in sorted(TAKEN & {*net.own_given()} & {*settings})
+    ]
     files = [word for path in plugins.sources for word in ("--plugin", path)]
-    return " ".join(map(quoted, ["learnrules", *files, *verb.split(), name, *data, *flags(settings)]))
+    rule = f"{name}:{','.join(in_spec)}" if in_spec else name
+    return " ".join(map(quoted, ["learnrules", *files, *verb.split(), rule, *data, *flags(settings)]))
 
 
 def code(net: Network, data: str) -> str:

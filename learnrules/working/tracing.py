@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from learnrules.data import Dataset
+from learnrules.data import OPTIONS, Dataset
 from learnrules.experiments import diagnose
 from learnrules.experiments.setup import Setup, setup
 from learnrules.export import typed_value
@@ -16,8 +17,8 @@ from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.rules.settings import Setting, matrix
 
 from . import sections
-from .commands import command
-from .textbook import by_the_book
+from .commands import command, flags
+from .textbook import as_it_is_set, by_the_book, complete
 from .trace import Trace
 
 MOST_NUMBERS = 5_000_000
@@ -48,13 +49,15 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
     ):
         raise SettingError("States and flips belong to a Hopfield net or a Boltzmann machine.")
     if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] != data.X.shape[1]:
-        raise SettingError(f"Each row of --probe needs {data.X.shape[1]} values. Part the rows with semicolons.")
-    if words is None:
+        raise SettingError(f"Each row of --probe needs {data.X.shape[1]} values. Separate the rows with semicolons.")
+    stated = net
+    if words is None:  # typed targets would set the task and the coding, so the command states those in force
+        stated = run.assuming(task=run.job.task, coding=getattr(run.job, "coding", None)).net if run.taught else net
         desired = [] if run.y is None else ["--desired", typed_value(run.y)]
         words = ["--inputs", typed_value(data.X), *desired] if data.X.size <= 200 else ["DATA"]
     training = run.start()
     start = Step(weights=[*map(np.copy, net.weights_)], biases=[*map(np.copy, net.biases_)])
-    trace = Trace(net, data, command("train", net, words), start=start, **style)
+    trace = Trace(net, data, command("train", stated, words), start=start, **style)
     try:
         for step in _steps(training, 50 + sum(w.size for w in net.weights_) + min(data.X.size, 2000)):
             trace.steps.append(step)
@@ -68,9 +71,19 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
     return trace
 
 
+def exercise(
+    rule: Any, source: Any, settings: dict, options: dict, words: Sequence[str] | None, probe: Any, **style: Any
+) -> Trace:
+    """Set up a network as it is, or a rule as a textbook would, and trace it."""
+    if isinstance(rule, Network):
+        return record(setup(rule, source, settings, options, assume=as_it_is_set), words, probe, **style)
+    source, settings = complete(rule, source, settings, probe, style.get("states", False))
+    return record(setup(rule, source, settings, options, assume=by_the_book), words, probe, **style)
+
+
 def trace(
     rule: Any,
-    X: Any,
+    X: Any = None,
     y: Any = None,
     *,
     probe: Any = None,
@@ -84,11 +97,14 @@ def trace(
     X may be a Dataset or a built-in set. `probe` gives rows to answer after training. For recurrent networks,
     `flips` shows each flip of the sampler and `states` the energy and probability of every state.
     """
-    words = [X] if isinstance(X, str) else None
-    data = X if isinstance(X, str | Dataset) else Dataset("typed", X, y, schema={"typed": True})
+    words = [str(X)] if isinstance(X, str | Path) else None
+    options = {name: settings.pop(name) for name in OPTIONS if words and name in settings}
+    if y is not None and (words or isinstance(X, Dataset)):
+        raise SettingError("A data set brings its own targets. Leave out y, or give X as rows.")
+    data = X if words or X is None or isinstance(X, Dataset) else Dataset("typed", X, y, schema={"typed": True})
+    how = {"digits": digits, "flips": flips, "states": states}
+    traced = exercise(rule, data, settings, options, words and [*words, *flags(options)], probe, **how)
     if isinstance(rule, Network):
-        data = data if isinstance(data, Dataset) else setup(rule.resolved()[0], data, {"network": rule.name}).data
-        run = Setup(rule.set_params(**settings), data, data.y is not None and not isinstance(rule, Hopfield))
-    else:
-        run = by_the_book(setup(rule, data, settings))
-    return record(run, words, probe, digits=digits, flips=flips, states=states)
+        vars(rule).clear()
+        vars(rule).update(vars(traced.net))
+    return traced

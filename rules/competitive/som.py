@@ -1,7 +1,7 @@
 import math
 from dataclasses import dataclass
 
-from learnrules.rules import Job, enough, setting
+from learnrules.rules import Job, Need, enough, setting
 from learnrules.rules.competitive.competitive import Competitive
 
 
@@ -22,7 +22,12 @@ class SOM(Competitive):
             return 1.0 if ring <= radius else 0.0
         return math.exp(-distance * distance / (2.0 * radius * radius)) if distance < 4.0 * radius else 0.0
 
-    neighbourhood: str = setting("gaussian", "a bell, cut off at four radii, or a box", choices=("gaussian", "box"))
+    neighbourhood: str = setting(
+        "gaussian",
+        "a bell, cut off at four radii, or a box",
+        choices=("gaussian", "box"),
+        needs=(Need("a radius above 0", lambda job: job.radius or job.final_radius),),
+    )
 
     @staticmethod
     def lattice(job: Job) -> tuple[int, ...]:

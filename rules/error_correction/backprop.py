@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, unless
+from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, standard_if_needed, unless
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,15 @@ class Backprop(SynapticRule):
             return adam_rate(job)
         return (0.5 if job.task == "classify" else 0.1) / job.inputs**0.25 / job.boost
 
+    @staticmethod
+    def penalty(job: Job) -> float:
+        """grows with the noise in the targets; 0 for data without noise, or if a rate or weights are given"""
+        if job.by_hand or job.piece or job.rows > 10_000 or job.noise_share < 0.01:
+            return 0.0
+        noise_to_signal = job.noise_share / max(1 - job.noise_share, 0.01)
+        strength = min(job.inputs * noise_to_signal, 6) / (2 if job.classes else 1)
+        return float(f"{strength / job.rows:.2g}")
+
     name = "backprop"
     family = "error-correction"
     source = "Rumelhart, Hinton and Williams (1986), Learning representations by back-propagating errors"
@@ -34,6 +43,8 @@ class Backprop(SynapticRule):
     defaults = {
         "rate": usual_rate,
         "schedule": "linear",
+        "scale": standard_if_needed,
+        "l2": penalty,
         "batch": 32,
         "optimizer": unless("momentum", "adam", "sgd"),
         "epochs": enough(10, 10_000, most=2_000_000),

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting
+from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, standard_if_needed
 
 
 @dataclass(frozen=True)
@@ -28,4 +28,9 @@ class Delta(SynapticRule):
     family = "error-correction"
     source = "Widrow and Hoff (1960), Adaptive switching circuits"
     networks = ("single-layer",)
-    defaults = {"rate": safe_rate, "schedule": "linear", "epochs": enough(100, 2_000, most=2_000_000)}
+    defaults = {
+        "rate": safe_rate,
+        "schedule": "linear",
+        "scale": standard_if_needed,
+        "epochs": enough(100, 2_000, most=2_000_000),
+    }

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Synapse, SynapticRule, enough, setting
+from learnrules.rules import Synapse, SynapticRule, enough, setting, standard_if_needed
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,10 @@ class NLMS(SynapticRule):
     family = "error-correction"
     source = "Nagumo and Noda (1967), A learning method for system identification"
     networks = ("single-layer",)
-    defaults = {"rate": 0.5, "schedule": "linear", "epochs": enough(100, 2_000, most=2_000_000)}
+    defaults = {
+        "rate": 0.5,
+        "schedule": "linear",
+        "scale": standard_if_needed,
+        "epochs": enough(100, 2_000, most=2_000_000),
+    }
     textbook = {"rate": 0.5}

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learnrules.rules import ClosedFormRule
+from learnrules.rules.least_squares import least_squares
 
 
 @dataclass(frozen=True)
@@ -10,6 +11,7 @@ class PseudoInverse(ClosedFormRule):
     """The pseudo-inverse rule: the weights of least squared error, computed at once.
 
     Hebb's rule recalls exactly only if the patterns are orthogonal; this one if they are independent.
+    With l2 it is ridge regression.
 
     >>> import learnrules as lr
     >>> net = lr.network("pseudo-inverse", bias=False).fit([[1, -1, -1], [1, 1, -1]], [-1, 1])
@@ -18,10 +20,11 @@ class PseudoInverse(ClosedFormRule):
     """
 
     def solve(self, X: np.ndarray, D: np.ndarray) -> np.ndarray:
-        return np.linalg.lstsq(X, D)[0].T  # (X⁺·D)ᵀ, without forming the pseudo-inverse X⁺
+        return least_squares(X, D).T  # (X⁺·D)ᵀ, without forming the pseudo-inverse X⁺
 
     name = "pseudo-inverse"
     family = "hebbian"
     source = "Kohonen and Ruohonen (1973), Representation of associated data by matrix operators"
     networks = ("single-layer", "hopfield")
     teacher = "usual"
+    least_squares = True

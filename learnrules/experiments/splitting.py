@@ -1,0 +1,38 @@
+"""Splits a data set into rows to train on and rows to test on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from learnrules.data import Dataset
+from learnrules.networks import splits
+from learnrules.networks.inputs import infer_task
+from learnrules.networks.settings import SETTINGS
+
+
+def in_time(data: Dataset) -> bool:
+    """Whether the rows are a series, so that a test must lie later than its training rows."""
+    return bool(data.schema["taps"]) or splits.is_series(data.X, data.y)
+
+
+def _strata(data: Dataset) -> np.ndarray | None:
+    return data.y if data.task == "classify" and data.y is not None and data.y.ndim == 1 else None
+
+
+def split(data: Dataset | tuple, share: float = 0.2, seed: int = 0, task: str | None = None) -> tuple[Dataset, Dataset]:
+    """A training set and a share held out. Split again for a third part.
+
+    A series gives its last rows, and any other data random ones, with every class in proportion. The task is
+    decided on all the rows, and both parts keep it.
+    """
+    data = data if isinstance(data, Dataset) else Dataset("data", *data)
+    if data.y is not None:
+        data = replace(data, task=SETTINGS["task"].read("task", task or data.task or infer_task(data.y)))
+    return data.split(*splits.hold_out(len(data.X), share, _strata(data), seed, in_time(data)))
+
+
+def folds(data: Dataset, count: int, seed: int) -> Iterator[tuple[Dataset, Dataset]]:
+    """The training and the test set of each fold."""
+    parts = splits.folds(len(data.X), count, _strata(data), seed, in_time(data))
+    return (data.split(*rows) for rows in parts)
