@@ -1,5 +1,6 @@
 """Layers of units, each feeding the next."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,13 @@ def _noise_share(job: Job) -> float:
         return 0.0
     D = job.y[:, None] == job.class_labels if job.classes else job.y.reshape(job.rows, -1)
     return noise_share(job.X, D)
+
+
+def _spread(job: Job) -> float:
+    """The typical standard deviation of an input, times that of a regression target. It is 1 for standardised data."""
+    sides = [job.X] if job.classes else [job.X, job.y.reshape(job.rows, -1)]
+    variances = [side.var(axis=0, dtype=float) for side in sides]
+    return math.prod(math.sqrt(each.sum() / max(1, np.count_nonzero(each))) for each in variances)
 
 
 def _hidden(job: Job) -> tuple[int, ...] | None:
@@ -92,7 +100,7 @@ class Multilayer(Layered):
             "xavier, or he for ReLUs", lambda job: "he" if "relu" in job.activation[0].name else "xavier"
         ),
     }
-    facts = Layered.facts | {"noise_share": _noise_share}
+    facts = Layered.facts | {"noise_share": _noise_share, "spread": _spread}
     textbook = {"rate": 0.1, "epochs": 1, "init": "uniform"}
 
     @classmethod

@@ -34,7 +34,7 @@ class Backprop(SynapticRule):
             return 0.0
         noise_to_signal = job.noise_share / max(1 - job.noise_share, 0.01)
         strength = min(job.inputs * noise_to_signal, 6) / (2 if job.classes else 1)
-        return float(f"{strength / job.rows:.2g}")
+        return float(f"{strength * job.spread / job.rows:.2g}")
 
     name = "backprop"
     family = "error-correction"
