@@ -11,14 +11,17 @@ from .base import Network
 from .hopfield import Hopfield, store
 from .inputs import as_table, require_finite
 from .job import Job
-from .levels import need_levels, to_states, to_values
+from .levels import low_state, need_levels, to_states, to_values
 from .limits import require_memory
-from .runs import OnePass, Run
+from .runs import OnePass, Run, Step
 from .settings import settings
 
 
 class Bidirectional(Network):
-    """Stores pairs of two-valued patterns (X, y), and recalls either from the other."""
+    """Stores pairs of two-valued patterns (X, y), and recalls either from the other.
+
+    Storage always uses ±1. `coding` gives the units' two states in recall.
+    """
 
     name = "bam"
     usual_rule = "hebb"
@@ -26,7 +29,7 @@ class Bidirectional(Network):
     supplies = frozenset({"w", "x", "y"})
     recurrent = True
     supervised = True
-    settings = settings("sweeps", **{name: Hopfield.settings[name] for name in ("tie", "scale")})
+    settings = settings("sweeps", **{name: Hopfield.settings[name] for name in ("coding", "tie", "scale")})
     defaults = {"rate": per_unit, "task": "regress"}
     textbook = {"rate": 1}
 
@@ -52,16 +55,49 @@ class Bidirectional(Network):
 
         return OnePass(self, job.rows, add, lambda row: {"rows": np.array([row]), "x": X[row], "d": Y[row]})
 
-    def _resonate(self, known: np.ndarray, side: int) -> np.ndarray:
-        """It is a Hopfield net with no links inside a layer, whose unknown layer starts at 0 and goes first."""
+    def _as_hopfield(self, known: np.ndarray, side: int) -> tuple[Hopfield, np.ndarray]:
+        """It is a Hopfield net with no links inside a layer, whose unknown layer starts at 0 and goes first.
+
+        Returns that net and its starting states. `side` is 0 if the input layer is known, else 1.
+        """
+        using = self._using
         w = self.weights_[0].T if side else self.weights_[0]
         (m, n), (low, high) = w.shape, self.levels_[side]
         if known.shape[1] != n or known.min() < low or known.max() > high:
             raise DataError(f"A probe of this layer has {n} values, from {low:g} to {high:g}.")
-        states = np.hstack([np.zeros((len(known), m)), to_states(known, self.levels_[side], -1)])
+        states = np.hstack([np.zeros((len(known), m)), to_states(known, self.levels_[side], low_state(using.coding))])
         both = np.block([[np.zeros((m, m)), w], [w.T, np.zeros((n, n))]])
-        net = Hopfield(weights=[both], epochs=0, order="given", tie=self._using.tie, sweeps=self._using.sweeps)
-        return to_values(net.fit(states).predict(states)[:, :m], self.levels_[1 - side], -1)
+        net = Hopfield(weights=[both], epochs=0, order="given", coding=using.coding, tie=using.tie, sweeps=using.sweeps)
+        return net.fit(states), states
+
+    def _resonate(self, known: np.ndarray, side: int) -> np.ndarray:
+        net, states = self._as_hopfield(known, side)
+        answers = net.predict(states)[:, : -known.shape[1]]
+        return to_values(answers, self.levels_[1 - side], low_state(self._using.coding))
+
+    def passes(self, probe: Any, backward: bool = False) -> list[Step]:
+        """A record of each pass from one layer to the other, with states in the network's own coding.
+
+        The probe is an input pattern or, with `backward`, an output pattern.
+        """
+        self._require_fitted()
+        require_finite(known := as_table([np.ravel(probe)]), "probe")
+        net, states = self._as_hopfield(known, int(backward))
+        state = states[0]
+        visits = list(net.recall_steps(state))
+        unknown = len(state) - known.shape[1]
+        layers = [slice(0, unknown), slice(unknown, len(state))]
+        directions = ["backward", "forward"] if backward else ["forward", "backward"]
+        records: list[Step] = []
+        for sweep, first in enumerate(range(0, len(visits), len(state)), 1):
+            for direction, receivers, senders in zip(directions, layers, layers[::-1]):
+                own = visits[first : first + len(state)][receivers]
+                record = Step(step=len(records) + 1, sweep=sweep, direction=direction, sent=state[senders])
+                state = own[-1].state
+                record.update(net=np.array([visit.field for visit in own]), state=state[receivers])
+                record.update(flipped=np.array([visit.flipped for visit in own]), energy=own[-1].energy)
+                records.append(record)
+        return records
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
         return self._shaped(self._resonate(X, 0))

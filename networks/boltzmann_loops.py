@@ -17,6 +17,8 @@ from .loops.binding import Binding, bind
 from .loops.epochs import epoch_loop
 from .stepwise import split
 
+MOST_MEASURED = 5000  # with more rows than this, the loss of an epoch is measured on a tenth of each batch
+
 
 @functools.cache
 def _trainer(binding: Binding, sampling: str, real: Any, size: str) -> Kernel:
@@ -67,6 +69,10 @@ def _restricted(network: Any, job: Job, parameters: np.ndarray, parts: list, cha
         fixed=job.inputs * job.teacher,
         persistent=job.persistent,
         biased=job.bias is True,
+        codes=network._codes().astype(real) if job.teacher else np.empty((0, 0), real),
+        label_work=np.zeros((job.classes + 1, len(w)), real),
+        scores=np.zeros(job.classes),
+        thinning=10 if job.rows > MOST_MEASURED else 1,
     )
     size = "small" if w.size <= 128 else "blas" if chains * w.size >= 2**23 else "tiled"
     return net, (3 + 2 * job.k) * chains * (w.size + 5.0 * sum(w.shape)), size
@@ -102,24 +108,54 @@ def _machine(network: Any, job: Job, parameters: np.ndarray, parts: list, chains
 
 
 def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-    net, n = run.engine.net, len(rows) * run.job.chains
+    """What the last step saw and did, read from the buffers."""
+    net = run.engine.net
     shapes = [part.shape for part in [*network.weights_, *network.biases_]]
-    old, change = split(before, shapes), split(net.parameters - before, shapes)
+    old = split(before, shapes)
+    change = split(net.parameters - before, shapes)
     entries = {"x": run.X[rows], "old_weights": old[:1], "change": change[:1], "bias_change": change[1:]}
+    entries["old_biases"] = old[1:]
     if run.job.sampling == "contrastive":
-        clamped, free = (net.h[part].T @ net.v[part] / n for part in (slice(n), slice(n, 2 * n)))
-        return entries | {
-            "temperatures": np.array([net.temperature]),
-            "clamped": clamped,
-            "free": free,
-            "dreams": net.v[n : 2 * n].copy(),
-        }
+        return entries | _gibbs_steps(net, len(rows) * run.job.chains)
+    return entries | _two_phases(net, run)
+
+
+def _gibbs_steps(net: contrastive.Restricted, chains: int) -> dict[str, Any]:
+    """The entries of contrastive sampling. Those of the Gibbs steps have the axes step, chain and unit."""
+    data, dreams = slice(chains), slice(chains, 2 * chains)
+    notes = net.notes
+
+    def probabilities(means: np.ndarray) -> np.ndarray:
+        return (means - net.low) / (1 - net.low)
+
+    def unit_means(phase: slice) -> np.ndarray:
+        return np.append(net.v[phase].mean(axis=0), net.h[phase].mean(axis=0))
+
+    return {
+        "temperatures": np.array([net.temperature]),
+        "clamped": net.h[data].T @ net.v[data] / chains,
+        "free": net.h[dreams].T @ net.v[dreams] / chains,
+        "dreams": net.v[dreams].copy(),
+        "clamped_means": unit_means(data),
+        "free_means": unit_means(dreams),
+        "visible_states": notes.visible[:, :chains],
+        "hidden_probabilities": probabilities(notes.hidden_means[:, :chains]),
+        "hidden_states": notes.hidden[:-1, :chains],
+        "visible_probabilities": probabilities(notes.visible_means[1:, :chains, net.fixed :]),
+    }
+
+
+def _two_phases(net: phases.Machine, run: EpochRun) -> dict[str, Any]:
+    """The entries of annealed and of exact sampling. `links` holds the two units of each link that learns."""
     clamped, free = (np.tril(pairs, -1) + np.tril(pairs, -1).T for pairs in net.pairs)
-    entries |= {
+    receivers = np.repeat(net.units, np.diff(net.links.starts))
+    links = np.column_stack([receivers, net.links.others])
+    entries = {
         "clamped": clamped,
         "free": free,
         "clamped_means": net.means[0].copy(),
         "free_means": net.means[1].copy(),
+        "links": links[links[:, 1] < links[:, 0]],
     }
     if run.job.sampling == "exact":
         return entries | {"temperatures": net.temperatures[-1:]}

@@ -15,6 +15,7 @@ from .enumeration import Energy, StateTable, all_states, normalised
 from .inputs import as_targets, class_indices
 from .levels import low_state, to_states, to_values
 from .limits import require_memory
+from .loops.arithmetic import without_residue
 from .runs import Step
 from .settings import SETTINGS
 from .stepwise import Stepwise
@@ -79,8 +80,19 @@ class Distribution(Transformer, Stepwise):
         return self._energy().free(self._states(self._admit(X)))[0]
 
     def loss(self, X: Any, y: Any = None) -> float:
-        """With labels, their mean −ln probability. Without, the share of bits that `predict` changes."""
+        """With labels, their cross-entropy: the mean −ln P(label | inputs).
+
+        Without labels, the reconstruction error: the mean absolute difference between a row and its
+        reconstruction, as a share of the range from off to on. An RBM reconstructs with mean values, from the
+        row to the hidden units and back. Any other machine reconstructs with `predict`.
+
+        An RBM's `history_["loss"]` is this same measure, with each row taken before its own update; above 5,000
+        rows it is taken on a tenth of each batch. Under annealed or exact sampling the history holds the
+        correlation gap instead: the mean of |ρ⁺ − ρ⁻| over the links.
+        """
         if not hasattr(self, "classes_"):
+            if self._using.sampling == "contrastive":
+                return self._reconstruction_error(self._states(self._admit(X)))
             return float(np.abs(self.predict(X) - self._admit(X)).mean() / np.ptp(self.levels_))
         scores, index = self.class_scores(X), class_indices(self.classes_, as_targets(y, len(X)))
         return float(
@@ -88,6 +100,13 @@ class Distribution(Transformer, Stepwise):
                 normalised(scores)[1] - np.where(index < 0, scores.min(axis=1), scores[np.arange(len(index)), index])
             )
         )
+
+    def _reconstruction_error(self, states: np.ndarray) -> float:
+        energy = self._energy()
+        visible = states.shape[1]
+        hidden = energy.free(states)[1]
+        rebuilt = energy.mean_state(hidden @ energy.w[visible:, :visible] + energy.b[:visible])
+        return float(np.abs(states - rebuilt).mean() / (1 - energy.low))
 
     def state_table(self) -> StateTable:
         """Every state of all the units with its energy and probability, for up to 20 units."""
@@ -173,12 +192,13 @@ class Distribution(Transformer, Stepwise):
         self._run_free(state[None].copy(), units, temperatures, None, scatter=False, log=log)
         for index, (unit, _, rise, chance, value) in enumerate(log.tolist()):
             flipped, state[int(unit)] = bool(state[int(unit)] != value), value
-            level += rise * flipped
+            if flipped:
+                level = float(without_residue(level + rise, energy.size()))
             yield Step(
                 step=index + 1,
                 sweep=index // len(units) + 1,
                 unit=int(unit),
-                rise=rise,
+                rise=float(without_residue(rise, energy.size())),
                 probability=chance,
                 flipped=flipped,
                 state=to_values(state, self.levels_, energy.low),

@@ -7,6 +7,8 @@ import numpy as np
 
 from learnrules.rules.errors import SettingError
 
+from .loops.arithmetic import without_residue
+
 MOST_UNITS = 20
 
 
@@ -50,9 +52,19 @@ class Energy(NamedTuple):
         n = states.shape[1]
         return 0.0 - (0.5 * np.einsum("ij,ij->i", states @ self.w[:n, :n], states) + states @ self.b[:n])
 
+    def size(self) -> float:
+        """The most that an energy can be, against which a small one counts as a rounding error."""
+        return float(0.5 * np.abs(self.w).sum() + np.abs(self.b).sum())
+
     def table(self) -> StateTable:
         states = all_states(len(self.b), self.low)
-        return StateTable(states, self(states), normalised(-self(states) / self.temperature)[0])
+        energies = without_residue(self(states), self.size())
+        return StateTable(states, energies, normalised(-energies / self.temperature)[0])
+
+    def mean_state(self, net_input: np.ndarray) -> np.ndarray:
+        """The mean state of a unit that has this net input."""
+        gap = 1 - self.low
+        return self.low + gap * (0.5 + 0.5 * np.tanh(0.5 * gap * net_input / self.temperature))
 
     def _rest(self, known: np.ndarray) -> tuple["Energy", np.ndarray]:
         """The other units as a network of their own, and the field that each known row gives them."""
@@ -83,19 +95,15 @@ class Energy(NamedTuple):
 
         Exact if those units are not linked to each other or are at most 12; else the mean-field estimate.
         """
-        (rest, fields), T, gap = self._rest(known), self.temperature, 1 - self.low
+        (rest, fields), T = self._rest(known), self.temperature
         linked = rest.w.any()
         if linked and len(rest.b) <= 12:
             parts = [(total, shares @ states) for states, shares, total in self._posterior(known)]
             totals, means = map(np.concatenate, zip(*parts))
             return self(known) - T * totals, means
-
-        def mean(field: np.ndarray) -> np.ndarray:
-            return self.low + gap * (0.5 + 0.5 * np.tanh(0.5 * gap * field / T))
-
-        means, inner = mean(fields), np.zeros(1)
+        means, inner = self.mean_state(fields), np.zeros(1)
         for unit in [*range(len(rest.b))] * (10 if linked else 0):
-            means[:, unit] = mean(fields[:, unit] + means @ rest.w[unit])
+            means[:, unit] = self.mean_state(fields[:, unit] + means @ rest.w[unit])
         if linked:
             inner, fields = rest(means), fields + means @ rest.w
         return self(known) - inner - T * np.logaddexp(fields / T, self.low * fields / T).sum(axis=1), means

@@ -1,7 +1,9 @@
 """The run that drives an epoch loop in bounded chunks, and keeps its history."""
 
 import contextlib
+import copy
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +23,11 @@ MOST_HISTORY = 100_000  # longer histories keep every second epoch, then every f
 
 
 class Engine(NamedTuple):
-    """A network's loop with its arguments."""
+    """A network's loop with its arguments.
+
+    For a step that is recorded, the buffers may offer `recording()`, which adds room for the values that the
+    loop would overwrite, and `noted()`, which gives those values as entries of the record.
+    """
 
     kernel: Kernel
     values: tuple  # the rule's numbers
@@ -93,6 +99,7 @@ class EpochRun(Run):
         self.best: tuple[float, int, Any] = (math.inf, 0, None)  # the lowest validation loss, when, and with what
         self.pace = BlasPace()
         self.failure: DivergedError | None = None
+        self.read_buffers: Callable[[], None] | None = None  # set while a step is recorded
         self.stop, self.done = ("running", False) if self.plan.epochs else ("epochs", True)
         if self.alone:
             network._show(self.log.kept if self.pockets else parameters)
@@ -116,22 +123,50 @@ class EpochRun(Run):
             raise self.failure
         if self.done:
             return None
-        (epoch, row, _), taken = self.log.clock.tolist(), self.steps
-        rates, fall = self._rates(np.array([epoch]))
-        tally = self.log.tally[:, 0] * (row > 0)
-        before = self.network._snapshot(self)
+        engine = self.engine
+        entries: dict[str, Any] = {}
+        if hasattr(engine.net, "recording"):
+            self.engine = engine._replace(net=engine.net.recording())
+        self.read_buffers = self._reader(entries)
         try:
             self.advance(1, settle=self.job.X.size < 2**16)
         except DivergedError as error:  # the step that shows it is still worth seeing
             self.failure, self.done = error, False
-        if self.steps == taken:
+        finally:
+            self.engine = engine
+            self.read_buffers = None
+        if not entries:
             return self.step()  # no misclassified row was left, or the step failed
-        rows = self.log.order[0, row : row + self.plan.batch].astype(int)
-        loss, _, _, updated = self.log.tally[:, 0] - tally
-        entries = {"epoch": self.before.epochs + epoch + 1, "rows": rows, "rate": float(rates[0] - fall * row)}
-        entries |= {"loss": loss / len(rows), "updated": bool(updated)}
-        with np.errstate(all="ignore"):
-            return self._record(**entries | self.network._describe(self, rows, before))
+        return self._record(**entries)
+
+    def _reader(self, entries: dict[str, Any]) -> Callable[[], None]:
+        """Note how things stand, and return the function that fills `entries` once the next step is taken."""
+        epoch, row, _ = self.log.clock.tolist()
+        taken = self.steps
+        rates, fall = self._rates(np.array([epoch]))
+        tally = self.log.tally[:, 0].copy() if row else np.zeros(len(loop.TALLIES))
+        before = self.network._snapshot(self)
+
+        def read() -> None:
+            if self.steps == taken:
+                return
+            rows = self.log.order[0, row : row + self.plan.batch].astype(int)
+            loss, _, _, updated = self.log.tally[:, 0] - tally
+            entries.update(epoch=self.before.epochs + epoch + 1, rows=rows, rate=float(rates[0] - fall * row))
+            entries.update(loss=loss / len(rows), updated=bool(updated))
+            entries.update(self.network._describe(self, rows, before))
+            if hasattr(self.engine.net, "noted"):
+                entries.update(self.engine.net.noted())
+            if self.pockets or self.job.stop == "validation":
+                entries.update(self._present_weights())
+
+        return read
+
+    def _present_weights(self) -> dict[str, list[np.ndarray]]:
+        """The weights that the step left, in a run whose network may hold earlier ones that were better."""
+        twin = copy.copy(self.network)
+        twin._show(self.engine.net.parameters.copy())
+        return {"new_weights": twin.weights_, "new_biases": twin.biases_}
 
     def _rates(self, epochs: np.ndarray) -> tuple[np.ndarray, float]:
         """The rate at the start of these epochs, and its fall with each row."""
@@ -169,6 +204,9 @@ class EpochRun(Run):
         finally:
             self.steps, ended = (int(log.clock[loop.STEP]) - self.first_step, int(log.clock[loop.EPOCH]) - epoch)
             self.done = bool(log.stop.all())
+        if self.read_buffers:  # before the review, which may go back to earlier weights
+            with np.errstate(all="ignore"):
+                self.read_buffers()
         if self.alone:
             self._review(epoch, log.history[:ended], rates[:ended])
 
@@ -212,7 +250,8 @@ class EpochRun(Run):
 
     def _validate(self, epoch: int) -> float:
         self.network._settle(self)
-        loss, parameters = self.network.loss(*self.job.held), self.engine.net.parameters
+        loss = self.network.loss(*self.job.held)
+        parameters = self.log.kept if self.pockets else self.engine.net.parameters  # those that the network shows
         if self.job.stop == "validation":
             self.best = min(self.best, (loss, epoch, parameters.copy()), key=lambda entry: entry[0])
             if epoch - self.best[1] >= self.job.patience:

@@ -10,7 +10,7 @@ from learnrules.rules import optimizers
 from learnrules.rules.errors import DataError, SettingError
 
 from .activations import Activation, Softmax, Step
-from .epoch_run import Engine, EpochRun, measures
+from .epoch_run import Engine, measures
 from .jit import Kernel
 from .job import Job
 from .loops import backward, forward
@@ -60,6 +60,14 @@ def _check_targets(job: Job, output: Activation, D: np.ndarray) -> None:
         raise DataError(f"The targets run from {D.min():g} to {D.max():g}, but {reach}. {cure}")
 
 
+def _target_divisor(network: Any) -> np.ndarray | None:
+    """What the target of each output was divided by, if the network learns scaled targets."""
+    scaling = getattr(network, "target_scaling_", None)
+    if not scaling:
+        return None
+    return np.broadcast_to(scaling["divisor"], network.biases_[-1].shape).astype(float)
+
+
 def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -> forward.Shape:
     functions, using, first = network.activations(), network._using, network.weights_[0]
     small = network.n_parameters_ <= 128 and (len(functions) > 1 or first.shape[1] < 16)
@@ -74,6 +82,7 @@ def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -
         lanes=lanes,
         drops=learning and bool(getattr(using, "dropout", 0)),
         distorts=learning and bool(using.noise or using.shift),
+        rescales=_target_divisor(network) is not None,
     )
 
 
@@ -107,14 +116,28 @@ def stack(network: Any, parameters: np.ndarray, block: int, lanes: int = 1, stat
     layers, below = [], aligned((block, values[0].shape[1]), real)
     for index in range(depth):
         (w, b), (dw, db) = values[index::depth], changes[index::depth]
-        layers.append(forward.Layer(w, b, dw, db, np.empty_like(w), below, *aligned((6, block, len(b)), real)))
+        net, y, d, error, slope, push, kept = aligned((7, block, len(b)), real)
+        power = np.zeros(block)
+        layers.append(forward.Layer(w, b, dw, db, np.empty_like(w), below, net, y, d, error, slope, push, kept, power))
         below = layers[-1].y
     memories, means = np.zeros((2, len(pull)), real), np.zeros((5, 1 + max(map(max, shapes))), real)
     if state is not None:
         means = carried(state, "means", means)
         memories = carried(state, "memories", memories) if using.momentum or using.optimizer == "adam" else memories
     answers, tuning = np.zeros(block, np.int64), _tuning(network, real, learning=state is not None)
-    return forward.Stack(tuple(layers), answers, parameters, pull, memories, means, tuning)
+    divisor = _target_divisor(network)
+    target_units = () if divisor is None else forward.TargetUnits(divisor, np.zeros((2, lanes)))
+    return forward.Stack(tuple(layers), answers, parameters, pull, memories, means, tuning, (), (), target_units)
+
+
+def _empty_notes(buffers: forward.Stack, reads: frozenset[str]) -> forward.Notes:
+    """Notes of no rows, whose other axes have the sizes that this rule needs."""
+    real = buffers.parameters.dtype
+    width = buffers.means.shape[1] if reads & {"x_mean", "y_mean", "y2_mean"} else 0
+    connections = buffers.layers[0].w.shape if "explained" in reads else (0, 0)
+    return forward.Notes(
+        np.empty((0, 3, width), real), np.empty((0, *connections), real), np.empty(0, real), np.empty(0)
+    )
 
 
 def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:
@@ -123,7 +146,12 @@ def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:
     for w, b in zip(network.weights_, network.biases_):
         reach = float(np.abs(w).sum(dtype=float)) * max(reach, 1) + float(np.abs(b).sum())
     reach = min(1e140, 1 + max(reach, float(D.max()), -float(D.min())))
-    return 1e4 * D.shape[1] * reach**2
+    limit = 1e4 * D.shape[1] * reach**2
+    divisor = _target_divisor(network)
+    if divisor is None:
+        return limit
+    unit = float(divisor.max())
+    return limit * max(unit, unit * unit)  # a loss grows with the error, or with its square
 
 
 def engine(network: Any, job: Job, parameters: np.ndarray, lanes: int = 1) -> Engine:
@@ -145,10 +173,14 @@ def engine(network: Any, job: Job, parameters: np.ndarray, lanes: int = 1) -> En
         route = "online" if batch == 1 else "direct" if direct else route
     taught, counted = job.teacher and not facts.supervised, job.teacher and bool(job.classes or output.threshold)
     method = backward.Method(binding, optimizer, taught, penalised, job.bias is True, route)
+    buffers = stack(network, parameters, block, lanes, network.state_ if lanes == 1 else {})
+    buffers = buffers._replace(notes=_empty_notes(buffers, facts.reads))
+    if measures(job):
+        buffers = buffers._replace(spare=stack(network, parameters, min(block, 32), lanes).layers)
     return Engine(
         kernel=_trainer(shape, method, real, measures(job), job.order == "misclassified", job.keep == "best"),
         values=binding.values(network.rule_, real),
-        net=stack(network, parameters, block, lanes, network.state_ if lanes == 1 else {}),
+        net=buffers,
         inputs=job.X,
         targets=D,
         cost=3.0 * batch * len(parameters) + 60 * batch * lanes * sum(map(len, network.biases_[:-1])),
@@ -157,42 +189,3 @@ def engine(network: Any, job: Job, parameters: np.ndarray, lanes: int = 1) -> En
         smooth=not output.threshold,
         blas=shape.size == "blas",
     )
-
-
-def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-    """What the last step saw and did, read from the buffers."""
-    net, job, depth = run.engine.net, run.job, len(network.weights_)
-    count = (len(rows) - 1) % len(net.answer) + 1  # a very large batch leaves only its last rows in hand
-
-    def seen(table: np.ndarray) -> np.ndarray:
-        return table[0].copy() if job.batch_rows == 1 else table[:count].copy()
-
-    layers = [
-        {name: seen(getattr(layer, name)) for name in ("x", "net", "y", "d", "error", "slope")}
-        | {"delta": seen(layer.error * layer.slope)}
-        for layer in net.layers
-    ]
-    shapes = [part.shape for part in [*network.weights_, *network.biases_]]
-    old, change = split(before[0], shapes), split(net.parameters - before[0], shapes)
-    share = 1 if job.reduce == "sum" else 1 / len(rows)
-    means = {
-        "x_mean": net.means[backward.X_MEAN, : job.inputs].copy(),
-        "y_mean": net.means[backward.Y_MEAN, : shapes[-1][0]].copy(),
-    }
-    entries = layers[-1] | {
-        "x": layers[0]["x"],
-        "layers": layers,
-        "change": change[:depth],
-        "bias_change": change[depth:],
-    }
-    entries |= {
-        "old_weights": old[:depth],
-        "old_biases": old[depth:],
-        **means,
-        "y2_mean": before[1][backward.Y2_MEAN, : shapes[-1][0]],
-    }
-    if bind(network.rule_).analysis.reads & {"slope", "delta"}:
-        pulls = [(np.atleast_2d(layer["delta"]), np.atleast_2d(layer["x"])) for layer in layers]
-        entries["gradients"] = [0.0 - share * delta.T @ x for delta, x in pulls]
-        entries["bias_gradients"] = [0.0 - share * delta.sum(axis=0) for delta, _ in pulls]
-    return entries

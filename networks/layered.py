@@ -7,7 +7,7 @@ import numpy as np
 from learnrules.rules import CreditRule, described
 from learnrules.rules.errors import DataError
 
-from . import inputs, layer_loops
+from . import inputs, layer_loops, layer_records
 from .activations import Activation, Softmax, Step
 from .base import classifies, offered_if
 from .epoch_run import Engine, EpochRun
@@ -185,7 +185,7 @@ class Layered(Stepwise):
         return outputs / outputs.sum(axis=1, keepdims=True)
 
     def _snapshot(self, run: EpochRun) -> Any:
-        return run.engine.net.parameters.copy(), run.engine.net.means.copy()
+        return layer_records.snapshot(run)
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-        return layer_loops.describe(self, run, rows, before)
+        return layer_records.describe(self, run, rows, before)

@@ -89,4 +89,4 @@ class OnePass(Run):
         before = list(map(np.copy, self.network.weights_))
         self.advance(1)
         change = [new - old for new, old in zip(self.network.weights_, before)]
-        return self._record(epoch=1, **self.describe(self.steps - 1), change=change)
+        return self._record(epoch=1, **self.describe(self.steps - 1), old_weights=before, change=change)

@@ -50,6 +50,19 @@ def snapped(total: float, size: float) -> float:
     return 0.0 if abs(total) < ROUNDING * size else total
 
 
+def without_residue(totals: Any, sizes: Any) -> np.ndarray:
+    """`snapped` for whole arrays, outside the loops. A total whose terms are all zero is zero too."""
+    totals = np.asarray(totals)
+    residue = (np.abs(totals) < ROUNDING * sizes) | (sizes == 0)
+    return np.where(residue & np.isfinite(sizes), 0.0, totals)
+
+
+def copy_into(target: np.ndarray, values: np.ndarray) -> None:
+    """Fill the whole target from the start of `values`."""
+    for i in range(len(target)):
+        target[i] = values[i]
+
+
 def _exp_parts(x: float) -> tuple[float, float]:
     """2ᵏ and eʳ − 1 for x = k·ln 2 + r. The library's exp would stop a loop from vectorising."""
     bound = 80.0 if single() else 700.0

@@ -9,9 +9,9 @@ import numpy as np
 from learnrules.rules import CreditRule, Synapse
 from learnrules.rules.optimizers import ADAM_SHARE, Pace, adam
 
-from .arithmetic import real, reassociated, snapped
+from .arithmetic import copy_into, real, reassociated, snapped
 from .binding import Binding
-from .epochs import UPDATES, Turn
+from .epochs import UPDATES, Turn, clear
 from .forward import Layer, Shape, Stack, forward_pass
 
 Array = np.ndarray
@@ -48,6 +48,8 @@ def learning_step(shape: Shape, method: Method) -> Callable:
     explains, powers, desires = "explained" in facts.reads, "power" in facts.reads, "d" in facts.reads
     centres = not taught and not facts.reads.isdisjoint({"x_mean", "y_mean"})
     slides, learners = "y2_mean" in facts.reads, depth - credits
+    averages = not facts.reads.isdisjoint({"x_mean", "y_mean", "y2_mean"})
+    rescales = shape.rescales
 
     def pass_down(rule: Any, net: Stack, count: int) -> None:
         for index in range(depth - 1, 0, -1):
@@ -97,19 +99,25 @@ def learning_step(shape: Shape, method: Method) -> Callable:
         return change(rule, Synapse(*((w, 1.0) + unit + (1.0, unit[0] * w))))  # noqa: RUF005
 
     def adjust(rule: Any, net: Stack, layer: Layer, count: int, share: float) -> bool:
-        changed, means = False, net.means
+        changed, means, notes = False, net.means, net.notes
         for b in range(count):
             x, power, recent = layer.x[b], 1.0 if biased else 0.0, 0.0
-            for j in range(len(x) if powers else 0):
-                power += x[j] * x[j]
-            for j in range(len(x) if explains else 0):
-                means[EXPLAINED, j] = 0.0
+            if powers:
+                for j in range(len(x)):
+                    power += x[j] * x[j]
+                layer.power[b] = power
+            if explains:
+                for j in range(len(x)):
+                    means[EXPLAINED, j] = 0.0
             if centres or slides:
                 means[COUNT, 0] = min(means[COUNT, 0] + 1.0, net.tuning.memory)
                 recent = 1.0 / means[COUNT, 0]
             if centres:
                 follow(means[X_MEAN], x, recent, False)
                 follow(means[Y_MEAN], layer.y[b], recent, False)
+            if averages and len(notes.means):
+                for which in range(Y2_MEAN + 1):
+                    copy_into(notes.means[b, which], means[which])
             for i in range(1 if alone else len(layer.b)):
                 unit = sense(layer, means, b, i, power)
                 push = at_one(rule, unit, layer.b[i])
@@ -117,6 +125,8 @@ def learning_step(shape: Shape, method: Method) -> Callable:
                     layer.push[b, i] = push = push if gathered else push * share
                 elif not ((proportional and push == 0.0) or (needs_y and unit[0] == 0.0)):
                     changed |= connect(rule, unit, layer.w[i], x, layer.dw[i], means[X_MEAN], means[EXPLAINED])
+                if explains and len(notes.explained):
+                    copy_into(notes.explained[b, i], means[EXPLAINED])
                 if gathered:
                     layer.db[i] += push
                 else:
@@ -137,7 +147,13 @@ def learning_step(shape: Shape, method: Method) -> Callable:
             t = np.float64(turn.step + 1)
             scales = real(1 / (1 - tuning.momentum**t)), real(1 / (1 - (1 - ADAM_SHARE) ** t))
             pace = Pace(turn.rate, tuning.momentum, *scales)
+            if len(net.notes.adam):
+                net.notes.adam[0] = t
+                net.notes.adam[1] = pace.mean_scale
+                net.notes.adam[2] = pace.square_scale
         if penalised:
+            if len(net.notes.pull):
+                copy_into(net.notes.pull, pull)
             strength = (1.0 if adaptive else turn.rate) / share
             for j in range(tuning.weights * lanes):
                 pull[j] -= strength * (tuning.l2 * w[j] + tuning.l1 * np.sign(w[j]))
@@ -158,12 +174,15 @@ def learning_step(shape: Shape, method: Method) -> Callable:
         rule = build(1.0 if adaptive else turn.rate, values)  # Adam applies the rate itself
         block, last = len(net.answer), turn.first + turn.rows
         share, changed = 1.0 if online or net.tuning.summed else 1.0 / real(turn.rows), False
-        for i in range(len(net.pull) if gathered else 0):
-            net.pull[i] = 0.0
+        if gathered:
+            for i in range(len(net.pull)):
+                net.pull[i] = 0.0
+        if rescales and turn.first == 0:
+            clear(net.target_units.own_tally)
         first = turn.first
         while first < last:
             count = 1 if online else min(block, last - first)
-            forward(net, X, D, turn, first, count, tally)
+            forward(net, net.layers, X, D, turn, first, count, tally)
             if depth > 1:
                 pass_down(rule, net, count)
             for index in range(learners):

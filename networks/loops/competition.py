@@ -8,13 +8,22 @@ import numpy as np
 
 from learnrules.rules import Synapse
 
-from .arithmetic import prefetch, real, reassociated, snapped
+from .arithmetic import copy_into, prefetch, real, reassociated, snapped
 from .binding import Binding
 from .distances import METRICS
 from .epochs import ERRORS, LOSS, UPDATES, Turn
 from .products import dot
 
 Array = np.ndarray
+
+
+class Notes(NamedTuple):
+    """Values that a step would overwrite. The arrays are empty, and stay so, unless the step is recorded."""
+
+    handicapped: Array = np.empty(0)  # each unit's distance with the handicap of its conscience
+    conscience: Array = np.empty(0)  # the range of the distances, and the total that the wins are divided by
+    moved: Array = np.empty((0, 0))  # the weights before they are brought to length 1
+    lengths: Array = np.empty(0)  # their lengths, or 0 for a unit that was not normalised
 
 
 class Arena(NamedTuple):
@@ -31,6 +40,24 @@ class Arena(NamedTuple):
     radius: float
     final_radius: float
     conscience: float
+    notes: Notes = Notes()
+
+    def recording(self) -> "Arena":
+        """The same buffers, with room for the notes of one step."""
+        units = len(self.w)
+        return self._replace(notes=Notes(np.zeros(units), np.zeros(2), self.w.astype(float), np.zeros(units)))
+
+    def noted(self) -> dict[str, Any]:
+        """The notes, as entries of the step's record."""
+        entries: dict[str, Any] = {}
+        if self.conscience > 0.0:
+            earlier_wins = self.wins.copy()
+            earlier_wins[self.winner[0]] -= 1
+            spread, total = self.notes.conscience
+            entries.update(handicapped=self.notes.handicapped, wins=earlier_wins, spread=spread, total_wins=total)
+        if self.notes.lengths.any():
+            entries.update(moved=self.notes.moved, lengths=self.notes.lengths)
+        return entries
 
 
 def nearest(distances: Array) -> int:
@@ -65,7 +92,22 @@ def _with_conscience(net: Arena) -> int:
         low, high, total = min(low, net.distances[k]), max(high, net.distances[k]), total + net.wins[k]
     for k in range(len(net.w)):
         net.y[k] = net.distances[k] + net.conscience * (high - low) * len(net.w) * net.wins[k] / total
+    if len(net.notes.handicapped):
+        copy_into(net.notes.handicapped, net.y)
+        net.notes.conscience[0] = high - low
+        net.notes.conscience[1] = total
     return nearest(net.y)
+
+
+def _normalise(net: Arena, unit: int) -> None:
+    w = net.w[unit]
+    length = math.sqrt(dot(w, w))
+    if len(net.notes.lengths):
+        copy_into(net.notes.moved[unit], w)
+        net.notes.lengths[unit] = length
+    if length > 0.0:
+        for j in range(len(w)):
+            w[j] /= length
 
 
 def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
@@ -106,9 +148,8 @@ def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
                 continue
             w, d = net.w[k], 1.0 if labelled and net.labels[k] == D[row, 0] else -1.0
             changed |= move(rule, w, x, y, d, -net.distances[k])
-            length = math.sqrt(dot(w, w)) if normalize else 0.0
-            for j in range(len(w) if length > 0.0 else 0):
-                w[j] /= length
+            if normalize:
+                _normalise(net, k)
         tally[LOSS, 0] += net.distances[winner]
         tally[ERRORS, 0] += labelled and net.labels[winner] != D[row, 0]
         tally[UPDATES, 0] += changed

@@ -1,5 +1,6 @@
 """One step of contrastive divergence, in a machine whose links run only between visible and hidden units."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -7,14 +8,24 @@ import numpy as np
 
 from learnrules.rules import Correlation
 
-from .arithmetic import real, stream, uniform
+from .arithmetic import copy_into, exp, real, reassociated, stream, uniform
 from .binding import Binding
 from .distances import manhattan
 from .epochs import LOSS, UPDATES, Turn, clear, step_key
 from .gibbs import flip_chance
-from .products import Products
+from .products import Products, dot
 
 Array = np.ndarray
+MOST_NOTED = 2**20  # numbers in one step's notes: beyond this, only the first chains are noted
+
+
+class Notes(NamedTuple):
+    """Each Gibbs step of each chain. The arrays are empty, and stay so, unless the step is recorded."""
+
+    visible_means: Array = np.empty((0, 0, 0))
+    visible: Array = np.empty((0, 0, 0))  # the data, and then each reconstruction
+    hidden_means: Array = np.empty((0, 0, 0))
+    hidden: Array = np.empty((0, 0, 0))  # the states from which the next reconstruction is made
 
 
 class Restricted(NamedTuple):
@@ -34,6 +45,66 @@ class Restricted(NamedTuple):
     fixed: int  # the inputs of a classifier stay clamped in the free phase
     persistent: bool
     biased: bool
+    codes: Array  # the label units' states for each class
+    label_work: Array  # work space, a row for each class and one more, with a number for each hidden unit
+    scores: Array  # work space, a number for each class
+    thinning: int  # the loss is measured on one in so many of a batch's rows
+    notes: Notes = Notes()
+
+    def recording(self) -> "Restricted":
+        """The same buffers, with room for the notes of one step."""
+        hidden, visible = self.w.shape
+        steps = self.k + 1
+        chains = min(len(self.v) // 2, max(1, MOST_NOTED // (steps * (hidden + visible))))
+        visible_notes = np.zeros((2, steps, chains, visible))
+        hidden_notes = np.zeros((2, steps, chains, hidden))
+        return self._replace(notes=Notes(*visible_notes, *hidden_notes))
+
+
+def _note(notes: Array, t: int, values: Array) -> None:
+    for chain in range(min(notes.shape[1], len(values))):
+        copy_into(notes[t, chain], values[chain])
+
+
+@reassociated
+def _log_sum(net: Restricted, sums: Array, extra: Array) -> float:
+    """ln Σ exp(−E/T) over the states of the hidden units, whose net inputs are `sums` + `extra`."""
+    total = np.float64(0)
+    for first in range(0, len(sums), 64):  # one logarithm serves a product that cannot overflow
+        part, more, product = sums[first : first + 64], extra[first : first + 64], 1.0
+        for i in range(len(part)):
+            on = (part[i] + more[i]) / net.temperature
+            off = net.low * on
+            total += max(on, off)  # exp(on) + exp(off) = exp(the larger)·(1 + exp(−their distance))
+            product *= 1.0 + exp(-abs(on - off))
+        total += math.log(product)
+    return total
+
+
+def _label_loss(net: Restricted, data: Array, sums: Array) -> float:
+    """Σ −ln P(label | inputs) over some rows. `sums` holds Σ w·v for each row and hidden unit."""
+    classes = len(net.codes)
+    from_label, from_inputs = net.label_work[:classes], net.label_work[classes]
+    for c in range(classes):
+        for i in range(len(net.w)):
+            from_label[c, i] = dot(net.w[i, net.fixed :], net.codes[c])
+    loss = 0.0
+    for b in range(len(data)):
+        own = 0
+        for c in range(classes):
+            own = c if manhattan(net.codes[c], data[b, net.fixed :]) == 0.0 else own
+        for i in range(len(net.w)):
+            from_inputs[i] = sums[b, i] + net.hidden_biases[i] - from_label[own, i]
+        best = -math.inf
+        for c in range(classes):
+            net.scores[c] = dot(net.visible_biases[net.fixed :], net.codes[c]) / net.temperature
+            net.scores[c] += _log_sum(net, from_inputs, from_label[c])
+            best = max(best, net.scores[c])
+        total = 0.0
+        for c in range(classes):
+            total += math.exp(net.scores[c] - best)
+        loss += best + math.log(total) - net.scores[own]
+    return loss
 
 
 def contrast(binding: Binding, products: Products) -> Callable:
@@ -60,6 +131,15 @@ def contrast(binding: Binding, products: Products) -> Callable:
                 clamped, free = clamped + values[b, i], free + values[rows + b, i]
             biases[i] += change(rule, Correlation(biases[i], clamped / real(rows), free / real(rows)))
 
+    def reconstruction_error(net: Restricted, rows: int, work: Array) -> float:
+        """Σ over the first rows of the mean |v − v′| as a share of the range, where v′ comes from mean values."""
+        downward(net.h[:rows], net.w, work[:rows])
+        expect(net, work[:rows], net.visible_biases)
+        total = 0.0
+        for b in range(rows):
+            total += manhattan(net.v[b], work[b])
+        return total / (real(work.shape[1]) * (1.0 - net.low))
+
     def learn(values: tuple, net: Restricted, X: Array, D: Array, turn: Turn, tally: Array) -> None:
         rule, n, key, inputs = build(turn.rate, values), turn.rows * net.chains, step_key(turn, 0), X.shape[1]
         data, dream, chain = net.v[:n], net.v[n : 2 * n], net.chain[:n]
@@ -69,19 +149,28 @@ def contrast(binding: Binding, products: Products) -> Callable:
                 data[b, j] = X[row, j]
             for j in range(D.shape[1]):
                 data[b, inputs + j] = D[row, j]
+        measured, loss = max(1, turn.rows // net.thinning), 0.0
         for t in range(net.k + 1):
             visible, hidden = (data, net.h[:n]) if t == 0 else (dream, net.h[n : 2 * n])
             if t > 0:
                 downward(chain, net.w, dream)
                 expect(net, dream, net.visible_biases)
+                _note(net.notes.visible_means, t, dream)
                 sample(dream, dream, net.low, stream(key, 2 * t))
                 for b in range(n):
                     for j in range(net.fixed):
                         dream[b, j] = data[b, j]
             upward(visible, net.w, hidden)
+            if t == 0 and net.fixed > 0:
+                loss = _label_loss(net, data[:measured], hidden)
             expect(net, hidden, net.hidden_biases)
+            if t == 0 and net.fixed == 0:
+                loss = reconstruction_error(net, measured, dream)
             if t > 0 or turn.step == 0 or not net.persistent:
                 sample(hidden, chain, net.low, stream(key, 2 * t + 1))
+            _note(net.notes.visible, t, visible)
+            _note(net.notes.hidden_means, t, hidden)
+            _note(net.notes.hidden, t, chain)
         for phase in range(2):
             first, weight = (phase * n, change(rule, Correlation(0.0, real(1 - phase), real(phase))) if linear else 1.0)
             for b in range(first, first + n):
@@ -102,7 +191,7 @@ def contrast(binding: Binding, products: Products) -> Callable:
         apart = 0.0
         for b in range(n):
             apart += manhattan(data[b], dream[b])
-        tally[LOSS, 0] += apart / (net.chains * (data.shape[1] - net.fixed))
+        tally[LOSS, 0] += loss * turn.rows / measured
         tally[UPDATES, 0] += apart > 0.0 or not linear
 
     return learn

@@ -34,6 +34,8 @@ class Layer(NamedTuple):
     error: Array
     slope: Array
     push: Array  # δ, and then the number that the rule multiplies x by
+    kept: Array  # the factor that dropout gave each output
+    power: Array  # ‖x‖² of each row, for a rule that reads it
 
 
 class Tuning(NamedTuple):
@@ -55,6 +57,22 @@ class Tuning(NamedTuple):
     summed: bool  # a batch's changes are added, not averaged
 
 
+class Notes(NamedTuple):
+    """Values that a step would overwrite. The arrays are empty, and stay so, unless the step is recorded."""
+
+    means: Array  # x̄, ȳ and ⟨y²⟩ as each row saw them
+    explained: Array  # x̂ for each row and unit
+    pull: Array  # before the penalties
+    adam: Array  # t, and the two corrections for starting from zero
+
+
+class TargetUnits(NamedTuple):
+    """For a network that learns scaled targets."""
+
+    divisor: Array  # one for each output
+    own_tally: Array  # LOSS and SSE so far in this epoch, in the network's own units
+
+
 class Stack(NamedTuple):
     layers: tuple[Layer, ...]
     answer: Array  # the class chosen for each row in hand
@@ -63,6 +81,21 @@ class Stack(NamedTuple):
     memories: Array  # the optimiser's two for each parameter
     means: Array  # rows of x̄, ȳ, ⟨y²⟩, x̂ and the count behind them
     tuning: Tuning
+    # Each of these is an empty tuple in a loop that has no use for it.
+    spare: tuple[Layer, ...]  # work space in which to measure the weights, so that the step's own stays as it is
+    notes: Any
+    target_units: Any
+
+    def recording(self) -> "Stack":
+        """The same buffers, with room for the notes of one step."""
+        rows = len(self.answer)
+        notes = Notes(
+            means=np.zeros((rows, *self.notes.means.shape[1:]), self.pull.dtype),
+            explained=np.zeros((rows, *self.notes.explained.shape[1:]), self.pull.dtype),
+            pull=np.zeros_like(self.pull),
+            adam=np.zeros(3),
+        )
+        return self._replace(notes=notes)
 
 
 @dataclass(frozen=True)
@@ -78,6 +111,7 @@ class Shape:
     lanes: int = 1
     drops: bool = False
     distorts: bool = False
+    rescales: bool = False  # the targets are scaled, and the tallies are wanted in the data's units
 
     @property
     def alone(self) -> bool:
@@ -138,6 +172,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
     """Build the function that runs `count` of a turn's rows, from `first` on, and tallies them."""
     lanes, exact, exclusive, lone = shape.lanes, shape.exact, shape.exclusive, shape.lone
     drops, distorts = shape.drops and learning, shape.distorts and learning
+    rescales = shape.rescales
     output, depth = shape.activations[-1], len(shape.activations)
     alone, screens = shape.alone, exact and not (learning or lone)  # a cheap bound rules out most ties
     multiply, fire = shape.products().forward, _by_layer(shape.activations, lanes, alone)
@@ -180,18 +215,28 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
             for b in range(count):
                 for k in range(units):
                     kept = 0.0 if uniform(key, b * units + k) < share else 1.0 / (1.0 - share)
+                    layer.kept[b, k * lanes + lane] = kept
                     layer.y[b, k * lanes + lane] *= kept
                     layer.slope[b, k * lanes + lane] *= kept
 
-    def cost(top: Layer, b: int, tally: Array) -> None:
+    def add_loss(tally: Array, lane: int, share: float, y: float, d: float) -> None:
+        tally[LOSS, lane] += share * loss_value(y, d)
+        tally[SSE, lane] += (d - y) * (d - y)
+
+    def cost(top: Layer, b: int, net: Stack, tally: Array) -> None:
         """Tally a row's loss, and leave error·slope = −∂loss/∂net in the output units."""
         share = 1.0 / real(len(top.w)) if averaged else 1.0
         for k in range(1 if lone else len(top.w)):
             for lane in range(lanes):
                 i = np.uint64(k * lanes + lane)
                 y, d = top.y[b, i], top.d[b, i]
-                tally[LOSS, lane] += share * loss_value(y, d)
-                tally[SSE, lane] += (d - y) * (d - y)
+                if rescales:
+                    divisor = net.target_units.divisor[k]
+                    add_loss(tally, lane, share, y * divisor, d * divisor)
+                    if learning:
+                        add_loss(net.target_units.own_tally, lane, share, y, d)
+                else:
+                    add_loss(tally, lane, share, y, d)
                 top.error[b, i] = d - y if cancels else -share * loss_slope(y, d)
                 if cancels:
                     top.slope[b, i] = steepness
@@ -221,8 +266,10 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
                 net.answer[b] = choice
             tally[ERRORS, lane] += 1.0 if wrong else 0.0
 
-    def forward(net: Stack, X: Array, D: Array, turn: Turn, first: int, count: int, tally: Array) -> None:
-        bottom, top = net.layers[0], net.layers[depth - 1]
+    def forward(
+        net: Stack, layers: tuple, X: Array, D: Array, turn: Turn, first: int, count: int, tally: Array
+    ) -> None:
+        bottom, top = layers[0], layers[depth - 1]
         gather(X, turn, first, count, bottom.x)
         judged = learning or len(D) > 0
         if judged and lone and lanes == 1:
@@ -237,7 +284,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
                 for lane in range(lanes):
                     _distort(bottom.x[b], net.tuning, stream(step_key(turn, lane), -2 - first - b), lane, lanes)
         for index in range(depth):
-            layer = net.layers[index]
+            layer = layers[index]
             multiply(layer.x[:count], layer.w, layer.net[:count])
             add_biases(layer, count, net.tuning.largest)
             fire(index, layer.net[:count], layer.y, layer.slope)
@@ -245,7 +292,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
                 drop(layer, count, turn, net.tuning.dropout, first * depth + index)
         for b in range(count):
             if judged:
-                cost(top, b, tally)
+                cost(top, b, net, tally)
             decide(top, b, net, tally)
 
     return forward
@@ -257,9 +304,9 @@ def assessment(shape: Shape) -> Callable:
     forward = forward_pass(shape, learning=False)
 
     def assess(net: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
-        block, last = len(net.answer), turn.first + turn.rows
+        block, last = len(net.spare[0].x), turn.first + turn.rows
         for first in range(turn.first, last, block):
-            forward(net, X, D, turn, first, min(block, last - first), tally)
+            forward(net, net.spare, X, D, turn, first, min(block, last - first), tally)
 
     return assess
 
@@ -277,7 +324,7 @@ def prediction(shape: Shape) -> Callable:
         spoilt = False
         for first in range(0, order.shape[1], len(net.answer)):
             count = min(len(net.answer), order.shape[1] - first)
-            forward(net, X, D, turn, first, count, tally)
+            forward(net, net.layers, X, D, turn, first, count, tally)
             for b in range(count if lanes == 1 else 0):
                 row = order[0, first + b]
                 answers[row], spoilt = net.answer[b], spoilt or not math.isfinite(net.layers[0].net[b, 0])
