@@ -1,177 +1,239 @@
 """Sets out the steps of a single-layer or a multilayer network."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from learnrules.networks.runs import Step
-from learnrules.rules.formula import analyse, in_numbers, in_symbols
+from learnrules.rules.formula import analyse
 
+from . import residue
 from .document import Block, Figures, Heading, Table
+from .formulas import filled, is_taught, written
+from .tables import MOST_TERMS, Line, dot_product, factor, first_of, numbered, tabulate
+from .updates import BIAS, reduction, seen_by, update_tables
 
-MOST_LINES = 40  # of one table in one step
-
-
-def factor(text: str) -> str:
-    return f"({text})" if text.startswith("−") else text
-
-
-def dot_product(w: np.ndarray, x: np.ndarray, show: Figures, bias: float | None = None) -> str:
-    terms = [f"{factor(show(a))}·{factor(show(b))}" for a, b in zip(w[:6], x)] + ["…"] * (len(w) > 6)
-    return " + ".join(terms + ([] if bias is None else [factor(show(bias))]))
-
-
-def matrix(title: str, rows: Sequence[str], columns: Sequence[str], values: Any, show: Figures) -> Table:
-    """A table of numbers, of which a large one shows its top left corner."""
-    cut = [[name, *map(show, line[:20]), *["…"] * (len(columns) > 20)] for name, line in zip(rows[:MOST_LINES], values)]
-    return Table([title, *columns[:20], *["…"] * (len(columns) > 20)], cut)
-
-
-def shortened(table: Table) -> Table:
-    more = [["…"] + [""] * (len(table.header) - 1)] * (len(table.rows) > MOST_LINES)
-    return table._replace(rows=[*table.rows[:MOST_LINES], *more])
-
-
-def without_blanks(header: list[str], rows: list[list[Any]]) -> Table:
-    kept = [k for k in range(len(header)) if any(row[k] for row in rows)]
-    return Table([header[k] for k in kept], [[row[k] for k in kept] for row in rows])
-
-
-def _synapses(step: Step, layer: int, row: int, biased: bool) -> list[dict[str, Any]]:
-    """For each unit, what its connections saw of one row."""
-    seen = {name: np.atleast_2d(values)[row] for name, values in step.layers[layer].items()}
-    w, x = step.old_weights[layer], seen.pop("x")
-    shared = {"x": x, "power": x @ x + biased, "x_mean": step.x_mean, "rate": step.rate}
-    if len(step.layers) == 1:
-        seen |= {"y_mean": step.y_mean, "y2_mean": step.y2_mean, "explained": np.cumsum(seen["y"][:, None] * w, axis=0)}
-    return [shared | {"w": w[k]} | {name: values[k] for name, values in seen.items()} for k in range(len(w))]
-
-
-def single_layer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figures) -> Iterator[Block]:
-    settings, rule, taught = net.settings_, net.rule_, net.target_shape_ is not None
-    reads, many, learns_bias = analyse(rule).reads, len(net.biases_[0]) > 1, settings["bias"] is True
-    sign, offset = (-1, "θ") if settings["threshold"] is not None else (1, "b")
-    extra = [
-        name
-        for name in ("slope", "y2_mean")
-        if name in reads and (name != "slope" or settings["activation"] != ["linear"])
-    ]
-    lines, varies = [], settings["schedule"] != "constant"
-    for step in steps:
-        rows = len(np.atleast_2d(step.x))
-        for row in range(rows):
-            for k, seen in enumerate(_synapses(step, 0, row, learns_bias)):
-                judged = seen | {"y": seen["d"]} if taught and not net.supervised else seen
-                line = [
-                    step.step if not row + k else "",
-                    step.epoch if not row + k else "",
-                    show(step.rate) * varies,
-                    show(seen["x"]) * (not k),
-                    str(k + 1) * many,
-                ]
-                line += [
-                    show(seen["net"]),
-                    show(seen["y"]),
-                    show(seen["d"]) * taught,
-                    show(seen["d"] - seen["y"]) * net.supervised,
-                ]
-                line += [*(show(seen[name]) for name in extra), in_numbers(rule, judged, show) or ""]
-                ends = [step.change[0][k], sign * step.bias_change[0][k], step.weights[0][k], sign * step.biases[0][k]]
-                shown = zip(ends, (True, learns_bias, True, bool(settings["bias"])))
-                lines.append([*line, *(show(value) * (wanted and row == rows - 1) for value, wanted in shown)])
-    header = [
-        "step",
-        "epoch",
-        "η",
-        f"x = ({', '.join(names)})" if 1 < len(names) <= 4 else "x",
-        "unit",
-        "net",
-        "y",
-        "d",
-        "d − y",
-    ]
-    header += [
-        *({"slope": "f′", "y2_mean": "⟨y²⟩"}[name] for name in extra),
-        in_symbols(rule) or "",
-        "Δw",
-        f"Δ{offset}",
-        "w",
-        offset,
-    ]
-    if lines:
-        yield without_blanks(header, lines)
+MOST_UNITS = 20  # of one layer
 
 
 def unit_names(net: Any) -> list[list[str]]:
     """h1, h2 in a lone hidden layer; h1.1, h2.1 where there are several; y1, y2 at the output."""
-    sizes, deep = [len(biases) for biases in net.biases_], len(net.biases_) > 2
-    hidden = [[f"h{f'{layer + 1}.' * deep}{k + 1}" for k in range(size)] for layer, size in enumerate(sizes[:-1])]
-    return [*hidden, [f"y{k + 1}" for k in range(sizes[-1])] if sizes[-1] > 1 else ["y"]]
+    *hidden, outputs = map(len, net.biases_)
+    names = [numbered(size, f"h{layer + 1}." if len(hidden) > 1 else "h") for layer, size in enumerate(hidden)]
+    return [*names, numbered(outputs, "y") if outputs > 1 else ["y"]]
 
 
-def forward(net: Any, weights: Any, biases: Any, layers: Sequence[dict], show: Figures) -> Table:
-    lines = [
-        [
-            name,
-            dot_product(w[k], seen["x"], show, b[k] if net.settings_["bias"] else None),
-            show(seen["net"][k]),
-            show(seen["y"][k]),
-        ]
-        for names, w, b, seen in zip(unit_names(net), weights, biases, layers)
-        for k, name in enumerate(names[: MOST_LINES // 2])
-    ]
-    return Table(["unit", "Σ w·x" + " + b" * bool(net.settings_["bias"]), "net", "output"], lines)
+def input_header(symbol: str, names: Sequence[str]) -> str:
+    return f"{symbol} = ({', '.join(names)})" if 1 < len(names) <= 4 else symbol
 
 
-def _backward(net: Any, step: Step, layers: Sequence[dict], show: Figures) -> Table:
-    lines, units, top = [], unit_names(net), len(layers) - 1
-    for index in range(top, -1, -1):
+def _squared_error_header(net: Any) -> str:
+    return "‖d − y‖²" if len(net.biases_[-1]) > 1 else "(d − y)²"
+
+
+def epoch_errors(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+    """The total squared error of each whole epoch, with each row taken before its own update."""
+    lines = []
+    for epoch, group in itertools.groupby(steps, lambda step: step.epoch):
+        own = list(group)
+        if "epoch_squared_error" in own[-1]:
+            errors = (step.layers[-1]["squared_error"].any() for step in residue.layered_steps(net, own))
+            lines.append([epoch, show(own[-1].epoch_squared_error) if any(errors) else "0"])
+    if lines:
+        yield Table(["epoch", f"Σ {_squared_error_header(net)}"], lines)
+
+
+def single_layer(
+    net: Any, steps: Sequence[Step], names: Sequence[str], show: Figures, symbol: str = "x"
+) -> Iterator[Block]:
+    """A line for each row and unit. `symbol` stands for the inputs."""
+    steps = list(residue.layered_steps(net, steps))
+    plain = "formula_value" not in steps[0]  # the formula's value is Δw
+    units = range(len(net.biases_[0]))
+    lines = []
+    for step in steps:
+        batched = len(step.rows) > 1
+        own = []
+        for row in range(len(step.layers[0]["x"])):
+            for unit in units:
+                line = _response(net, step, row, unit, show)
+                if plain:
+                    line |= _formulas(net, step, row, unit, show)
+                if plain and not batched:
+                    line |= _outcome(net, step, unit, show)
+                own.append(line)
+        if plain and batched:
+            total = f"{reduction(net)} of the {len(step.rows):,} rows"
+            own += [{"formula": total} | _unit(net, unit) | _outcome(net, step, unit, show) for unit in units]
+        own[0] |= {"step": step.step, "epoch": step.epoch}
+        if net.settings_["schedule"] != "constant":
+            own[0]["rate"] = show.significant(step.rate)
+        lines += own
+    yield tabulate(_headers(net, names, symbol), lines, keys=["step", "row", "unit"], folds=["formula", "w"])
+    if not plain:
+        yield from update_tables(net, steps, [names, *unit_names(net)], show)
+
+
+def _has_threshold(net: Any) -> bool:
+    """Whether the bias is shown as a threshold, θ = −b."""
+    return net.settings_.get("threshold") is not None
+
+
+def _headers(net: Any, names: Sequence[str], symbol: str) -> dict[str, str]:
+    offset = "θ" if _has_threshold(net) else "b"
+    output = "d" if is_taught(net) else "y"
+    bias_formula = written(net, x="1", x_mean="1", w="b", explained=f"{output}·b")
+    return {
+        "step": "step",
+        "epoch": "epoch",
+        "rate": "η",
+        "row": "row",
+        "x": input_header(symbol, names),
+        "unit": "unit",
+        "net": "net",
+        "y": "y",
+        "d": "d",
+        "difference": "d − y",
+        "squared_error": _squared_error_header(net),
+        "error": "e",
+        "slope": "f′",
+        "y2_mean": f"⟨{output}²⟩",
+        "formula": written(net, x=symbol),
+        "change": "Δw",
+        "bias_formula": f"−({bias_formula})" if _has_threshold(net) else bias_formula,
+        "bias_change": f"Δ{offset}",
+        "w": "w",
+        "b": offset,
+        "pocket": "pocket w",
+        "pocket_bias": f"pocket {offset}",
+    }
+
+
+def _unit(net: Any, unit: int) -> Line:
+    return {"unit": unit + 1} if len(net.biases_[0]) > 1 else {}
+
+
+def _response(net: Any, step: Step, row: int, unit: int, show: Figures) -> Line:
+    """What one unit made of one row."""
+    layer = step.layers[0]
+    reads = analyse(net.rule_).reads
+    names = ["net", "y"]
+    if net.target_shape_ is not None:
+        names.append("d")
+    if net.supervised:
+        names.append("difference")
+    if reads & {"error", "delta"} and net.settings_.get("loss") not in ("squared", "cross-entropy"):
+        names.append("error")
+    if reads & {"slope", "delta"} and net.settings_["activation"] != ["linear"]:
+        names.append("slope")
+    if "y2_mean" in reads:
+        names.append("y2_mean")
+    line = _unit(net, unit) | {name: show(layer[name][row, unit]) for name in names}
+    if unit == 0:
+        line["x"] = show(layer["x"][row])
+        if "squared_error" in layer:
+            line["squared_error"] = show(layer["squared_error"][row])
+        if np.ndim(step.x) > 1:
+            line["row"] = _rows_in_hand(step)[row] + 1
+    return line
+
+
+def _rows_in_hand(step: Step) -> np.ndarray:
+    """The rows that `layers` tells of. Of a very large batch, the record holds only the last."""
+    return step.rows[-len(np.atleast_2d(step.y)) :]
+
+
+def _formulas(net: Any, step: Step, row: int, unit: int, show: Figures) -> Line:
+    line = {"formula": filled(net.rule_, step.rate, seen_by(net, step, 0, row, unit, None, show), show)}
+    if net.settings_["bias"] is True and line["formula"]:
+        text = filled(net.rule_, step.rate, seen_by(net, step, 0, row, unit, BIAS, show), show)
+        line["bias_formula"] = f"−({text})" if _has_threshold(net) else text
+    return line
+
+
+def _outcome(net: Any, step: Step, unit: int, show: Figures) -> Line:
+    """How a unit's weights changed, and where they ended."""
+    change = step.parameters[0]["change"][unit]
+    new = step.parameters[0]["new"][unit]
+    sign = -1 if _has_threshold(net) else 1
+    bias = net.settings_["bias"]
+    line = {"change": show(change[:BIAS]), "w": show(new[:BIAS])}
+    if bias is True:
+        line["bias_change"] = show(sign * change[BIAS])
+    if bias and bias != "midway":
+        line["b"] = show(sign * new[BIAS])
+    if net.settings_.get("keep") == "best":
+        line["pocket"] = show(residue.beside_largest(step.weights[0][unit]))
+        line["pocket_bias"] = show(sign * step.biases[0][unit]) if bias else ""
+    return line
+
+
+def forward(net: Any, weights: Any, biases: Any, layers: Sequence[dict], show: Figures) -> Iterator[Block]:
+    """The forward pass of one row."""
+    biased = bool(net.settings_["bias"])
+    lines = []
+    for names, w, b, seen in zip(unit_names(net), weights, biases, layers):
+        for k, name in enumerate(names[:MOST_UNITS]):
+            line = {key: show(seen[key][k]) for key in ("net", "dropout", "y") if key in seen}
+            lines.append(line | {"unit": name, "sum": dot_product(w[k], seen["x"], show, b[k] if biased else None)})
+    headers = {
+        "unit": "unit",
+        "sum": "Σ w·x + b" if biased else "Σ w·x",
+        "net": "net",
+        "dropout": "dropout r",
+        "y": "output = r·f(net)" if "dropout" in layers[0] else "output",
+    }
+    yield tabulate(headers, lines, keys=["unit"])
+    yield from first_of(MOST_UNITS, max(map(len, biases)), "units of the widest layer")
+
+
+def _backward(net: Any, weights: Any, layers: Sequence[dict], show: Figures) -> Table:
+    lines = []
+    units = unit_names(net)
+    for index in reversed(range(len(layers))):
         seen = layers[index]
-        for k, name in enumerate(units[index][: MOST_LINES // 2]):
-            if index < top:
-                source = dot_product(step.old_weights[index + 1][:, k], layers[index + 1]["delta"], show)
-            else:
-                source = f"{show(seen['d'][k])} − {factor(show(seen['y'][k]))}" * bool(
-                    seen["error"][k] == seen["d"][k] - seen["y"][k]
-                )
+        for k, name in enumerate(units[index][:MOST_UNITS]):
+            source = ""
+            if index < len(layers) - 1:
+                source = dot_product(weights[index + 1][:, k], layers[index + 1]["delta"], show)
+            elif seen["error"][k] == seen["difference"][k]:
+                source = f"{show(seen['d'][k])} − {factor(show(seen['y'][k]))}"
             lines.append([name, source, show(seen["error"][k]), show(seen["slope"][k]), show(seen["delta"][k])])
-    return Table(["unit", "d − y, or Σ w·δ above", "e = −∂E/∂y", "f′(net)", "δ = e·f′"], lines)
+    slope = "r·f′(net)" if "dropout" in layers[0] else "f′(net)"
+    return Table(["unit", "d − y, or Σ w·δ above", "e = −∂E/∂y", slope, "δ = e·f′"], lines)
+
+
+def _passes(net: Any, step: Step, row: int, show: Figures) -> Iterator[Block]:
+    """Forward and backward for one row."""
+    layers = [{name: values[row] for name, values in layer.items()} for layer in step.layers]
+    weights = [table["old"][:, :BIAS] for table in step.parameters]
+    biases = [table["old"][:, BIAS] for table in step.parameters]
+    top = layers[-1]
+    yield f"Forward from x = {show(layers[0]['x'])}, with target d = {show(top['d'])}:"
+    yield from forward(net, weights, biases, layers, show)
+    sentence = f"The squared error is {_squared_error_header(net)} = {show(top['squared_error'])}."
+    if len(step.rows) == 1:
+        faultless = top["squared_error"] == 0
+        sentence += f" The loss is E = {show(residue.beside(step.loss, 1.0) if faultless else step.loss)}."
+    if not analyse(net.rule_).reads & {"error", "slope", "delta"}:
+        yield sentence
+        return
+    if net._using.loss.cancels_slope:
+        sentence += " This loss cancels the slope of the output function, so an output unit takes e = d − y."
+    yield f"{sentence} Backward:"
+    yield _backward(net, weights, layers, show)
 
 
 def multilayer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figures) -> Iterator[Block]:
-    units, biased = [list(names), *unit_names(net)], net.settings_["bias"] is True
-    for step in steps:
-        rows = len(np.atleast_2d(step.x))
+    for step in residue.layered_steps(net, steps):
+        rows = len(step.layers[0]["x"])
         yield Heading(f"Step {step.step}, epoch {step.epoch}")
-        for row in range(min(rows, 8)):
-            layers = [{name: np.atleast_2d(values)[row] for name, values in layer.items()} for layer in step.layers]
-            yield f"Forward from x = {show(layers[0]['x'])}, with target d = {show(layers[-1]['d'])}:"
-            yield forward(net, step.old_weights, step.old_biases, layers, show)
-            yield f"The {'batch’s mean ' * (rows > 1)}loss is E = {show(step.loss)}." + " Backward:" * (
-                "gradients" in step
-            )
-            if "gradients" in step:
-                yield _backward(net, step, layers, show)
-        lines = []
-        for index in reversed(range(len(step.layers))):
-            for k, seen in enumerate(_synapses(step, index, 0, biased)[: MOST_LINES + 1]):
-                tables = [("gradients", "bias_gradients"), ("change", "bias_change"), ("weights", "biases")]
-                for j, sender in [*enumerate(units[index][: MOST_LINES + 1]), *[(None, "bias")] * biased]:
-                    one = seen | (
-                        {"x": 1.0, "w": step.old_biases[index][k]}
-                        if j is None
-                        else {"x": seen["x"][j], "w": seen["w"][j]}
-                    )
-                    values = [
-                        (show(step[b][index][k] if j is None else step[w][index][k, j]) if w in step else "")
-                        for w, b in tables
-                    ]
-                    filled = (in_numbers(net.rule_, one, show) or "") if rows == 1 else ""
-                    if "gradients" in step or index < len(step.layers) - 1:
-                        lines.append(
-                            [f"{sender} → {units[index + 1][k]}", show(one["w"]), values[0], filled, *values[1:]]
-                        )
-        yield shortened(
-            without_blanks(["weight", "old", "∂E/∂w = −δ·x", in_symbols(net.rule_) or "", "Δw", "new"], lines)
-        )
+        for row in range(min(rows, MOST_TERMS)):
+            yield from _passes(net, step, row, show)
+        if rows > MOST_TERMS:
+            yield f"This shows {MOST_TERMS} of the batch's {len(step.rows):,} rows. Δw comes from them all."
+        if len(step.rows) > 1:
+            yield f"The batch’s mean loss is E = {show(step.loss)}."
+        yield from update_tables(net, [step], [names, *unit_names(net)], show)

@@ -5,114 +5,43 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks import Boltzmann, Competitive, Hopfield, Memory, Multilayer, RadialBasis
+from learnrules.networks import Bidirectional, Boltzmann, Competitive, Hopfield, Memory, Multilayer, RadialBasis
 from learnrules.networks.layered import Layered
 from learnrules.networks.runs import Step
-from learnrules.rules.formula import in_numbers, in_symbols
 
-from .document import Block, Figures, Heading, Table
-from .layers import forward, matrix, multilayer, shortened, single_layer, without_blanks
-
-
-def numbered(count: int) -> list[str]:
-    return [str(unit + 1) for unit in range(count)]
-
-
-def square(title: str, values: np.ndarray, show: Figures) -> Table:
-    return matrix(title, numbered(len(values)), numbered(values.shape[1]), values, show)
-
-
-def competition(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
-    lines, squares = [], net.settings_["metric"] == "euclidean"
-    for step in steps:
-        measured = step["distances" if "distances" in step else "net"]
-        start = [
-            step.step,
-            step.epoch,
-            show(step.rate) * (net.settings_["schedule"] != "constant"),
-            show(step.x),
-            str(step.get("label", "")),
-        ]
-        start += [show(measured**2 if squares else measured), step.winner + 1]
-        for place, k in enumerate(
-            sorted({step.winner, *np.flatnonzero(step.change[0].any(axis=1))}, key=lambda k: (-step.y[k], k))[:9]
-        ):
-            seen = {
-                "rate": step.rate,
-                "x": step.x,
-                "w": step.old_weights[0][k],
-                "y": step.y[k],
-                "d": step.d[k] if "d" in step else 0,
-                "net": measured[k] * (1 if "net" in step else -1),
-            }
-            moved = [k + 1, in_numbers(net.rule_, seen, show) or "", show(step.change[0][k]), show(step.weights[0][k])]
-            lines.append([*(start if not place else [""] * len(start)), *moved])
-    measure = "squared distances" if squares else "dot products" if net.settings_["metric"] == "dot" else "distances"
-    if lines:
-        yield without_blanks(
-            ["step", "epoch", "η", "x", "label", measure, "winner", "unit", in_symbols(net.rule_) or "", "Δw", "w"],
-            lines,
-        )
+from . import associative, residue
+from .competition import competition
+from .document import Block, Figures, Table
+from .layers import epoch_errors, forward, multilayer, single_layer
+from .machines import phases
+from .tables import MOST_LINES, first_of, matrix, numbered
 
 
 def vote(net: Any, record: Step, show: Figures) -> Iterator[Block]:
     votes = dict(zip(record.neighbours.tolist(), record.votes))
-    order = np.argsort(record.distances, kind="stable")[: max(12, len(votes) + 2)]
+    order = np.argsort(record.distances, kind="stable")[: min(max(12, len(votes) + 2), MOST_LINES)]
+    distances = residue.beside(record.distances, 1.0 if net.settings_["metric"] == "cosine" else 0.0)
     lines = [
         [
             row + 1,
             show(net.weights_[0][row]),
             show(net.targets_[row]),
-            show(record.distances[row]),
+            show(distances[row]),
             show(votes[row]) if row in votes else "",
         ]
         for row in order
     ]
     yield f"Query x = {show(record.x)}, with the nearest rows first:"
-    yield shortened(Table(["row", "stored x", "target", "distance", "vote"], lines))
+    yield Table(["row", "stored x", "target", "distance", "vote"], lines)
+    yield from first_of(len(order), len(distances), "rows")
     if hasattr(net, "classes_"):
         totals = [
             f"{show(record.votes[record.targets == label].sum())} for {label}" for label in np.unique(record.targets)
         ]
         yield f"The vote is {', '.join(totals)}. Answer: {record.y}"
     else:
-        yield f"Answer, the mean of the voters' targets weighted by their votes: {show(record.y)}"
-
-
-def phases(net: Any, step: Step, flips: bool, show: Figures) -> Iterator[Block]:
-    yield Heading(f"Step {step.step}, epoch {step.epoch}")
-    yield f"Temperatures: {', '.join(map(show, step.temperatures[:40]))}" + ", …" * (len(step.temperatures) > 40)
-    for name, log in zip(("clamped", "free"), step.get("flips", ()) if flips else ()):
-        yield f"The first chain of the {name} phase:"
-        yield Table(
-            ["unit", "T", "ΔE", "P(flip)", "new state"], [[int(unit) + 1, *map(show, rest)] for unit, *rest in log]
-        )
-    layered, lines = "dreams" in step, []
-    for i, j in np.argwhere(
-        np.ones_like(step.clamped)
-        if layered
-        else np.tril((step.clamped != 0) | (step.free != 0) | (step.change[0] != 0))
-    )[:50]:
-        seen = {
-            "rate": step.rate,
-            "clamped": step.clamped[i, j],
-            "free": step.free[i, j],
-            "w": step.old_weights[0][i, j],
-        }
-        name = f"v{j + 1}–h{i + 1}" if layered else f"{j + 1}–{i + 1}"
-        lines.append(
-            [
-                name,
-                show(seen["clamped"]),
-                show(seen["free"]),
-                in_numbers(net.rule_, seen, show) or "",
-                show(step.change[0][i, j]),
-                show(step.weights[0][i, j]),
-            ]
-        )
-    if lines:
-        yield shortened(without_blanks(["link", "ρ⁺", "ρ⁻", in_symbols(net.rule_) or "", "Δw", "w"], lines))
-    yield f"Biases: {'; '.join(map(show, step.biases))}"
+        answer = residue.beside(record.y, np.abs(record.targets).max())
+        yield f"Answer, the mean of the voters' targets weighted by their votes: {show(answer)}"
 
 
 def working(
@@ -120,14 +49,9 @@ def working(
 ) -> Iterator[Block]:
     """The working of some steps of training."""
     if isinstance(net, RadialBasis):
-        centres = [f"φ{k}" for k in numbered(len(net.weights_[0]))]
-        yield matrix("centre", centres, names, net.weights_[0], show)
-        yield from working(
-            net.readout_,
-            [Step(step | {"weights": step.weights[1:], "biases": step.biases[1:]}) for step in steps],
-            centres,
-            show,
-        )
+        yield from _radial_basis(net, steps, names, show)
+    elif not steps:
+        return
     elif isinstance(net, Memory):
         for step in steps:
             yield from vote(net, step, show)
@@ -136,33 +60,57 @@ def working(
             yield from phases(net, step, flips, show)
     elif isinstance(net, Competitive):
         yield from competition(net, steps, show)
-    elif isinstance(net, Layered) and all("layers" in step for step in steps):
-        yield from (multilayer if isinstance(net, Multilayer) else single_layer)(net, steps, names, show)
-    elif steps:  # it stores its patterns in one pass
-        pairs = [(x, d) for step in steps for x, d in zip(np.atleast_2d(step.x), np.atleast_2d(step.get("d", [None])))]
-        yield shortened(
-            without_blanks(
-                ["pattern", "x", "d"],
-                [[k + 1, show(x), "" if d[0] is None else show(d)] for k, (x, d) in enumerate(pairs)],
-            )
-        )
-        yield square("weights", steps[-1].weights[0], show)
-        if steps[-1].biases[0].any():
-            yield f"Biases: {show(steps[-1].biases[0])}"
+    elif isinstance(net, Multilayer):
+        yield from multilayer(net, steps, names, show)
+    elif isinstance(net, Layered):
+        yield from _one_layer(net, steps, names, show, "x")
+    else:
+        yield from associative.storage(net, steps, show)
 
 
-def probe(net: Any, x: np.ndarray) -> Step:
-    """The record of "now classify this"."""
+def _one_layer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figures, symbol: str) -> Iterator[Block]:
+    if "layers" in steps[0]:
+        return single_layer(net, steps, names, show, symbol)
+    return associative.solution(steps, names, show, symbol)
+
+
+def _radial_basis(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figures) -> Iterator[Block]:
+    centres = numbered(len(net.weights_[0]), "φ")
+    yield from matrix("centre", centres, names, net.weights_[0], show)
+    if steps:
+        yield "The inputs of the output layer are φ, the heights of the bumps at each row:"
+        yield from _one_layer(net.readout_, _readout_steps(steps), centres, show, "φ")
+
+
+def _readout_steps(steps: Sequence[Step]) -> list[Step]:
+    """The steps of a radial-basis network, without its centres."""
+    return [Step(step | {"weights": step.weights[1:], "biases": step.biases[1:]}) for step in steps]
+
+
+def totals(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+    """The squared error of each epoch, for a network that records it."""
+    if isinstance(net, RadialBasis):
+        yield from epoch_errors(net.readout_, _readout_steps(steps), show)
+    elif isinstance(net, Layered):
+        yield from epoch_errors(net, steps, show)
+
+
+def probe(net: Any, x: np.ndarray, backward: bool = False) -> Step:
+    """The record of "now classify this".
+
+    A BAM takes x as a pattern of its output layer if `backward` is set, or if only that layer has its length.
+    """
     if isinstance(net, Memory):
         return Step(net.explain(x), answer=net.predict([x])[0])
+    if isinstance(net, Bidirectional):
+        backward = backward or len(x) != net.n_features_in_
+        answer = net.predict_backward([x]) if backward else net.predict([x])
+        return Step(x=x, answer=answer[0], passes=net.passes(x, backward))
     if isinstance(net, Hopfield):
+        end = net.recall([x])[0]
+        steps = list(net.recall_steps(x))
         return Step(
-            x=x,
-            energy=net.energy([x])[0],
-            steps=list(net.recall_steps(x)),
-            **{"answer": (end := net.recall([x])[0]).state},
-            outcome=end.outcome,
-            pattern=end.pattern,
+            x=x, energy=net.energy([x])[0], steps=steps, answer=end.state, outcome=end.outcome, pattern=end.pattern
         )
     if isinstance(net, Boltzmann) and not hasattr(net, "classes_"):
         steps = list(net.recall_steps(x))
@@ -188,62 +136,54 @@ def probe(net: Any, x: np.ndarray) -> Step:
 
 def answers(net: Any, records: Sequence[Step], show: Figures) -> Iterator[Block]:
     """The working of the probes."""
-    for record in records:
-        if isinstance(net, Memory):
+    if not records:
+        return
+    if isinstance(net, Memory):
+        for record in records:
             yield from vote(net, record, show)
-        elif "steps" in record:
-            yield from _settling(record, show)
-        elif "layers" in record and len(records) <= 2:
+    elif "steps" in records[0] or "passes" in records[0]:
+        yield from associative.recall_coding(net, show)
+        recall = associative.settling if "steps" in records[0] else associative.resonance
+        for record in records:
+            yield from recall(net, record, show)
+    elif "layers" in records[0] and len(records) <= 2:
+        for record in records:
+            weights, biases, cleaned = _layered_probe(net, record)
             yield f"x = {show(record.x)}:"
-            yield forward(net, net.weights_, net.biases_, record.layers, show)
-            yield f"Answer: {show(record.answer)}"
-    if (
-        records
-        and not isinstance(net, Memory)
-        and "steps" not in records[0]
-        and ("layers" not in records[0] or len(records) > 2)
-    ):
-        lines = [_flat(record, hasattr(net, "classes_"), isinstance(net, Competitive)) for record in records]
+            yield from forward(net, weights, biases, cleaned.layers, show)
+            yield f"Answer: {show(cleaned.answer)}"
+    else:
+        lines = [_flat(net, record) for record in records]
         yield Table(list(lines[0]), [[*map(show, line.values())] for line in lines])
 
 
-def _flat(record: Step, labelled: bool, competes: bool) -> dict[str, Any]:
+def _layered_probe(net: Any, record: Step) -> tuple[list[np.ndarray], list[np.ndarray], Step]:
+    """The weights, the biases and the record, without rounding residue."""
+    weights = [residue.beside_largest(w) for w in net.weights_]
+    biases = [residue.beside(b, np.abs(w).max()) for w, b in zip(weights, net.biases_)]
+    layers = residue.forward_pass(net, weights, biases, record.layers)
+    cleaned = Step(record | {"layers": layers, "net": layers[-1]["net"], "y": layers[-1]["y"]})
+    if not hasattr(net, "classes_"):
+        cleaned["answer"] = residue.beside(np.ravel(record.answer), layers[-1]["y_size"])
+    return weights, biases, cleaned
+
+
+def _flat(net: Any, record: Step) -> dict[str, Any]:
+    """A probe as one line of a table."""
+    labelled = hasattr(net, "classes_")
     line = {"x": record.x}
-    for index, layer in enumerate(record.get("layers", ())[:-1]):
-        line |= {f"net {index + 1}": layer["net"], f"hidden {index + 1}": layer["y"]}
-    line |= {name: value for name, value in record.items() if name not in ("layers", "answer")}
-    line |= {"winner": record.winner + 1} if competes else {}
-    return line | ({"answer": record.answer} if labelled or not (competes or "y" in record) else {})
-
-
-def _settling(record: Step, show: Figures) -> Iterator[Block]:
-    yield f"From {show(record.x)}" + (f", with energy {show(record.energy)}:" if "energy" in record else ":")
-    lines = []
-    for step in record.steps:
-        if step.flipped is not False and np.any(step.flipped) or len(record.steps) <= 200:  # noqa: RUF021
-            flipped = (
-                ", ".join(map(str, step.unit[step.flipped] + 1)) or "no"
-                if np.ndim(step.unit)
-                else "yes"
-                if step.flipped
-                else "no"
-            )
-            chance = [show(step[name]) if name in step else "" for name in ("field", "rise", "probability")]
-            lines.append(
-                [
-                    step.sweep,
-                    "" if np.ndim(step.unit) else step.unit + 1,
-                    *chance,
-                    flipped,
-                    show(step.state),
-                    show(step.energy),
-                ]
-            )
-    if lines:
-        yield without_blanks(["sweep", "unit", "field", "ΔE", "P(flip)", "flip", "state", "energy"], lines)
-
-
-def states(net: Any, show: Figures) -> Iterator[Block]:
-    table = net.state_table()
-    yield Heading(f"Every state, at T = {show(net.settings_['temperature'] or 1)}")
-    yield Table(["state", "energy", "probability"], [[*map(show, line)] for line in zip(*table)])
+    if "layers" in record:
+        layers = _layered_probe(net, record)[2].layers
+        for index, layer in enumerate(layers[:-1]):
+            line |= {f"net {index + 1}": layer["net"], f"hidden {index + 1}": layer["y"]}
+        line |= {"net": layers[-1]["net"], "y": layers[-1]["y"]}
+        return line | {"answer": record.answer} if labelled else line
+    if isinstance(net, Competitive):
+        measure = "net" if "net" in record else "distances"
+        line |= {measure: residue.beside_largest(record[measure]), "winner": record.winner + 1}
+        return line | {"answer": record.answer} if labelled else line
+    if isinstance(net, RadialBasis):
+        size = np.abs(net.weights_[1]) @ record.bumps + np.abs(net.biases_[1])
+        answer = record.answer if labelled else residue.beside(np.ravel(record.answer), size)
+        return line | {"φ": record.bumps, "answer": answer}
+    return line | {name: value for name, value in record.items() if name != "answer"} | {"answer": record.answer}

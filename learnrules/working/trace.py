@@ -8,15 +8,22 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.export import as_csv, as_json, typed_setting
-from learnrules.networks import Boltzmann, Hopfield, Memory, Multilayer
+from learnrules.networks import Bidirectional, Boltzmann, Hopfield, Memory, Multilayer
 from learnrules.networks.runs import Step
 from learnrules.networks.stepwise import Stepwise
-from learnrules.rules.formula import in_symbols, source
+from learnrules.rules.formula import source
 
-from . import sections
+from . import associative, sections
 from .catalogue import in_force
-from .document import Block, Code, Figures, Heading, as_html, as_markdown, as_text
+from .document import Block, Code, Command, Figures, Heading, as_html, as_markdown, as_text
+from .formulas import written
 from .latex import as_latex
+from .residue import beside
+from .tables import first_of
+
+COLUMNS = 120  # of the text
+MOST_QUERIES = 4  # that a memory answers when it is given no probes
+NOT_IN_CSV = ("steps", "passes", "flips", "links", "old_weights", "old_biases")
 
 
 @dataclass(repr=False)
@@ -35,37 +42,65 @@ class Trace:
     reason: str = ""
 
     def blocks(self) -> Iterator[Block]:
-        net, show, rule = self.net, Figures(self.digits), self.net.rule_
-        yield Heading(f"{getattr(rule, 'name', type(rule).__name__)} on {self.data.name}")
-        formula = in_symbols(rule)
-        yield (f"{'Δw' if rule.formula == 'change' else rule.formula} = {formula}" if formula else Code(source(rule)))
-        yield "Settings: " + ", ".join(f"{name} {typed_setting(name, value)}" for name, value in in_force(net).items())
-        if net.settings_.get("momentum") or net.settings_.get("l1") or net.settings_.get("l2"):
-            yield "Δw is what the optimiser and the penalties make of the formula's value."
-        yield "The same run:"
-        yield Code(self.command)
-        if isinstance(net, Stepwise) and self.steps and not isinstance(net, Multilayer):
-            biases = f", biases {'; '.join(map(show, self.start.biases))}" * bool(net.settings_.get("bias"))
-            yield f"Start: weights {show(self.start.weights[0])}{biases}"
-        if not (isinstance(net, Memory) and self.probes):
-            yield from sections.working(
-                net, self.steps[: 4 if isinstance(net, Memory) else None], self.data.features, show, self.flips
-            )
-        if not self.steps and isinstance(net, Hopfield | Boltzmann):
-            yield sections.square("weights", net.weights_[0], show)
+        with np.errstate(all="ignore"):  # a run that diverged has recorded infinities
+            return iter(list(self._blocks()))
+
+    def _blocks(self) -> Iterator[Block]:
+        net = self.net
+        show = Figures(self.digits)
+        yield from self._opening()
+        yield from self._training(show)
         if self.probes and self.steps:
             yield Heading("Probes")
         yield from sections.answers(net, self.probes, show)
         if self.states:
-            yield from sections.states(net, show)
+            yield from associative.states(net, show)
         yield self.reason
         if net.result_.stop in ("epochs", "max_steps") and self.steps:
-            yield "To see more, raise --epochs" + (" and --max-steps." if net.settings_["max_steps"] else ".")
-        elif isinstance(net, Memory | Hopfield) and not self.probes:
+            yield "To see more, raise --epochs" + (" and --max-steps." if net.settings_.get("max_steps") else ".")
+        elif isinstance(net, Memory | Hopfield | Bidirectional) and not self.probes:
             yield 'To see it answer other rows, give them as --probe "1 0; 0 1".'
 
+    def _opening(self) -> Iterator[Block]:
+        net = self.net
+        rule = net.rule_
+        yield Heading(f"{getattr(rule, 'name', type(rule).__name__)} on {self.data.name}")
+        if formula := written(net):
+            yield f"{'Δw' if rule.formula == 'change' else rule.formula} = {formula}"
+        else:
+            yield Code(source(rule))
+        yield "Settings: " + ", ".join(f"{name} {typed_setting(name, value)}" for name, value in in_force(net).items())
+        yield "The same run:"
+        yield Command(self.command)
+        scalings = {"inputs": net.scaling_, "targets": getattr(net, "target_scaling_", None)}
+        if scaled := [name for name, scaling in scalings.items() if scaling]:
+            yield f"This trace shows scaled values: the {' and the '.join(scaled)} as the network sees them."
+
+    def _training(self, show: Figures) -> Iterator[Block]:
+        net, steps = self.net, self.steps
+        if not steps and isinstance(net, Hopfield | Boltzmann):
+            yield from associative.weight_matrix(net.weights_[0], show)
+        if isinstance(net, Memory):
+            steps = [] if self.probes else steps[:MOST_QUERIES]
+        if steps and isinstance(net, Stepwise) and not isinstance(net, Multilayer):
+            biases = f", biases {'; '.join(map(show, self.start.biases))}" if net.settings_.get("bias") else ""
+            yield f"Start: weights {show(self.start.weights[0])}{biases}"
+        yield from sections.working(net, steps, self.data.features, show, self.flips)
+        if not steps:
+            return
+        if isinstance(net, Memory):
+            yield from first_of(len(steps), len(self.data.X), "rows as queries")
+        yield from sections.totals(net, steps, show)
+        if isinstance(net, Stepwise) and net.settings_.get("bias") == "midway":
+            biases = show(beside(net.biases_[0], np.abs(net.weights_[0]).sum(axis=1)))
+            yield f"The rule does not change the bias. It is set midway between the high and the low rows: b = {biases}"
+        if net.result_.stop != "diverged" and net.settings_.get("stop") == "validation":
+            yield "The network ends with the weights of the epoch that had the lowest validation loss."
+        elif net.settings_.get("keep") == "best":
+            yield "The pocket holds the best weights so far, and the network ends with those."
+
     def __str__(self) -> str:
-        return as_text(list(self.blocks()))
+        return as_text(list(self.blocks()), COLUMNS)
 
     __repr__ = text = __str__
 
@@ -85,7 +120,7 @@ class Trace:
         about = {
             "settings": self.net.settings_,
             "command": self.command,
-            "formula": in_symbols(self.net.rule_),
+            "formula": written(self.net) or None,
             "start": self.start,
         }
         ending = {
@@ -99,7 +134,9 @@ class Trace:
 
     def csv(self) -> str:
         """A line for each step and each probe, with every number in a column of its own, at full precision."""
-        records = [*self.steps, *(part for record in self.probes for part in [*record.get("steps", ()), record])]
+        records = list(self.steps)
+        for record in self.probes:
+            records += [*record.get("steps", ()), *record.get("passes", ()), record]
         lines = [dict(self._cells(record)) for record in records]
         names = list(dict.fromkeys(name for line in lines for name in line))
         return as_csv([names, *([line.get(name) for name in names] for line in lines)])
@@ -110,7 +147,8 @@ class Trace:
             if name == "layers":
                 for index, layer in enumerate(value[:-1]):
                     yield from self._cells(
-                        {key: layer[key] for key in ("net", "y", "delta") if key in layer}, f"hidden{index + 1}_"
+                        {key: layer[key] for key in ("net", "y", "delta", "dropout") if key in layer},
+                        f"hidden{index + 1}_",
                     )
             elif name == "x" and np.shape(value) == (len(self.data.features),):
                 yield from (
@@ -119,11 +157,11 @@ class Trace:
                 )
             elif name in ("slope", "delta") and "gradients" not in record and not prefix:
                 continue
-            elif name not in ("steps", "flips", "old_weights", "old_biases") and not name.endswith("_mean"):
+            elif name not in NOT_IN_CSV and not name.endswith("_mean"):
                 for index, part in enumerate(value) if isinstance(value, list) else [(0, value)]:
                     part = np.asarray(part + 1 if name in ("rows", "unit", "winner", "neighbours") else part)
                     part = part + 0.0 if part.dtype.kind == "f" else part  # never −0
-                    layer = str(index + 1) * (isinstance(value, list) and len(value) > 1)
+                    layer = str(index + 1) if isinstance(value, list) and len(value) > 1 else ""
                     for place, cell in np.ndenumerate(part):
                         yield (
                             prefix

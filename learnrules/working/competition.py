@@ -1,0 +1,111 @@
+"""Sets out the steps of a competition: who wins, and how the units move."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from learnrules.networks.runs import Step
+
+from .document import Block, Figures
+from .formulas import filled, written
+from .residue import beside
+from .tables import MOST_LINES, Line, first_of, tabulate
+
+MOST_MOVED = 9  # units in one step
+MEASURES = {"euclidean": "squared distances", "dot": "dot products"}
+
+
+def competition(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+    lines = []
+    for step in steps:
+        moved = _movers(step)
+        own = [_move(net, step, unit, show) for unit in moved[:MOST_MOVED]]
+        if len(moved) > MOST_MOVED:
+            own.append({"unit": "…", "formula": f"and {len(moved) - MOST_MOVED:,} more units"})
+        own[0] |= _contest(net, step, show)
+        lines += own
+    if "handicapped" in steps[0]:
+        yield from _conscience(net, steps, show)
+    headers = {
+        "step": "step",
+        "epoch": "epoch",
+        "rate": "η",
+        "x": "x",
+        "label": "label",
+        "measured": MEASURES.get(net.settings_["metric"], "distances"),
+        "winner": "winner",
+        "unit": "unit",
+        "formula": written(net),
+        "change": "Δw",
+        "normalised": "(w + Δw)/‖w + Δw‖",
+        "w": "w",
+    }
+    yield tabulate(headers, lines, keys=["step", "unit"], folds=["formula", "normalised"])
+
+
+def _size(step: Step) -> float:
+    """Of the numbers in this step, against which a tiny one is a rounding error."""
+    return float(max(np.abs(step.x).max(), np.abs(step.old_weights[0]).max()))
+
+
+def _distances(net: Any, step: Step) -> np.ndarray:
+    """What the winner has least of. Under metric=dot it is minus the dot product."""
+    if "net" in step:
+        return beside(0.0 - step.net, np.abs(step.old_weights[0]) @ np.abs(step.x))
+    return beside(step.distances, 1.0 if net.settings_["metric"] == "cosine" else _size(step))
+
+
+def _movers(step: Step) -> list[int]:
+    """The winner and the units that moved, the most active first."""
+    units = {step.winner, *np.flatnonzero(step.change[0].any(axis=1)).tolist()}
+    return sorted(units, key=lambda unit: (-step.y[unit], unit))
+
+
+def _contest(net: Any, step: Step, show: Figures) -> Line:
+    distances = _distances(net, step)
+    measured = {"euclidean": distances**2, "dot": -distances}.get(net.settings_["metric"], distances)
+    line = {"step": step.step, "epoch": step.epoch, "x": show(step.x), "label": str(step.get("label", ""))}
+    if net.settings_["schedule"] != "constant":
+        line["rate"] = show.significant(step.rate)
+    return line | {"measured": show(measured), "winner": step.winner + 1}
+
+
+def _move(net: Any, step: Step, unit: int, show: Figures) -> Line:
+    size = _size(step)
+    old = step.old_weights[0][unit]
+    seen = {"x": step.x, "w": beside(old, size), "y": step.y[unit], "net": -_distances(net, step)[unit]}
+    if "d" in step:
+        seen["d"] = step.d[unit]
+    line = {"unit": unit + 1, "formula": filled(net.rule_, step.rate, seen, show)}
+    change = step.change[0][unit]
+    if "lengths" in step and step.lengths[unit]:
+        change = step.moved[unit] - old
+        line["normalised"] = f"{show(beside(step.moved[unit], size))}/{show(step.lengths[unit])}"
+    new = step.get("new_weights", step.weights)[0][unit]
+    return line | {"change": show(beside(change, size)), "w": show(beside(new, size))}
+
+
+def _conscience(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+    units = len(net.weights_[0])
+    strength = show.significant(net.settings_["conscience"])
+    lines = []
+    for step in steps:
+        for unit, distance in enumerate(_distances(net, step)[:MOST_LINES]):
+            handicap = f"{strength}·{show(step.spread)}·{units}·{show(step.wins[unit])}/{show(step.total_wins)}"
+            line = {"unit": unit + 1, "sum": f"{show(distance)} + {handicap}"}
+            line["handicapped"] = show(beside(step.handicapped[unit], _size(step)))
+            lines.append(line | ({"step": step.step} if unit == 0 else {}))
+    distance = "minus the dot product" if net.settings_["metric"] == "dot" else "the distance"
+    yield (
+        f"With a conscience c, the unit with the least handicapped distance wins. Here r is {distance}, "
+        "and the range is the largest r minus the smallest."
+    )
+    headers = {
+        "step": "step",
+        "unit": "unit",
+        "sum": "r + c·range·units·wins/(all wins + 1)",
+        "handicapped": "handicapped distance",
+    }
+    yield tabulate(headers, lines, keys=["step", "unit"])
+    yield from first_of(MOST_LINES, units, "units")
