@@ -259,7 +259,7 @@ def test_the_printed_arithmetic_is_the_update(plugin, name, kind, taught, settin
 
 @pytest.mark.parametrize("rule", ["perceptron:form=target", "hebb:decay=0.1", "delta:activation=sigmoid,loss=mae"])
 def test_other_forms_of_a_rule_with_several_units(rule):
-    trace = worked(rule, X, [0, 1, 2, 1, 0], batch=2, epochs=2)
+    trace = worked(rule, X, list("abcba"), batch=2, epochs=2)
     check_one_layer(trace, str(trace))
 
 

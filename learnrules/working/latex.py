@@ -8,7 +8,7 @@ from .document import Block, Code, Heading, Table, code_lines, printable
 from .layout import Page
 
 MATH = {
-    "−": "-", "·": r"\cdot", "×": r"\times", "′": "'", "⁺": "^+", "⁻": "^-", "±": r"\pm",
+    "−": "-", "·": r"\,\cdot\,", "×": r"\times", "′": "'", "⁺": "^+", "⁻": "^-", "±": r"\pm",
     "≠": r"\neq", "≤": r"\leq", "≥": r"\geq", "←": r"\leftarrow", "→": r"\rightarrow", "‖": r"\|", "∂": r"\partial",
     "⟨": r"\langle", "⟩": r"\rangle", "∞": r"\infty", "½": r"\frac12", "√": r"\surd", "<": "<", ">": ">", "|": "|",
     "…": r"\ldots", "x̄": r"\bar x", "ȳ": r"\bar y", "d̄": r"\bar d", "x̂": r"\hat x", "m̂": r"\hat m", "v̂": r"\hat v",
@@ -30,7 +30,8 @@ ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c"
 PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage{array,longtable}
 \usepackage[a4paper,margin=15mm]{geometry}
-\setlength\parindent{0pt}\setlength\parskip{4pt}\setlength\LTleft{0pt}\setlength\tabcolsep{4pt}\raggedright
+\setlength\parindent{0pt}\setlength\parskip{4pt}\setlength\LTleft{0pt}\raggedright
+\setlength\tabcolsep{4pt}\setlength\extrarowheight{1.5pt}
 % A letter that the engine may have no font for is shown by its code point.
 \ifdefined\Umathchar\newcommand\letter[2]{#1}\else\newcommand\letter[2]{{\tiny[U+#2]}}\fi
 \begin{document}
@@ -40,7 +41,7 @@ PREAMBLE = r"""\documentclass[a4paper]{article}
 LINE_WIDTH = 510  # A4, less the margins
 CODE_COLUMNS = 106
 WIDTHS = {
-    " ": 3.1, "(": 3.6, ")": 3.6, ".": 2.6, ",": 2.6, ";": 2.6, "·": 2.6, "′": 2.8, "²": 4.2, "³": 4.2, "/": 4.7,
+    " ": 3.1, "(": 3.6, ")": 3.6, ".": 2.6, ",": 2.6, ";": 2.6, "·": 5.8, "′": 2.8, "²": 4.2, "³": 4.2, "/": 4.7,
     "−": 7.2, "+": 7.2, "=": 7.2, "…": 12.4, "m": 7.8, "w": 6.7,
 }  # fmt: skip
 LONGEST_WORD = 12  # letters; a line may break anywhere in a longer word
@@ -49,8 +50,10 @@ LONGEST_WORD = 12  # letters; a line may break anywhere in a longer word
 def _letter(letter: str) -> str:
     if letter in MATH:
         return f"${{{MATH[letter]}}}$"
+    if letter in TEXT:
+        return TEXT[letter]
     if letter.isascii():
-        return TEXT.get(letter, "\\" + letter if letter in "#$%&_{}" else letter)
+        return "\\" + letter if letter in "#$%&_{}" else letter
     greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
     if greek and letter != "ο" and (greek[1] == "SMALL" or letter in "ΓΔΘΛΞΠΣΦΨΩ"):
         name = greek[2].replace("LAMDA", "LAMBDA")

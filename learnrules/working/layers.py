@@ -1,6 +1,5 @@
 """Sets out the steps of a single-layer or a multilayer network."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -35,14 +34,16 @@ def _squared_error_header(net: Any) -> str:
 
 def epoch_errors(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
     """The total squared error of each whole epoch, with each row taken before its own update."""
+    if not any("epoch_squared_error" in step for step in steps):
+        return
     lines = []
-    for epoch, group in itertools.groupby(steps, lambda step: step.epoch):
-        own = list(group)
-        if "epoch_squared_error" in own[-1]:
-            errors = (step.layers[-1]["squared_error"].any() for step in residue.layered_steps(net, own))
-            lines.append([epoch, show(own[-1].epoch_squared_error) if any(errors) else "0"])
-    if lines:
-        yield Table(["epoch", f"Σ {_squared_error_header(net)}"], lines)
+    faultless = True
+    for step in residue.layered_steps(net, steps):
+        faultless &= not step.layers[-1]["squared_error"].any()
+        if "epoch_squared_error" in step:
+            lines.append([step.epoch, "0" if faultless else show(step.epoch_squared_error)])
+            faultless = True
+    yield Table(["epoch", f"Σ {_squared_error_header(net)}"], lines)
 
 
 def single_layer(
@@ -72,6 +73,8 @@ def single_layer(
             own[0]["rate"] = show.significant(step.rate)
         lines += own
     yield tabulate(_headers(net, names, symbol), lines, keys=["step", "row", "unit"], folds=["formula", "w"])
+    if any(len(_rows_in_hand(step)) < len(step.rows) for step in steps):
+        yield "Of a batch this large, only the last rows are recorded. Δw comes from them all."
     if not plain:
         yield from update_tables(net, steps, [names, *unit_names(net)], show)
 

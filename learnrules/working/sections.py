@@ -177,7 +177,7 @@ def _flat(net: Any, record: Step) -> dict[str, Any]:
         for index, layer in enumerate(layers[:-1]):
             line |= {f"net {index + 1}": layer["net"], f"hidden {index + 1}": layer["y"]}
         line |= {"net": layers[-1]["net"], "y": layers[-1]["y"]}
-        return line | {"answer": record.answer} if labelled else line
+        return line | {"answer": record.answer} if labelled or getattr(net, "target_scaling_", None) else line
     if isinstance(net, Competitive):
         measure = "net" if "net" in record else "distances"
         line |= {measure: residue.beside_largest(record[measure]), "winner": record.winner + 1}
