@@ -44,7 +44,7 @@ WIDTHS = {
     " ": 3.1, "(": 3.6, ")": 3.6, ".": 2.6, ",": 2.6, ";": 2.6, "·": 5.8, "′": 2.8, "²": 4.2, "³": 4.2, "/": 4.7,
     "−": 7.2, "+": 7.2, "=": 7.2, "…": 12.4, "m": 7.8, "w": 6.7,
 }  # fmt: skip
-LONGEST_WORD = 12  # letters; a line may break anywhere in a longer word
+WIDEST_WORD = 130  # a line may break anywhere in a wider word
 
 
 def _letter(letter: str) -> str:
@@ -89,7 +89,7 @@ def escaped(text: str) -> str:
     parts = []
     for piece in re.findall(r"[^ ·/]*[ ·/]?", printable(text)):
         is_number = re.fullmatch(r"[−(√]*[\d.]{1,28}(e[−+]\d+)?[)²,; ·/]*", piece)
-        unbroken = is_number or _width(piece) <= LONGEST_WORD * WIDTHS["w"]
+        unbroken = is_number or _width(piece) <= WIDEST_WORD
         parts.append(("" if unbroken else r"\allowbreak{}").join(map(_letter, _letters(piece))))
         if piece.endswith(("·", "/")):
             parts.append(r"\allowbreak{}")
