@@ -22,7 +22,7 @@ from .estimator import Estimator
 from .job import Job, Rows, Scaling
 from .offers import classifies, offered_if
 from .runs import Result, Run, Step
-from .scikit import ScikitEstimator, Transformer  # noqa: F401
+from .scikit import ScikitEstimator
 
 STRUCTURE = ("task", "scale", "hidden", "units", "sampling", "coding")  # what the first piece settles
 LARGE = 2**22  # beyond this many cells, `fit` looks for NaN on another core while it trains

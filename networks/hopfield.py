@@ -48,8 +48,11 @@ def _storer(binding: Binding) -> Kernel:
     return Kernel(loops.storing(binding))
 
 
-def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, diagonal: bool) -> None:
-    """Add pairs of patterns to weights that are held column by column."""
+def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, diagonal: bool) -> np.ndarray:
+    """Add pairs of patterns to weights that are held column by column.
+
+    Returns the net inputs under the last pattern, before it was added, if the rule reads them.
+    """
     binding, rate = bind(rule), float(getattr(rule, "rate", 1.0))
     kernel, values, seconds = _storer(binding), binding.values(rule, np.float64), 4e-6 * w.size * len(X)
     hears = not binding.analysis.reads.isdisjoint({"net", "back"})  # each pattern must then see the ones before
@@ -62,6 +65,7 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
         in_pieces(functools.partial(add, pairs), w.shape[1], len(w) * len(x) / 4)
     if not np.isfinite(np.einsum("ij->", w)):
         raise DivergedError("Diverged: the weights grew without bound. Lower --rate.")
+    return pairs.fields
 
 
 def _centres(job: Job) -> bool:
@@ -88,6 +92,7 @@ def _diagonal(job: Job) -> bool:
 
 ONE_AT_A_TIME = Need("update=async", lambda job: job.update == "async")
 NOT_MIDWAY = Need("bias=false", lambda job: job.bias != "midway")
+TWO_VALUED = never("inputs that are not two-valued patterns")
 NO_TARGETS = never("a network that learns from targets")
 
 
@@ -115,7 +120,7 @@ class Hopfield(Network):
             "bias": [Need("patterns to store", lambda job: job.epochs)],
             "task": [NO_TARGETS],
             "validation": [NO_TARGETS],
-            "scale": [never("inputs that are not two-valued patterns")],
+            "scale": [TWO_VALUED],
         },
         coding=changed("coding", help="the units' states; Hebb's rule stores ±1 in either coding"),
         tie=Setting("keep", "a unit's response to a net input of 0", choices=loops.TIES),
@@ -169,6 +174,8 @@ class Hopfield(Network):
         if afresh and len(old):  # what was stored depends on the newcomers too
             self.weights_[0][:] = job.weights[0] if job.weights else 0
 
+        mean, heard = float(signs.mean()) if len(signs) else 0.0, [np.zeros(job.inputs)]
+
         def add(first: int, last: int) -> None:
             self.patterns_, w = everything[: len(old) + last], self.weights_[0]
             some = signs[0 if afresh and not first else len(old) + first : len(old) + last]
@@ -177,7 +184,7 @@ class Hopfield(Network):
                 w[np.abs(w) < 1e-12] = 0
                 np.fill_diagonal(w, w.diagonal() * job.diagonal)
             else:
-                store(rule, w, some, some, float(signs.mean()), job.diagonal)
+                heard[0] = store(rule, w, some, some, mean, job.diagonal)
             if job.bias == "midway":
                 states = np.maximum(signs[: len(old) + last], low_state(job.coding))
                 fields, on = states @ w.T, states > 0
@@ -185,9 +192,10 @@ class Hopfield(Network):
                     np.full(len(w), 0.0 - np.mean([fields[side].mean() for side in (on, ~on) if side.any()]))
                 ]
 
-        return OnePass(
-            self, job.rows * job.epochs, add, lambda row: {"rows": np.array([row]), "x": signs[len(old) + row]}
-        )
+        def describe(row: int) -> dict[str, Any]:
+            return {"rows": np.array([row]), "x": signs[len(old) + row], "mean": mean, "net": heard[0]}
+
+        return OnePass(self, job.rows * job.epochs, add, describe)
 
     def _energy(self, temperature: float = 1.0) -> Energy:
         self._require_fitted()

@@ -8,7 +8,7 @@ from learnrules.rules import CreditRule, described
 from learnrules.rules.errors import DataError
 from learnrules.rules.settings import Need
 
-from . import inputs, layer_loops, scaling
+from . import inputs, layer_loops, layer_records, scaling
 from .activations import Activation, Softmax, Step
 from .epoch_run import Engine, EpochRun
 from .jit import frozen
@@ -285,7 +285,7 @@ class Layered(Transformer, Stepwise):
         return outputs / outputs.sum(axis=1, keepdims=True)
 
     def _snapshot(self, run: EpochRun) -> Any:
-        return run.engine.net.parameters.copy(), run.engine.net.means.copy()
+        return layer_records.snapshot(run)
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-        return layer_loops.describe(self, run, rows, before)
+        return layer_records.describe(self, run, rows, before)

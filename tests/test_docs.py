@@ -29,7 +29,7 @@ def test_the_python_of_a_page_runs(name, folder, capsys):
 
 def test_the_plug_in_of_the_manual_works(cli, folder):
     (folder / "instar.py").write_text(blocks("writing-a-rule.md", "python")[0])
-    assert "η·y·(x − w)" in cli("--plugin instar.py trace instar and").stdout
+    assert "η·d·(x − w)" in cli("--plugin instar.py trace instar and").stdout
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -50,7 +50,7 @@ def _shown(name: str, value: Any) -> str:
 def _compared(result: Comparison) -> Iterator[Block]:
     for name, group in itertools.groupby(result.summary, lambda row: row["data"]):
         rows = list(group)
-        task = result.examples[name, rows[0]["rule"]].net.settings_["task"]
+        task = result.examples[name, rows[0]["rule"]].net.network_settings_["task"]
         measures = [
             key
             for key in ("accuracy", "r2", "validation_accuracy", "validation_r2", "test_accuracy", "test_r2", "epochs")

@@ -74,7 +74,7 @@ def recall(
             "Give probes of the same size."
         )
     run.fit()
-    probes = lr.spoil(probes, share, net.settings_["random_state"], net.levels_)
+    probes = lr.spoil(probes, share, net.network_settings_["random_state"], net.levels_)
     results, reason = net.recall(probes), lr.diagnose(net, probes)
     points = net.fixed_points() if fixed_points else None
     if save:

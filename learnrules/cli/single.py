@@ -69,7 +69,7 @@ def check_drawing(run: Setup, kind: str | None, axes: str | None) -> None:
 
 
 def _scaling(net: Any) -> str:
-    what = "inputs and the target" if net.target_scaling_ and net.settings_["task"] == "regress" else "inputs"
+    what = "inputs and the target" if net.target_scaling_ and net.network_settings_["task"] == "regress" else "inputs"
     if net.network_settings_["scale"] != "standard":
         how = f"scaled ({net.network_settings_['scale']})"
     else:
@@ -94,7 +94,7 @@ def _equations(net: Any, data: Dataset) -> Iterator[str]:
 
 
 def _report(net: Any, data: Dataset, measures: dict[str, Any]) -> Iterator[Block]:
-    figures, task = Figures(), net.settings_["task"]
+    figures, task = Figures(), net.network_settings_["task"]
     sizes = "-".join(map(str, [net.n_features_in_, *map(len, net.weights_)]))
     size = f"{len(net.weights_[0]):,} stored rows" if isinstance(net, Memory) else f"{net.n_parameters_:,} parameters"
     yield (
@@ -110,7 +110,7 @@ def _report(net: Any, data: Dataset, measures: dict[str, Any]) -> Iterator[Block
         yield (
             "Weights: "
             + " | ".join(map(figures, net.weights_))
-            + ("  Biases: " + " | ".join(map(figures, net.biases_))) * bool(net.settings_.get("bias"))
+            + ("  Biases: " + " | ".join(map(figures, net.biases_))) * bool(net.network_settings_.get("bias"))
         )
     if net.network_settings_["scale"] != "none":
         yield _scaling(net)
@@ -180,7 +180,7 @@ def train(
         about = {
             "rule": net.rule_.name,
             "network": net.name,
-            "task": net.settings_["task"],
+            "task": net.network_settings_["task"],
             "settings": net.settings_,
             "origins": net.origins_,
             "parameters": net.n_parameters_,
@@ -248,7 +248,7 @@ def plot(
     if not fit(run):
         raise KeyboardInterrupt
     figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
-    show([f"Task: {run.net.settings_['task'] or 'unsupervised'}. {diagnose(run.net, run.data)}"])
+    show([f"Task: {run.net.network_settings_['task'] or 'unsupervised'}. {diagnose(run.net, run.data)}"])
     picture(figure, out)
 
 

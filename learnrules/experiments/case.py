@@ -60,7 +60,7 @@ class Case:
 def outcome(case: Case) -> Finding:
     result, train = case.net.result_, case.measures["train"]
     epochs = counted(result.epochs, "epoch")
-    waited = case.net.settings_.get("stop") == "converged" and case.wrong
+    waited = case.net.network_settings_.get("stop") == "converged" and case.wrong
     how = {
         "converged": f"Converged after {epochs}",
         "level": f"Reached the error level in epoch {result.epochs:,}",
@@ -71,7 +71,7 @@ def outcome(case: Case) -> Finding:
         "stored": "Learned in one pass",
         "interrupted": f"Interrupted in epoch {result.epochs:,}",
         "running": f"Still running, in epoch {result.epochs:,}",
-        "max_steps": f"Stopped at the limit of {counted(case.net.settings_.get('max_steps') or 0, 'step')}",
+        "max_steps": f"Stopped at the limit of {counted(case.net.network_settings_.get('max_steps') or 0, 'step')}",
     }.get(result.stop) or (
         "Ran the given weights"
         if not result.epochs

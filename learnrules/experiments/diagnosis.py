@@ -48,7 +48,7 @@ def diagnose(
     net._require_fitted()
     numbers = None
     if isinstance(X, Dataset):
-        taught = net.target_shape_ is not None and net.settings_["task"] != "autoencode"
+        taught = net.target_shape_ is not None and net.network_settings_["task"] != "autoencode"
         X, y, numbers = X.X, X.y if taught else None, X.numbers
     if isinstance(net, Hopfield):
         return Diagnosis([*recalls(net, X), *overload(net)])

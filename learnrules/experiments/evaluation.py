@@ -26,7 +26,7 @@ def measure(net: Any, X: np.ndarray, y: np.ndarray | None) -> dict[str, float | 
     """The loss, with the accuracy of a classifier or the R² and RMSE of a regression."""
     if net.recurrent:
         return {"accuracy": net.score(X, y), "loss": net.loss(X, y)}
-    task = net.settings_["task"]
+    task = net.network_settings_["task"]
     if y is None and task != "autoencode":
         return {"accuracy": None, "loss": None if net.supervised else net.loss(X)}
     if task == "classify":

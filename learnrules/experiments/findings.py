@@ -88,7 +88,7 @@ def units(case: Case) -> Found:
         if (
             function.threshold
             or function.name == "softmax"
-            or (not inner and net.settings_["loss"].endswith(("entropy", "kl")))
+            or (not inner and net.network_settings_["loss"].endswith(("entropy", "kl")))
         ):
             continue
         nets = net.net_inputs(case.X[:: max(1, len(case.X) // SAMPLE)], layer)
@@ -127,7 +127,7 @@ def overfit(case: Case) -> Found:
         if isinstance(case.net, Layered)
         else "use a simpler model, such as a larger k or fewer units"
     )
-    watched = losses is not None and case.net.settings_["stop"] != "validation"
+    watched = losses is not None and case.net.network_settings_["stop"] != "validation"
     if (
         watched
         and losses[-1] > 1.3 * losses.min() + 0.01 * losses[0]
@@ -163,7 +163,7 @@ def growth(case: Case) -> Found:
     ):
         return
     restrained, lengths = (
-        analyse(net.rule_).reads & {"w", "explained", "y2_mean"} or net.settings_["l2"],
+        analyse(net.rule_).reads & {"w", "explained", "y2_mean"} or net.network_settings_["l2"],
         net.history_.get("length", np.empty(0)),
     )
     rising = len(lengths) > 1 and lengths[-1] > lengths[-2] > 0
@@ -177,7 +177,7 @@ def growth(case: Case) -> Found:
     if (
         restrained
         and case.y is None
-        and net.settings_["init"] == "unit"
+        and net.network_settings_["init"] == "unit"
         and (sample.mean(axis=0) ** 2).sum() > 0.5 * sample.var(axis=0).sum()
     ):
         yield Finding(
@@ -203,7 +203,7 @@ def winners(case: Case) -> Found:
     if (
         isinstance(net, Memory | Competitive)
         and case.wrong == 0
-        and (isinstance(net, Competitive) or net.settings_["k"] == 1)
+        and (isinstance(net, Competitive) or net.network_settings_["k"] == 1)
     ):
         stored = len(net.weights_[0])
         points = (

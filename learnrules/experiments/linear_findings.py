@@ -29,7 +29,7 @@ def _splits(case: Case) -> list[tuple[str, np.ndarray]]:
 
 def lines(case: Case) -> Found:
     net = case.net
-    if not isinstance(net, Layered) or case.wrong is None or net.settings_["bias"] == "fixed":
+    if not isinstance(net, Layered) or case.wrong is None or net.network_settings_["bias"] == "fixed":
         return
     *hidden, output = net.activations()
     unfinished = case.wrong or (case.stepped and net.result_.stop != "converged")
@@ -43,7 +43,7 @@ def lines(case: Case) -> Found:
                 "likely not linearly separable",
             )
         return
-    bias, proofs = bool(net.settings_["bias"]), []
+    bias, proofs = bool(net.network_settings_["bias"]), []
     for words, high in _splits(case):
         proofs.append(proof := separability(case.seen, high, bias))
         if not proof:
@@ -75,7 +75,7 @@ def lines(case: Case) -> Found:
 
 def cycle(case: Case) -> Found:
     """In a fixed order at a fixed rate, weights that come back once will come back for ever."""
-    settings = case.net.settings_
+    settings = case.net.network_settings_
     fixed = (
         settings.get("order") == "given" and settings.get("schedule") == "constant" and settings.get("keep") == "last"
     )

@@ -54,7 +54,7 @@ class Task:
             "solved": accuracy == 1
             if accuracy is not None
             else net.result_.stop == "level"
-            if ":" in net.settings_.get("stop", "")
+            if ":" in net.network_settings_.get("stop", "")
             else None
         }
         for part, values in measures.items():

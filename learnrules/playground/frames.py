@@ -87,14 +87,14 @@ def _diagram(net: Any, features: list[str]) -> dict[str, Any] | None:
     sizes = [net.weights_[0].shape[1], *map(len, net.weights_)]
     classes = len(getattr(net, "classes_", ()))
     if isinstance(net, Boltzmann):
-        hidden = [f"h{k + 1}" for k in range(sum(net.settings_["hidden"]))]
+        hidden = [f"h{k + 1}" for k in range(sum(net.network_settings_["hidden"]))]
         visible = [*features, *([f"y{k + 1}" for k in range(classes)] if classes > 2 else ["y"] * bool(classes))]
         names = [visible + hidden] if len(net.biases_) == 1 else [visible, hidden]
     elif isinstance(net, Layered | RadialBasis):
         names = [features, *unit_names(net)]
     else:
         names = [features, *([str(k + 1) for k in range(size)] for size in sizes[1:])]
-    biased = isinstance(net, Layered) and bool(net.settings_["bias"])
+    biased = isinstance(net, Layered) and bool(net.network_settings_["bias"])
     return {
         "ring": len(names) == 1,
         "names": [layer[:MOST_DRAWN] for layer in names],

@@ -83,7 +83,7 @@ def check_run(run: Run) -> None:
         at_most(net.n_parameters_, WEIGHTS, "weights")
     if engine := getattr(run, "engine", None):
         at_most(engine.cost, STEP_COST, "the multiplications in one step")
-    if isinstance(net, Boltzmann) and net.settings_["sampling"] == "exact":
+    if isinstance(net, Boltzmann) and net.network_settings_["sampling"] == "exact":
         at_most(len(net.weights_[0]), ENUMERATED, "units under exact sampling")
-    elif isinstance(net, Boltzmann) and net.settings_["links"] != "restricted":
-        at_most(sum(net.settings_["hidden"]), ENUMERATED, "hidden units that are linked to each other")
+    elif isinstance(net, Boltzmann) and net.network_settings_["links"] != "restricted":
+        at_most(sum(net.network_settings_["hidden"]), ENUMERATED, "hidden units that are linked to each other")

@@ -53,7 +53,7 @@ class Scene:
         self.net, self.data, self.pair = net, data, choose_axes(data, axes)
         self.shown = np.linspace(0, len(data.X) - 1, min(len(data.X), limits.POINTS)).round().astype(int)
         y: Any = data.y
-        self.fits = net.settings_["task"] == "regress" and y is not None
+        self.fits = net.network_settings_["task"] == "regress" and y is not None
         self.labels: Any = getattr(net, "classes_", np.unique(y) if data.classes() and not self.fits else [])
         points, names = self.flat(data.X), [*(data.features[k] for k in self.pair), ""][:2]
         if self.fits:  # along one input the fit is a curve; with more, each answer is set against its target
@@ -126,13 +126,13 @@ class Scene:
 def _grid_side(net: Any) -> int:
     """As fine as there is time for. The page interpolates, so a straight line needs few points."""
     lone = isinstance(net, SingleLayer) and len(net.weights_[0]) == 1
-    if lone and net.activations()[-1].threshold and net.settings_["scale"] != "unit":
+    if lone and net.activations()[-1].threshold and net.network_settings_["scale"] != "unit":
         return 3
     if isinstance(net, Memory):  # drawn only once, and with no lead to interpolate
-        return 160 if net.n_parameters_ * net.settings_["k"] < 50_000 else 64
+        return 160 if net.n_parameters_ * net.network_settings_["k"] < 50_000 else 64
     cost = net.n_parameters_ + 10 * net.n_features_in_
-    if isinstance(net, Boltzmann) and net.settings_["links"] != "restricted":
-        cost += 30 * 2 ** sum(net.settings_["hidden"])
+    if isinstance(net, Boltzmann) and net.network_settings_["links"] != "restricted":
+        cost += 30 * 2 ** sum(net.network_settings_["hidden"])
     return int(np.clip((8e5 / cost) ** 0.5, 24, 72))
 
 
@@ -145,5 +145,5 @@ def _lattice(net: Any) -> np.ndarray:
     """The pairs of units that are next to each other on a map."""
     places = net.lattice()
     apart = np.linalg.norm(places[:, None] - places, axis=2)
-    closes = (net.settings_["topology"] == "ring") & (apart == len(places) - 1)
+    closes = (net.network_settings_["topology"] == "ring") & (apart == len(places) - 1)
     return np.argwhere(np.triu(np.isclose(apart, 1) | closes))

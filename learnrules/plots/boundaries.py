@@ -61,7 +61,7 @@ def boundary(
 
 def _reach(net: Any) -> np.ndarray:
     """Rows that span a window, where there are no data: the prototypes or stored rows, else ±1."""
-    rows = net.weights_[0] if "metric" in net.settings_ else np.outer([-1, 1], np.ones(net.n_features_in_))
+    rows = net.weights_[0] if "metric" in net.network_settings_ else np.outer([-1, 1], np.ones(net.n_features_in_))
     return net.unscaled(rows)
 
 

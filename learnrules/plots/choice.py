@@ -40,11 +40,11 @@ def natural(net: Any, data: Dataset, axes: Any = None) -> str:
         "patterns": isinstance(net, Hopfield),
         "hits": is_map(net) and inputs > 3 and rows and not images,
         "confusion": targets and (images or inputs > 30) and not is_map(net),
-        "fields": images and net.settings_.get("task") != "regress",
+        "fields": images and net.network_settings_.get("task") != "regress",
         "boundary": classifies(net) and not (is_map(net) and len(data.X) > 16),
         "lattice": is_map(net),
         "prototypes": True,
-        "fit": not net.recurrent and (targets or (rows and net.settings_.get("task") == "autoencode")),
+        "fit": not net.recurrent and (targets or (rows and net.network_settings_.get("task") == "autoencode")),
         "directions": rows and not taught(net),
     }
     able = [kind for kind, wished in wishes.items() if wished and SUITS[kind](net)] or ["hinton"]

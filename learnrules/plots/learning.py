@@ -134,7 +134,7 @@ def surface(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, a
 
 
 def _parts(net: Any) -> list[np.ndarray]:
-    return [*net.weights_, *(net.biases_ if net.settings_["bias"] else [])]
+    return [*net.weights_, *(net.biases_ if net.network_settings_["bias"] else [])]
 
 
 def _weight_names(net: Any) -> list[str]:

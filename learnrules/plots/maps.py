@@ -62,7 +62,7 @@ def lattice(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, a
         for unit, place in enumerate(places)
         for other in np.flatnonzero(np.linalg.norm(places[:unit] - place, axis=1) < 1.01)
     ]
-    links += [(units[-1], units[0])] if net.settings_["topology"] == "ring" else []
+    links += [(units[-1], units[0])] if net.network_settings_["topology"] == "ring" else []
     ax.add_collection(LineCollection(links, colors=INK, linewidths=1.1, zorder=4, gid="lattice"))
     marks = dots(ax, units, s=np.clip(2500 / len(units), 6, 40), color=INK, zorder=5)
     return _over_data(ax, net, data, pair, units, [(marks, "unit")])
@@ -70,7 +70,7 @@ def lattice(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, a
 
 def _tiles(ax: Axes, net: Any, **paint: Any) -> PolyCollection:
     """A square or a hexagon for each unit, at its place on the lattice."""
-    sides = 6 if net.settings_["topology"] == "hex" else 4
+    sides = 6 if net.network_settings_["topology"] == "hex" else 4
     turn = (np.arange(sides) + 0.5) * 2 * np.pi / sides
     corners = np.column_stack([np.cos(turn), np.sin(turn)]) / (2 * np.cos(np.pi / sides))
     shapes = net.lattice()[:, None, ::-1] + corners

@@ -14,7 +14,7 @@ from .subject import taught
 def targets_for(net: Any, data: Dataset) -> np.ndarray | None:
     """The targets, if the network learned with them or, before it is fitted, usually would."""
     if net.__sklearn_is_fitted__():
-        return data.y if taught(net) and net.settings_["task"] != "autoencode" else None
+        return data.y if taught(net) and net.network_settings_["task"] != "autoencode" else None
     return None if isinstance(net, Hopfield) or net.resolved()[0].teacher == "rare" else data.y
 
 
@@ -34,12 +34,12 @@ class Replay:
         run.finish()
         self.steps = milestones(run.steps, most)
         if isinstance(net, Memory):  # it can answer once it holds k rows
-            self.steps = [step for step in self.steps if step >= self.final.settings_["k"]]
+            self.steps = [step for step in self.steps if step >= self.final.network_settings_["k"]]
 
     def __iter__(self) -> Iterator[Any]:
         twin = self.final.with_settings()
         if isinstance(twin, Memory) and self.y is not None:
-            twin.set_params(task=self.final.settings_["task"])
+            twin.set_params(task=self.final.network_settings_["task"])
             yield from (twin.fit(self.X[:step], self.y[:step]) for step in self.steps)
             return
         run = twin.start(self.X, self.y, copy=False)

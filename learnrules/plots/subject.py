@@ -39,7 +39,7 @@ def layered(net: Any) -> bool:
 
 def has_hidden(net: Any) -> bool:
     if isinstance(net, Boltzmann):
-        return sum(net.settings_["hidden"]) > 0
+        return sum(net.network_settings_["hidden"]) > 0
     return isinstance(net, Multilayer | RadialBasis) and len(net.weights_) > 1
 
 
@@ -73,7 +73,7 @@ def subject(kind: str, net: Any, X: Any, y: Any, needs: str = "") -> Dataset:
     data = as_dataset(net, X, y)
     if data.X.shape[1] != net.n_features_in_:
         raise DataError(f"The network has {net.n_features_in_} inputs, but the data have {data.X.shape[1]}.")
-    if needs == "y" and net.settings_.get("task") == "autoencode":
+    if needs == "y" and net.network_settings_.get("task") == "autoencode":
         return dataclasses.replace(data, y=net.targets_for(data.X), targets=data.features)
     if needs == "y" and data.y is None:
         raise DataError(f"The picture {kind} compares answers with targets. Give y.")

@@ -26,7 +26,7 @@ def _all_to_all(net: Any) -> bool:
 
 def _senders(net: Any, data: Dataset) -> list[str]:
     """A name for each column of the first matrix. A Boltzmann machine has label and hidden units too."""
-    hidden = sum(net.settings_["hidden"]) if isinstance(net, Boltzmann) and _all_to_all(net) else 0
+    hidden = sum(net.network_settings_["hidden"]) if isinstance(net, Boltzmann) and _all_to_all(net) else 0
     labels = net.weights_[0].shape[1] - len(data.features) - hidden
     return [*data.features, *(["y"] if labels == 1 else numbered("y", labels)), *numbered("h", hidden)]
 
@@ -83,7 +83,7 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
                     va="center",
                     **VERBATIM,
                 )
-            if small and net.settings_.get("bias") and (layer or ringed):
+            if small and net.network_settings_.get("bias") and (layer or ringed):
                 ax.annotate(
                     number(net.biases_[max(layer - 1, 0)][unit], ".2g"), place, ha="center", va="center", fontsize=8
                 )
@@ -98,7 +98,7 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
         if ringed
         else "-".join(map(str, sizes))
     )
-    biases = "; biases inside the units" if small and net.settings_.get("bias") else ""
+    biases = "; biases inside the units" if small and net.network_settings_.get("bias") else ""
     return label(ax, title_of(net, data), f"{shape}: {counted(net.n_parameters_, 'parameter')}{biases}")
 
 
@@ -141,12 +141,12 @@ def fields(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, sh
     size, w = net.n_features_in_, net.weights_[0]
     shape = image_shape(size, shape or data.shape)
     if _all_to_all(net) and has_hidden(net):
-        w = w[-sum(net.settings_["hidden"]) :]
+        w = w[-sum(net.network_settings_["hidden"]) :]
     most = 400 if is_map(net) else MOST_IMAGES
     ax, images = canvas(ax), w[:most, :size]
-    across = net.settings_["units"][-1] if is_map(net) and len(net.settings_["units"]) == 2 else 0
+    across = net.network_settings_["units"][-1] if is_map(net) and len(net.network_settings_["units"]) == 2 else 0
     names = getattr(net, "classes_", ()) if len(net.weights_) == 1 and len(w) > 2 and not net.recurrent else ()
-    if "metric" in net.settings_:  # these weights are points among the data
+    if "metric" in net.network_settings_:  # these weights are points among the data
         images = net.unscaled(images)
         shades = "Greys" if len(np.unique(data.X[:100])) == 2 else "gray"
         colour_bar(ax, mosaic(ax, images, shape, across, cmap=shades), "value")

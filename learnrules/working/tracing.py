@@ -11,7 +11,7 @@ from learnrules.data import OPTIONS, Dataset
 from learnrules.experiments import diagnose
 from learnrules.experiments.setup import Setup, setup
 from learnrules.export import typed_value
-from learnrules.networks import Boltzmann, Hopfield, Memory, Network
+from learnrules.networks import Bidirectional, Boltzmann, Hopfield, Memory, Network
 from learnrules.networks.runs import Run, Step
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.rules.settings import Setting, matrix
@@ -32,9 +32,11 @@ def _steps(training: Run, size: int) -> Iterator[Step]:
     if isinstance(net, Memory):  # its steps only show how it answers, so some will do
         yield from itertools.islice(training, most // 10 + 1)
         training.finish()
-    epochs = net.settings_.get("epochs")
-    planned = min(training.steps_per_epoch * (1 if epochs is None else epochs), net.settings_.get("max_steps") or 2**62)
-    if training.done or planned <= most or net.settings_.get("stop", "none") != "none":
+    epochs = net.network_settings_.get("epochs")
+    planned = min(
+        training.steps_per_epoch * (1 if epochs is None else epochs), net.network_settings_.get("max_steps") or 2**62
+    )
+    if training.done or planned <= most or net.network_settings_.get("stop", "none") != "none":
         yield from itertools.islice(training, most)
     if not training.done:
         raise SettingError(f"A trace of this network is limited to {most:,} steps. Lower --epochs, or use train.")
@@ -48,8 +50,14 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
         style.get("flips") and not net.settings.get("sweeps")
     ):
         raise SettingError("States and flips belong to a Hopfield net or a Boltzmann machine.")
-    if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] != data.X.shape[1]:
-        raise SettingError(f"Each row of --probe needs {data.X.shape[1]} values. Separate the rows with semicolons.")
+    if style.get("flips") and isinstance(net, Boltzmann) and run.job.sampling != "anneal" and probes is None:
+        raise SettingError("--flips shows the annealing of sampling=anneal, or the recall of a probe.")
+    widths = [data.X.shape[1]]
+    if isinstance(net, Bidirectional):  # which also recalls backward
+        widths.append(np.size(run.y) // len(data.X))
+    if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] not in widths:
+        wanted = " or ".join(map(str, dict.fromkeys(widths)))
+        raise SettingError(f"Each row of --probe needs {wanted} values. Separate the rows with semicolons.")
     stated = net
     if words is None:  # typed targets would set the task and the coding, so the command states those in force
         stated = run.assuming(task=run.job.task, coding=getattr(run.job, "coding", None)).net if run.taught else net
