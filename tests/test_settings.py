@@ -36,14 +36,14 @@ RULES += [(Leaky, "single-layer"), (Leaky, "competitive"), (Leaky, "hopfield")]
 
 # Other values to try, where they do not follow from the declaration.
 OTHERS = {
-    "rate": [0.013], "schedule": ["inverse", "constant"], "factor": [0.5], "epochs": [3, 0], "max_steps": [1], "patience": [1],
+    "rate": [0.013], "schedule": ["inverse", "constant"], "factor": [0.5], "epochs": [3, 0], "max_steps": [1],
     "stop": ["loss:1000"], "validation": [0.3], "batch": [3], "hidden": [3], "units": [3, 2], "k": [5], "memory": [2],
     "activation": ["tanh", "step", "relu"], "output": ["tanh", "linear"], "loss": ["sse"], "threshold": [0.7],
     "dead_zone": [0.6], "momentum": [0.5], "l1": [0.05], "l2": [0.05], "dropout": [0.5], "noise": [0.3], "shift": [1],
     "image": ["1x4"], "conscience": [3], "radius": [0.9], "final_radius": [1.7], "sequence": ["2 1"], "sweeps": [1],
     "temperature": [3.0], "samples": [3], "chains": [2], "flip": [0.4], "width": [0.3], "epsilon": [0.5],
     "scale": ["minmax"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
-    "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"],
+    "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
 }  # fmt: skip
 
 # The other settings under which a setting has something to act on.

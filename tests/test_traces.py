@@ -445,7 +445,7 @@ def test_the_squared_error_of_each_row_and_epoch(rule):
         'pseudo-inverse --inputs "1 -1 -1; 1 1 -1" --desired "-1 1"',
         'rbf xor --task regress --probe "0 0; 1 1"',
         'covariance --inputs "0.1; 0.2; -0.3" --desired "1 -1 1"',
-        "boltzmann xor --sampling exact --init zeros --flips",
+        "boltzmann xor --sampling exact --init zeros",
     ],
 )
 def test_what_is_zero_on_paper_prints_as_zero(cli, line):
@@ -464,15 +464,13 @@ def test_a_number_that_is_merely_small_is_kept(cli):
 
 @pytest.mark.parametrize("loss", ["squared", "mae"])
 def test_the_tallies_of_scaled_targets_are_in_the_datas_units(loss):
-    targets = np.column_stack([X[:, 0] ** 2, X[:, 1]])
-    divisor = np.array([1e6, 0.5])
-    settings = {"rate": 0.1, "epochs": 2, "order": "given", "loss": loss, "bias": False}
-    plain = list(lr.network("delta", **settings).steps(X, targets))
-    net = lr.network("delta", **settings)
-    first = net.start(X, targets)
-    net.target_scaling_ = {"offset": np.zeros(2), "divisor": divisor}
-    net._targets = lambda *_, **__: targets
-    steps = list(net._run(first.job))
+    targets = np.column_stack([X[:, 0] ** 2 * 1e6, X[:, 1] + 9])
+    divisor = targets.std(axis=0)
+    settings = {"rate": 0.1, "epochs": 2, "order": "given", "loss": loss}
+    standard = [(part - part.mean(axis=0)) / part.std(axis=0) for part in (X, targets)]
+    plain = list(lr.network("delta", **settings).steps(*standard))
+    net = lr.network("delta", scale="standard", **settings)
+    steps = list(net.steps(X, targets))
     errors = np.array([step.d - step.y for step in plain]).reshape(2, 5, 2) * divisor
     losses = 0.5 * (errors**2).sum(axis=2) if loss == "squared" else np.abs(errors).mean(axis=2)
     close(net.history_["sse"], (errors**2).sum(axis=(1, 2)))

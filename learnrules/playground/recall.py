@@ -65,9 +65,8 @@ def recall(request: Any) -> dict[str, Any]:
         if player.failure:
             raise DataError(player.failure)
         if not run.done:
-            return {
-                "learning": f"Learning the patterns: epoch {net.result_.epochs:,} of {net.network_settings_['epochs']:,}"
-            }
+            epochs = net.network_settings_["epochs"]
+            return {"learning": f"Learning the patterns: epoch {net.result_.epochs:,} of {epochs:,}"}
         probe, how = prepare(player, request)
         hopfield = isinstance(net, Hopfield)
         steps = list(net.recall_steps(probe) if hopfield else net.recall_steps(probe, **how))

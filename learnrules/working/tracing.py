@@ -54,7 +54,7 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
         raise SettingError("--flips shows the annealing of sampling=anneal, or the recall of a probe.")
     widths = [data.X.shape[1]]
     if isinstance(net, Bidirectional):  # which also recalls backward
-        widths.append(np.size(run.y) // len(data.X))
+        widths.append(np.asarray(run.y).size // len(data.X))
     if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] not in widths:
         wanted = " or ".join(map(str, dict.fromkeys(widths)))
         raise SettingError(f"Each row of --probe needs {wanted} values. Separate the rows with semicolons.")
