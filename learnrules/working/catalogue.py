@@ -61,7 +61,6 @@ def describe(rule: Any) -> dict[str, Any]:
             "choices": declared.choices,
             "own": name in chosen.settings(),
             "main": declared.main or name in chosen.settings(),
-            "needs": [need.words for need in declared.needs if not need.fixed],
         }
     whole = copy.copy(chosen)  # with the terms that a setting of zero switches off
     vars(whole).update({name: 1.0 for name in chosen.settings() if type(getattr(chosen, name)) is float})
@@ -148,6 +147,5 @@ def settings_page(rule: dict[str, Any]) -> Iterator[Block]:
             default = "not set" if about["default"] is None else typed_setting(key, about["default"])
             flag = "--seed" if key == "random_state" else "--" + key.replace("_", "-")
             yield f"  {rule['name']}:{key}={default}" if about["own"] and key in TAKEN else f"  {flag}: {default}"
-            needs = f"; needs {' and '.join(about['needs'])}" if about["needs"] else ""
-            text = "; ".join(filter(None, [about["help"], about["values"]])) + needs
+            text = "; ".join(filter(None, [about["help"], about["values"]]))
             yield from textwrap.wrap(text, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
