@@ -1,28 +1,28 @@
-"""Runs a loop as it is written, or compiled. This is the one module that knows numba.
+"""Runs a loop as it is written, or compiled. Only this module and `numba_parts.py` know numba.
 
 To compile a loop, every Python function that it can reach is copied, with its constants in the loop's
 precision, and the copy is named after a digest of all that code. So numba's disk cache is hit by the next
 process, and missed as soon as a rule, or a helper or constant that it uses, is edited.
 """
 
-import collections
 import contextlib
-import dis
 import functools
-import hashlib
-import itertools
 import logging
 import os
 import threading
 import time
 import types
 import warnings
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from learnrules.rules.plugin_files import is_built_in
+from learnrules.rules.python_numbers import as_written
+from learnrules.rules.reading import from_a_library, names_in
+
+from .constants import attributes_of, digest, fingerprint, globals_of, plug_ins_in, record
 from .loops import arithmetic
 
 PATIENCE = 0.25  # the seconds that a loop may spend uncompiled: loading numba costs about twice that
@@ -52,6 +52,8 @@ class Kernel:
         self.flags, self.portable = () if portable else ("contract",), portable and self.real is np.float64
         self.spent, self.sought = 0.0, False
         self.compiled: Callable | None = None if compiles else self._interpret
+        self.plug_ins: list = []  # the functions in the compiled loop that are not part of learnrules
+        self.version: Any = None  # their fingerprint when it was compiled
 
     def interprets(self, seconds: float) -> bool:
         """Whether work that would take Python so many seconds is left uncompiled."""
@@ -62,6 +64,10 @@ class Kernel:
 
     def __call__(self, seconds: float, *arguments: Any) -> Any:
         """Run the loop. `seconds` estimates how long that would take uncompiled."""
+        if self.plug_ins:
+            with _lock:
+                if fingerprint(tuple(self.plug_ins)) != self.version:
+                    self.compiled = self._compile(arguments)
         if self.interprets(seconds):
             if not self.sought and self.spent + seconds > PATIENCE / 25 and _numba.cache_info().currsize:
                 with _lock, contextlib.suppress(_NotCached):  # with numba loaded, a cached loop costs little
@@ -83,18 +89,19 @@ class Kernel:
 
     def _compile(self, arguments: tuple, only_cached: bool = False) -> Callable:
         numba = _numba()
+        from .numba_parts import SafeCache
+
         loop = _copy(self.loop, self.real, self.flags, inline="always")
         signature = numba.typeof(arguments)
         # numba cannot cache a closure over compiled functions, so the entry point finds its loop as a global.
         names = ", ".join(f"a{i}" for i in range(len(arguments)))
         code = compile(f"lambda {names}: loop({names})", __file__, "eval")
         entry = eval(code, {"loop": loop, "__name__": __name__})
-        entry.__qualname__ = "loop_" + _digest(loop.__qualname__, str(signature))
+        entry.__qualname__ = "loop_" + digest(loop.__qualname__, str(signature))
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-        try:
-            compiled = numba.njit(entry, cache=True, **options)
-        except RuntimeError:  # no folder can be written to
-            compiled = numba.njit(entry, **options)
+        compiled = numba.njit(entry, **options)
+        with contextlib.suppress(RuntimeError, OSError):  # no folder can be written to
+            compiled._cache = SafeCache(entry)
         try:
             vars(entry)["only_cached"] = only_cached
             compiled.compile(tuple(signature.types))
@@ -102,7 +109,10 @@ class Kernel:
             cause = next((line for line in str(error).splitlines() if line and "pipeline" not in line), "")
             message = f"numba cannot compile this plug-in, so it runs slowly. {cause[:200]}"
             warnings.warn(message, UncompiledWarning, stacklevel=1)
+            self.plug_ins = []
             return self._interpret
+        self.plug_ins = plug_ins_in(self.loop)
+        self.version = fingerprint(tuple(self.plug_ins))
         return compiled
 
 
@@ -113,95 +123,68 @@ def frozen(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
-
-
-def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _codes(constant)
-
-
-def _globals(function: Any) -> dict[str, Any]:
-    names = [name for code in _codes(function.__code__) for name in code.co_names]
-    return {name: function.__globals__[name] for name in names if name in function.__globals__}
-
-
-def _constants(plugin: Any) -> tuple:
-    """A plug-in's settings as a named tuple, which compiled code can take for `self`."""
-    values = {name: getattr(plugin, name) for name in plugin.settings()} or {"nothing": 0}
-    return collections.namedtuple("Settings", values)(**values)
-
-
-def fingerprint(value: Any, inside: tuple = ()) -> Any:
-    """Everything that compiled code would freeze of this value."""
-    value = getattr(value, "py_func", value)
-    if isinstance(value, types.MethodType):
-        return fingerprint(value.__func__, inside), _constants(value.__self__)
-    if isinstance(value, types.FunctionType):
-        if value in inside:
-            return "recursion"
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        reached = _globals(value)
-        modules = [vars(module) for module in reached.values() if isinstance(module, types.ModuleType)]
-        numbers = [m[n] for m in modules for n in value.__code__.co_names if isinstance(m.get(n), float | int)]
-        parts = (value.__code__, value.__defaults__, *vars(value), *cells, *reached.values(), *numbers)
-        return _digest(*(fingerprint(part, (*inside, value)) for part in parts))
-    if isinstance(value, types.CodeType):
-        return value.co_code, value.co_names, value.co_varnames, fingerprint(value.co_consts, inside)
-    if isinstance(value, tuple | frozenset):
-        return [fingerprint(item, inside) for item in (value if isinstance(value, tuple) else sorted(value))]
-    if isinstance(value, np.ndarray):
-        return value.shape, value.dtype.str, _digest(value.tobytes())
-    if isinstance(value, type | types.ModuleType):
-        return value.__name__, getattr(value, "_fields", None), getattr(value, "_field_defaults", None)
-    return repr(value)
-
-
-def _copy(value: Any, real: Any, flags: tuple[str, ...], inline: str = "never") -> Any:
-    """The value as compiled code should see it."""
+def _copy(value: Any, real: Any, flags: tuple[str, ...], inline: str = "never", names: Sequence[str] = ()) -> Any:
+    """The value as compiled code should see it. Of a module, that code can ask only for these `names`."""
+    from .numba_parts import Word
 
     def again(part: Any) -> Any:
-        return _copy(part, real, flags)
+        return _copy(part, real, flags, names=names)
 
+    value = as_written(value)
     if type(value) is float:
         return real(value)
-    if type(value) is str:  # numba compares numbers at no cost, and text at great cost
-        return zlib.crc32(value.encode())
+    if type(value) is str:
+        return Word(value)
     if isinstance(value, tuple | frozenset):
         return getattr(value, "_make", tuple)(map(again, value))
+    if isinstance(value, types.CodeType):
+        return value.replace(co_consts=again(value.co_consts))
     if isinstance(value, types.MethodType):
-        method, constants = value.__func__, _constants(value.__self__)
+        method = value.__func__
+        attributes = attributes_of(value.__self__, [method]) or {"nothing": 0}
+        constants = record(tuple(attributes))(*attributes.values())
         return again(lambda *given: method(constants, *given))
-    if not isinstance(value, types.FunctionType):
+    if not isinstance(value, types.ModuleType | types.FunctionType) or from_a_library(value):
         return value
-    if value in _instructions(real):
-        return _instructions(real)[value]
-    name = "part_" + _digest(fingerprint(value), real, flags, inline)
-    if name not in _copies:
-        code, scope = value.__code__, {"__name__": __name__}
-        steps = itertools.pairwise(dis.get_instructions(code))
-        keywords = {step.arg for step, then in steps if step.opname == "KW_NAMES" or then.opname == "CALL_KW"}
-        code = code.replace(co_consts=tuple(c if i in keywords else again(c) for i, c in enumerate(code.co_consts)))
-        cells = tuple(types.CellType(again(cell.cell_contents)) for cell in value.__closure__ or ())
-        function = types.FunctionType(code, scope, name, again(value.__defaults__), cells)
-        function.__qualname__ = name
-        fastmath = {*flags, "contract", "reassoc", "nsz"} if flags and "reassociated" in vars(value) else set(flags)
-        # Only a student's code may allocate. Ours does not, and is faster without reference counts.
-        counted = "calls_blas" in vars(value) or not value.__module__.startswith("learnrules.networks")
-        _copies[name] = _numba().njit(
-            function,
-            fastmath=fastmath or False,
-            error_model="numpy",
-            forceinline=True,
-            _nrt=counted,
-            no_cpython_wrapper=True,
-            no_cfunc_wrapper=True,
-            inline=inline,
-        )
-        scope.update({key: again(found) for key, found in _globals(value).items()})
+    if isinstance(value, types.ModuleType):
+        twin = types.ModuleType(value.__name__)
+        for name in vars(value).keys() & set(names):
+            others = [other for other in names if other != name]  # ends a circle of modules that import each other
+            setattr(twin, name, _copy(vars(value)[name], real, flags, names=others))
+        return twin
+    return _instructions(real).get(value) or _compiled_copy(value, real, flags, inline)
+
+
+def _compiled_copy(original: Any, real: Any, flags: tuple[str, ...], inline: str) -> Any:
+    from .numba_parts import Faithful
+
+    name = "part_" + digest(fingerprint(original), real, flags, inline)
+    if name in _copies:
+        return _copies[name]
+    again = functools.partial(_copy, real=real, flags=flags, names=names_in(original.__code__))
+    scope = {"__name__": __name__}
+    cells = tuple(types.CellType() for _ in original.__closure__ or ())
+    function = types.FunctionType(again(original.__code__), scope, name, again(original.__defaults__), cells)
+    function.__qualname__ = name
+    fastmath = {*flags, "contract", "reassoc", "nsz"} if flags and "reassociated" in vars(original) else set(flags)
+    # Only a student's code may allocate, or be wrong about an index. The loops are faster without that care.
+    formula = not str(original.__module__).startswith("learnrules.networks")
+    care = {"pipeline_class": Faithful, "boundscheck": not is_built_in(original)} if formula else {}
+    _copies[name] = _numba().njit(
+        function,
+        fastmath=fastmath or False,
+        error_model="numpy",
+        forceinline=True,
+        _nrt=formula or "calls_blas" in vars(original),
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        inline=inline,
+        **care,
+    )
+    # These are filled in last, because they may lead back to this function.
+    for cell, old in zip(cells, original.__closure__ or ()):
+        cell.cell_contents = again(old.cell_contents)
+    scope.update({key: again(found) for key, found in globals_of(original).items()})
     return _copies[name]
 
 

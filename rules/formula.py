@@ -1,14 +1,11 @@
 """Reads a rule's one method: as symbols, as numbers filled in, and for what it depends on."""
 
 import copy
-import dis
 import functools
 import inspect
-import itertools
 import numbers
 import textwrap
-import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,12 +13,15 @@ import numpy as np
 
 from .errors import PluginError
 from .kinds import ClosedFormRule, Correlation, CorrelationRule, DistanceRule, Rule, Synapse
+from .plugin_files import is_built_in
+from .reading import quantities_read
 from .symbols import Term, term
 
 SYMBOLS = {
     "rate": "η", "slope": "f′", "error": "e", "delta": "δ", "x_mean": "x̄", "y_mean": "ȳ", "y2_mean": "⟨y²⟩",
     "power": "‖x‖²", "explained": "x̂", "clamped": "ρ⁺", "free": "ρ⁻", "distance": "r",
 }  # fmt: skip
+QUANTITIES = frozenset({*Synapse._fields, *Correlation._fields, "distance"})
 TEACHING = frozenset({"d", "error", "delta"})
 PER_INPUT = frozenset({"w", "x", "x_mean", "explained", "back"})
 
@@ -35,15 +35,41 @@ def _apply(rule: Rule, value: Callable[[str], Any]) -> Any:
     return method(seen(*map(value, seen._fields)))
 
 
-def _on_symbols(rule: Rule, text: Callable[[str, Any], str]) -> Term | None:
+def _variants(rule: Rule) -> list[list[str]]:
+    """Which settings of None to treat as numbers: those that a run derives or, if the formula fails then, all."""
+    unset = [name for name in rule.settings() if getattr(rule, name) is None]
+    derived = [name for name in unset if name == "rate" or name in rule.defaults]
+    return [unset] if derived == unset else [derived, unset]
+
+
+def _filled(rule: Rule) -> Rule:
+    """The rule with numbers for its unset settings. Raises PluginError if its formula cannot be computed."""
+    for names in _variants(rule):
+        twin = copy.copy(rule)
+        vars(twin).update(dict.fromkeys(names, 1.0))
+        try:
+            with np.errstate(all="ignore"):
+                float(_apply(twin, lambda _: np.float64(0.5)))
+            return twin
+        except (ArithmeticError, ValueError):
+            return twin  # these trial numbers may lie outside the formula's domain
+        except Exception as error:
+            failure = error
+    cause = "It must return a number." if "NoneType" in str(failure) else f"{type(failure).__name__}: {failure}"
+    raise PluginError(f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}") from failure
+
+
+def _on_symbols(rule: Rule, setting: Callable[[str], str], quantity: Callable[[str], str]) -> Term | None:
     """The formula as a term, or None if it branches or calls a function that needs numbers."""
-    twin = copy.copy(rule)
-    for name in rule.settings():
-        value = getattr(rule, name)
-        if value is None or (isinstance(value, numbers.Real) and not isinstance(value, bool) and value != 0):
-            vars(twin)[name] = Term.named(name, text(name, value), 1.0 if value is None else value)
     try:
-        return term(_apply(twin, lambda name: Term.named(name, text(name, None))))
+        twin = copy.copy(rule) if len(_variants(rule)) == 1 else _filled(rule)
+        for name in rule.settings():
+            value = getattr(twin, name)
+            if value is None and name in _variants(rule)[0]:
+                value = 1.0
+            if isinstance(value, numbers.Real) and not isinstance(value, bool) and value != 0:
+                vars(twin)[name] = Term.named(name, setting(name), value)
+        return term(_apply(twin, lambda name: Term.named(name, quantity(name))))
     except Exception:
         return None
 
@@ -57,8 +83,10 @@ def source(rule: Rule) -> str:
 
 
 def _symbolic(rule: Rule) -> Term | None:
-    own = {name: declared.symbol for name, declared in rule.settings().items() if declared.symbol}
-    return _on_symbols(rule, lambda name, _: (SYMBOLS | own).get(name, name))
+    def setting(name: str) -> str:
+        return rule.settings()[name].symbol or (SYMBOLS[name] if name == "rate" else name)
+
+    return _on_symbols(rule, setting, lambda name: SYMBOLS.get(name, name))
 
 
 def in_symbols(rule: Rule) -> str | None:
@@ -69,20 +97,13 @@ def in_symbols(rule: Rule) -> str | None:
 
 def in_numbers(rule: Rule, values: Mapping[str, Any], show: Callable[[Any], str]) -> str | None:
     """The formula with `values` filled in, such as 0.1·1·(2 − 0.5)."""
-    found = _on_symbols(rule, lambda name, own: show(values.get(name, own or 0)))
+
+    def setting(name: str) -> str:
+        own = getattr(rule, name) or 0
+        return show(own if name in QUANTITIES else values.get(name, own))
+
+    found = _on_symbols(rule, setting, lambda name: show(values.get(name, 0)))
     return None if found is None else found.text
-
-
-def _attributes(function: Any, seen: set) -> Iterator[str]:
-    """The attributes that a function and its helpers read, other than those of `self`."""
-    if not isinstance(function, types.FunctionType) or function in seen:
-        return
-    seen.add(function)
-    for before, step in itertools.pairwise(dis.get_instructions(function)):
-        if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and before.argval != "self":
-            yield step.argval
-        elif step.opname == "LOAD_GLOBAL":
-            yield from _attributes(function.__globals__.get(step.argval), seen)
 
 
 @dataclass(frozen=True)
@@ -100,29 +121,17 @@ class Analysis:
 
 def analyse(rule: Rule) -> Analysis:
     """Analyse the rule's formula. Raises PluginError if it cannot be computed at all."""
-    try:
-        hash(rule)
-    except TypeError:
-        return _analyse.__wrapped__(rule)
-    return _analyse(rule)
+    if is_built_in(type(rule)) and all(isinstance(value, Hashable) for value in vars(rule).values()):
+        return _remembered(rule)
+    return _analyse(rule)  # a plug-in may read constants that have changed since the last time
 
 
-@functools.lru_cache(1024)
 def _analyse(rule: Rule) -> Analysis:
     if isinstance(rule, ClosedFormRule):
         return Analysis()
     if (found := _symbolic(rule)) is not None:
         return Analysis(found.uses, found.factors, found.degree == 1 and found.uses & PER_INPUT <= {"x"})
-    twin = copy.copy(rule)
-    vars(twin).update({name: 1.0 for name in rule.settings() if getattr(rule, name) is None})
-    try:
-        with np.errstate(all="ignore"):
-            float(_apply(twin, lambda _: np.float64(0.5)))
-    except (ArithmeticError, ValueError):
-        pass  # these trial numbers may lie outside the formula's domain
-    except Exception as error:
-        cause = "It must return a number." if "NoneType" in str(error) else f"{type(error).__name__}: {error}"
-        raise PluginError(f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}") from error
-    methods = [vars(kind).get(name) for kind in type(rule).__mro__ for name in vars(kind) if name[0] != "_"]
-    names = {name for method in methods for name in _attributes(method, set())}
-    return Analysis(frozenset(names & {*Synapse._fields, *Correlation._fields}))
+    return Analysis(frozenset(quantities_read(_filled(rule), rule.formula, _apply)))
+
+
+_remembered = functools.lru_cache(1024)(_analyse)

@@ -2,21 +2,25 @@
 
 import dataclasses
 import functools
-import hashlib
 import importlib
+import inspect
 import logging
+import re
 import sys
 import traceback
-import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from .errors import PluginError, SettingError, unknown
+from .plugin_files import ByName, PluginFile, is_built_in
+from .python_numbers import METHODS, as_written, on_python_numbers
 from .settings import KINDS, Setting, read_settings, split_spec
 
 log = logging.getLogger("learnrules")
 sources: dict[str, bytes] = {}  # the files given to `load_plugin`, by path
+files: dict[str, PluginFile] = {}  # the same with the modules beside them, in the order of their loading
+failures: dict[str, str] = {}  # why each plug-in that did not load failed, by its file's or its entry point's name
 
 
 class Plugin:
@@ -27,18 +31,31 @@ class Plugin:
     known: ClassVar[dict[str, Any]]  # the classes of this kind, by name
 
     def __init_subclass__(cls) -> None:
+        if not is_built_in(cls):
+            _import_built_in()
+            for name in METHODS:
+                method = inspect.getattr_static(cls, name, None)
+                if inspect.isfunction(method) and not is_built_in(method) and as_written(method) is method:
+                    setattr(cls, name, on_python_numbers(method))
         if "name" not in vars(cls):
             return
-        if not cls.__module__.startswith("learnrules."):
-            _import_built_in()
-        taken = cls.known.get(cls.name.lower())
-        if taken and taken.__module__.startswith("learnrules.") and taken.__module__ != cls.__module__:
-            raise PluginError(f"The name {cls.name!r} belongs to a built-in {cls.kind}. Choose another.")
-        cls.known[cls.name.lower()] = cls
+        if not isinstance(cls.name, str) or not re.fullmatch(r"[^:(),]+", cls.name.strip()):
+            raise PluginError(f"The name {cls.name!r} must be text, without colons, commas or brackets.")
+        cls.name = cls.name.strip().lower()
+        base = cls.base()
+        taken = base.known.get(cls.name)
+        if taken and is_built_in(taken) and taken.__module__ != cls.__module__:
+            raise PluginError(f"The name {cls.name!r} belongs to a built-in {base.kind}. Choose another.")
+        base.known[cls.name] = cls
 
     def __post_init__(self) -> None:
         values = {name: getattr(self, name) for name in self.settings()}
-        vars(self).update(read_settings(self.settings(), values, self.kind))
+        vars(self).update(read_settings(self.settings(), values, "a plug-in"))
+
+    @classmethod
+    def base(cls) -> Any:
+        """Rule, Activation or Loss."""
+        return next(parent for parent in cls.__mro__ if Plugin in parent.__bases__)
 
     @classmethod
     @functools.cache
@@ -51,6 +68,11 @@ class Plugin:
         for field in fields:
             if field.default is dataclasses.MISSING:
                 raise PluginError(f"The setting {field.name} of {cls.__name__} needs a default value.")
+            if _reserved(cls, field):
+                raise PluginError(
+                    f"{cls.__name__} cannot have a setting called {field.name}, because learnrules uses that name. "
+                    "Choose another."
+                )
         return {field.name: field.metadata.get("setting") or _undeclared(field) for field in fields}
 
     @classmethod
@@ -64,8 +86,9 @@ class Plugin:
     def find(cls, name: str) -> type[Self]:
         """The class with this name."""
         _import_built_in()
+        name = name.strip().lower()
         if name not in cls.known and name not in cls.catalogue():
-            raise unknown(cls.kind, name, cls.known)
+            raise unknown(cls.base().kind, name, cls.known)
         return cls.known[name]
 
     @classmethod
@@ -74,7 +97,7 @@ class Plugin:
         if isinstance(spec, cls):
             return spec
         if not isinstance(spec, str):
-            raise SettingError(f"Give the {cls.kind} by its name or as an instance, not as {spec!r}.")
+            raise SettingError(f"Give the {cls.base().kind} by its name or as an instance, not as {spec!r}.")
         name, given = split_spec(spec.strip().removesuffix(")").replace("(", ":", 1))
         found = cls.find(name)
         return found(**read_settings(found.settings(), given, name))
@@ -94,6 +117,19 @@ class Plugin:
         return f"{self.name}({given})" if given else self.name
 
 
+def _reserved(cls: type, field: dataclasses.Field) -> bool:
+    """Whether a setting would hide a method, or put another type of value in an attribute that others rely on."""
+    if field.name in ("kind", "source", "teacher"):
+        return False
+    if field.name in ("self", "known", "formula", "_fields", "_make", "_rule"):
+        return True
+    inherited = [vars(parent) for parent in cls.__mro__[1:] if is_built_in(parent)]
+    for attributes in inherited:
+        if field.name in attributes and field.name not in attributes.get("__dataclass_fields__", ()):
+            return type(attributes[field.name]) is not type(field.default)
+    return False
+
+
 def _undeclared(field: dataclasses.Field) -> Setting:
     """A plain field takes values of its annotated type, and a rate is positive."""
     words = str(getattr(field.type, "__name__", field.type)).replace(" | None", "")
@@ -101,40 +137,42 @@ def _undeclared(field: dataclasses.Field) -> Setting:
     return Setting(field.default, kind=kind, above=0 if field.name == "rate" else None)
 
 
-def load_plugin(path: str | Path, source: bytes | None = None) -> None:
-    """Run a file of rules, activations or losses. `source` stands in for a file that is elsewhere."""
-    path = Path(path).absolute()
-    # A private module name, so that a file called rules.py or random.py shadows nothing.
-    module = types.ModuleType("learnrules_plugin_" + hashlib.sha256(bytes(path)).hexdigest()[:12])
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
+def load_plugin(path: str | Path) -> None:
+    """Run a file of rules, activations or losses. It may import the modules beside it."""
+    load_file(PluginFile.at(path))
 
-    def run() -> None:
-        text = path.read_bytes() if source is None else source
-        exec(compile(text, path, "exec"), vars(module))
-        sources[str(path)] = text
 
-    _guarded(run, path.name)
+def load_file(file: PluginFile) -> None:
+    """The same for a file that may have come from another process."""
+    _guarded(file.run, Path(file.path).name)
+    sources[file.path] = file.texts[file.path]
+    files.pop(file.path, None)
+    files[file.path] = file
+
+
+sys.meta_path.append(ByName(load_file))
 
 
 def _guarded(load: Callable[[], object], label: str) -> None:
     """Load a plug-in whole or not at all."""
-    kinds = [kind.known for kind in Plugin.__subclasses__()]
-    before = [dict(known) for known in kinds]
+    before = {kind: dict(kind.known) for kind in Plugin.__subclasses__()}
     try:
         load()
-        for known, old in zip(kinds, before):
-            for name in known.keys() - old.keys():
-                known[name].settings()
-                known[name]()
+        for kind in Plugin.__subclasses__():
+            for name, found in list(kind.known.items()):
+                if found is not before.get(kind, {}).get(name):
+                    vars(Plugin)["settings"].__func__(found)  # a field may hide the method
+                    found()
     except (Exception, SystemExit) as error:
-        for known, old in zip(kinds, before):
-            for name in [name for name in known if not known[name].__module__.startswith("learnrules.")]:
-                known.pop(name)
-            known.update(old)
+        for kind in Plugin.__subclasses__():
+            for name in [name for name, found in kind.known.items() if not is_built_in(found)]:
+                kind.known.pop(name)
+            kind.known.update(before.get(kind, {}))
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if label in frame.filename]
         where = f", line {lines[-1]}" if lines else ""
-        raise PluginError(f"The plug-in {label}{where} does not load. {type(error).__name__}: {error}") from error
+        failures[label] = f"The plug-in {label}{where} does not load. {type(error).__name__}: {error}"
+        raise PluginError(failures[label]) from error
+    failures.pop(label, None)
 
 
 def _try(load: Callable[[], object], label: str) -> None:

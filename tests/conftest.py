@@ -37,6 +37,7 @@ class Instar(SynapticRule):
 def own_registry():
     """What a test registers is gone after it."""
     tables = [*(kind.known for kind in (lr.Rule, lr.Activation, lr.Loss) if kind.catalogue()), plugins.sources]
+    tables += [plugins.files, plugins.failures]
     before = [dict(table) for table in tables]
     yield
     for table, old in zip(tables, before):

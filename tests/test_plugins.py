@@ -4,6 +4,7 @@ import dataclasses
 import json
 import math
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from numpy.testing import assert_allclose
 
 import learnrules as lr
 from learnrules.networks.jit import UncompiledWarning
+from learnrules.playground.menu import menu
+from learnrules.rules import plugins
 from learnrules.rules.formula import analyse, in_numbers, in_symbols
 
 ONE_STEP = """
@@ -211,3 +214,134 @@ def test_the_printed_arithmetic_is_the_formula(rule):
 def test_a_setting_of_zero_drops_its_term():
     assert [in_symbols(lr.rules.Hebb(decay=decay)) for decay in (0, 0.1)] == ["η·y·x", "η·y·x − λ·w"]
     assert [analyse(lr.rules.Hebb(decay=decay)).proportional for decay in (0, 0.1)] == [True, False]
+
+
+NEIGHBOUR = "GAINS = (1.0, 2.0)\n"
+
+
+@pytest.fixture
+def course(instar, folder):
+    """The instar in a folder that is not on Python's path, with its gain in a module beside it."""
+    (folder / "course").mkdir()
+    (folder / "course" / "gains.py").write_text(NEIGHBOUR)
+    plugin = folder / "course" / "instar.py"
+    plugin.write_text("import gains\n" + instar.read_text().replace("self.rate *", "gains.GAINS[1] * self.rate *"))
+    return plugin
+
+
+def one_step(name="instar"):
+    return lr.network(name, weights=[0.5], epochs=1).fit([[2.0]]).weights_[0][0, 0]
+
+
+def test_an_edit_to_a_tuple_beside_the_plug_in_reaches_the_next_process(course, python, folder):
+    code = ONE_STEP.format(paths=[str(course)])
+    how = {"LEARNRULES_COMPILE": "always", "NUMBA_CACHE_DIR": str(folder / "cache")}
+    assert python(code, **how).split() == ["Compiling", "0.8"]
+    course.with_name("gains.py").write_text(NEIGHBOUR.replace("2.0", "4.0"))
+    assert python(code, **how).split() == ["Compiling", "1.1"]
+
+
+def test_each_plug_in_gets_its_own_neighbours_and_they_shadow_nothing(course, folder):
+    shutil.copytree(course.parent, folder / "other")
+    (folder / "other" / "gains.py").write_text("import colorsys, tqdm\nfrom deep.inside import GAINS")
+    (folder / "other" / "deep").mkdir()
+    (folder / "other" / "deep" / "__init__.py").touch()
+    (folder / "other" / "deep" / "inside.py").write_text("GAINS = (0, 4)")
+    for name in ("colorsys", "tqdm"):
+        (folder / "other" / f"{name}.py").write_text("1 / 0")
+    lr.load_plugin(course)
+    assert one_step() == pytest.approx(0.8)
+    lr.load_plugin(folder / "other" / "instar.py")
+    assert one_step() == pytest.approx(1.1)
+
+
+def test_a_loaded_rule_works_in_scikit_learns_workers(course):
+    from sklearn.model_selection import cross_validate
+
+    X, y = lr.dataset("moons:n=30")
+    for gain in ("2.0", "4.0"):  # the second time, the workers are already running
+        course.with_name("gains.py").write_text(NEIGHBOUR.replace("2.0", gain))
+        lr.load_plugin(course)
+        for rule in ("instar", lr.rules.Instar(rate=0.05)):
+            here, there = (
+                cross_validate(lr.network(rule, epochs=2), X, y, cv=2, n_jobs=jobs, return_estimator=True)["estimator"]
+                for jobs in (1, 2)
+            )
+            for ours, theirs in zip(here, there):
+                assert type(theirs.rule_) is lr.rules.Instar
+                assert_allclose(theirs.weights_[0], ours.weights_[0])
+
+
+def test_a_name_is_found_in_any_letter_case(instar, cli):
+    instar.write_text(instar.read_text().replace('"instar"', '"InStar"'))
+    lr.load_plugin(instar)
+    assert [one_step(name) for name in ("InStar", "instar", "INSTAR")] == pytest.approx([0.65] * 3)
+    assert lr.Rule.find("InStar") is lr.rules.Instar
+    assert "instar" in [rule["name"] for rule in menu()["rules"]]
+    cli("train InStar and --save m.model")
+    assert lr.load("m.model").rule_.name == "instar"
+
+
+@pytest.mark.parametrize("field", ["myGain", "_x", "count", "index", "kind", "source", "teacher"])
+def test_a_field_may_have_any_name(instar, field):
+    text = instar.read_text().replace("self.rate *", f"self.{field} * self.rate *")
+    instar.write_text(text.replace("    rate:", f"    {field}: float = 1.0\n    rate:"))
+    lr.load_plugin(instar)
+    assert one_step(f"instar:{field}=2") == pytest.approx(0.8)
+    assert "instar" in [rule["name"] for rule in menu()["rules"]]
+
+
+@pytest.mark.parametrize("field", ["settings", "spec", "check", "known", "defaults", "networks", "formula"])
+def test_a_field_that_would_hide_a_part_of_the_rule_is_refused(instar, field):
+    instar.write_text(instar.read_text().replace("    rate:", f"    {field}: float = 1.0\n    rate:"))
+    with pytest.raises(lr.PluginError, match=f"setting called {field}"):
+        lr.load_plugin(instar)
+
+
+def test_a_failure_is_on_record_until_the_plug_in_loads(instar):
+    text = instar.read_text()
+    instar.write_text(text.replace('"instar"', '"in:star"'))
+    with pytest.raises(lr.PluginError) as caught:
+        lr.load_plugin(instar)
+    assert plugins.failures == {"instar.py": str(caught.value)} and "colons" in str(caught.value)
+    instar.write_text(text)
+    lr.load_plugin(instar)
+    assert plugins.failures == {}
+
+
+def test_a_damaged_cache_heals(instar, python, folder):
+    def run():
+        code = ONE_STEP.format(paths=["instar.py"])
+        how = {"LEARNRULES_COMPILE": "always", "NUMBA_CACHE_DIR": str(folder / "cache")}
+        return python(code, PYTHONWARNINGS="error::UserWarning", **how).split()
+
+    def garbled(content):
+        middle = len(content) // 2
+        return content[:middle] + bytes(255 - byte for byte in content[middle : middle + 8]) + content[middle + 8 :]
+
+    assert run() == ["Compiling", "0.65"]
+    for pattern, damage in [
+        ("*.nbi", lambda content: b""),
+        ("*.nbc", garbled),
+        ("*.nb?", lambda content: content[:99]),
+    ]:
+        for file in (folder / "cache").rglob(pattern):
+            file.write_bytes(damage(file.read_bytes()))
+        assert run() == ["Compiling", "0.65"]
+        assert run() == ["0.65"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))",
+        "import numba.core.caching as caching; caching.CacheImpl._locator_classes = []",
+    ],
+    ids=["full", "read-only"],
+)
+def test_a_cache_that_cannot_be_written_still_compiles(instar, python, folder, trouble):
+    how = {"LEARNRULES_COMPILE": "always", "NUMBA_CACHE_DIR": str(folder / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    printed = python(trouble + ONE_STEP.format(paths=["instar.py"]), PYTHONWARNINGS="error::UserWarning", **how)
+    assert printed.split() == ["Compiling", "0.65"]
+    assert not list((folder / "cache").rglob("*.nbc"))
