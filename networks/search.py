@@ -6,7 +6,6 @@ those alone, with the length of what they leave out as one more coordinate.
 """
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,10 @@ import numpy as np
 from .inputs import unit_rows
 from .jit import Kernel, frozen
 from .loops.neighbours import scanning
-from .threads import in_pieces, libraries
+from .threads import in_pieces
 
 DIRECTIONS = 126
+LEAF = 16  # the most rows in a leaf of the tree
 STORED, QUERIES = 2048, 256  # the sides of one block of bounds
 
 
@@ -25,15 +25,16 @@ def _scanner(metric: str, stored: Any, small: bool) -> Kernel:
     return Kernel(scanning(metric), portable=small)
 
 
-def _tree(X: np.ndarray, metric: str) -> Callable:
-    """The query of a k-d tree. pykdtree is twice as fast as SciPy's, but knows only Euclidean distance."""
-    if metric == "euclidean":
-        from pykdtree.kdtree import KDTree
-
-        return KDTree(X).query
+def _tree(X: np.ndarray) -> Any:
     from scipy.spatial import cKDTree
 
-    return functools.partial(cKDTree(X, balanced_tree=False, compact_nodes=False).query, p=1)
+    return cKDTree(X, leafsize=LEAF, balanced_tree=False, compact_nodes=False)
+
+
+def _by_place(rows: np.ndarray) -> np.ndarray:
+    """An order in which rows that lie together come together, so that a search stays in the processor's cache."""
+    first, last = ((column - column.min()) * (255 / (np.ptp(column) or 1)) for column in rows.T[[0, -1]])
+    return np.argsort(first.astype(np.uint16) * np.uint16(256) + last.astype(np.uint16), kind="stable")
 
 
 class Search:
@@ -43,7 +44,10 @@ class Search:
         self.X, self.metric, (rows, inputs) = frozen(X), metric, X.shape
         self.small = inputs < 16 and rows * queries < 2**14
         treed = inputs <= 8 and metric in ("euclidean", "manhattan") and rows * queries > 5e6 and queries > 50
-        self.tree: Any = _tree(X.astype(float, copy=False), metric) if treed else None
+        self.tree: Any = None
+        if treed:
+            self.places = _by_place(X)  # the tree's rows, as rows of X
+            self.tree = _tree(X.take(self.places, axis=0).astype(float, copy=False))
         self.basis: np.ndarray | None = None
         self.bounded = self.tree is None and metric in ("euclidean", "cosine") and queries > 16 and rows > 256
         if self.bounded:
@@ -122,17 +126,16 @@ class Search:
         return np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1)
 
     def _by_tree(self, Q: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Queries that lie together are asked together, so that the tree stays in the cache."""
-        first, last = ((column - column.min()) * (255 / (np.ptp(column) or 1)) for column in Q.T[[0, -1]])
-        order = np.argsort(first.astype(np.uint16) * np.uint16(256) + last.astype(np.uint16), kind="stable")
+        order = _by_place(Q)
+        power = 1 if self.metric == "manhattan" else 2
         distances, indices = np.empty((len(Q), count)), np.empty((len(Q), count), np.int64)
         # Seen as one item each, the rows of a table are put in place several times faster.
         tables = [table.view(f"V{8 * count}")[:, 0] for table in (distances, indices)]
 
         def run(part: slice) -> None:
             rows = order[part]
-            with libraries().limit(limits=1, user_api="openmp"):  # OpenMP's own threads would not survive a fork
-                found = self.tree(Q.take(rows, axis=0).astype(float, copy=False), count)
+            lengths, places = self.tree.query(Q.take(rows, axis=0), count, p=power)
+            found = lengths, self.places.take(places, mode="clip")  # a distance that overflows has no row
             for table, values, kind in zip(tables, found, (float, np.int64)):
                 table.put(rows, values.astype(kind, copy=False).ravel().view(table.dtype))
 
