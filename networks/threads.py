@@ -1,16 +1,19 @@
 """Shares work among the cores. The compiled loops release the GIL, so plain threads serve."""
 
+import collections
 import contextlib
 import functools
 import os
+import queue
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+GLANCE = 0.2  # the longest wait, in seconds: on Windows, Ctrl-C cannot end a wait that has no timeout
 _lock = threading.Lock()
 _limits: list[Any] = []
 
@@ -21,11 +24,11 @@ def cores() -> int:
 
 def libraries() -> Any:
     """The thread pools of the native libraries, which are looked for again when more have been imported."""
-    return _libraries(*(name in sys.modules for name in ("scipy.linalg", "pykdtree.kdtree")))
+    return _libraries("scipy.linalg" in sys.modules)
 
 
 @functools.cache
-def _libraries(*imported: bool) -> Any:
+def _libraries(with_scipy: bool) -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
@@ -60,6 +63,22 @@ class BlasPace:
         self.turns_alone = self.turns_alone - 1 if self.turns_alone else 20 * crowded
 
 
+def as_finished(futures: Collection[Any], while_waiting: Callable[[], None] = lambda: None) -> Iterator[Any]:
+    """Each future of a thread pool or of a Dask cluster, as it finishes."""
+    finished: queue.SimpleQueue = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    left = len(futures)
+    while left:
+        try:
+            future = finished.get(timeout=GLANCE)
+        except queue.Empty:
+            while_waiting()
+        else:
+            left -= 1
+            yield future
+
+
 def in_parallel(work: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:
     """The results in order. On an error or Ctrl-C, work that has not begun is dropped."""
     items = list(items)
@@ -69,7 +88,10 @@ def in_parallel(work: Callable[[Any], T], items: Iterable[Any], workers: int | N
     pool = ThreadPoolExecutor(workers or cores())
     try:
         with one_blas_thread():
-            yield from pool.map(work, items)
+            futures = collections.deque(pool.submit(work, item) for item in items)
+            while futures:
+                if wait([futures[0]], timeout=GLANCE).done:
+                    yield futures.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
