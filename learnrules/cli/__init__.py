@@ -1,9 +1,12 @@
 """The command line: a thin front on the library."""
 
+import contextlib
 import copy
+import errno
 import inspect
 import io
 import logging
+import os
 import sys
 import warnings
 from importlib import import_module
@@ -28,10 +31,23 @@ COMMANDS = {
     "demo": ("browse", "List the demos, or run one."),
     "play": ("play", "Watch any rule learn, in the browser."),
 }
+NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 def note(text: str) -> None:
     import_module(".output", __name__).note(text)
+
+
+def _report_no_room(error: OSError) -> None:
+    """Say so, and drop the output that is still waiting, which Python would try to write again as it exits."""
+    what = error.filename or "the output"
+    with contextlib.suppress(OSError):
+        note(f"Error: Cannot write {what}: {error.strerror}. Free some space, or write elsewhere.")
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Notes(logging.Handler):
@@ -74,6 +90,11 @@ class Program(click.Group):
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
                 return super().main(*arguments, **options)
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            _report_no_room(error)
+            sys.exit(1)
         except (ValueError, MemoryError) as error:
             if not isinstance(error, lr.LearnRulesError | MemoryError):
                 raise
@@ -102,7 +123,9 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            print(end="", flush=True)  # a full disk must show now, and not as Python exits
+            return result
         except KeyboardInterrupt:
             note("Interrupted.")
             sys.exit(130)
