@@ -1,5 +1,6 @@
 """The playground in a real browser, against a real `learnrules play`."""
 
+import contextlib
 import json
 import os
 import re
@@ -32,16 +33,24 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
-@pytest.fixture(scope="module")
-def address(browser, tmp_path_factory):
-    plugin = tmp_path_factory.mktemp("playground") / "instar.py"
-    plugin.write_text(INSTAR)
-    command = [sys.executable, "-m", "learnrules", "--plugin", plugin, "play", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=plugin.parent) as server:
+@contextlib.contextmanager
+def serving(*plugins):
+    """The address of a playground with these plug-in files."""
+    flags = [f"--plugin={plugin}" for plugin in plugins]
+    command = [sys.executable, "-m", "learnrules", *flags, "play", "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=plugins[0].parent) as server:
         try:
             yield re.search(r"http\S+", server.stdout.readline())[0]
         finally:
             server.terminate()
+
+
+@pytest.fixture(scope="module")
+def address(browser, tmp_path_factory):
+    plugin = tmp_path_factory.mktemp("playground") / "instar.py"
+    plugin.write_text(INSTAR)
+    with serving(plugin) as address:
+        yield address
 
 
 @pytest.fixture
@@ -230,3 +239,17 @@ def test_every_rule_runs_and_so_does_a_plug_in(visit):
     page.select_option("#settings [name=network]", "competitive")
     page.fill("#settings [name=rate]", "0.25")
     assert "0.25·1·(" in press(page, "step").inner_text("#working")
+
+
+def test_broken_plug_ins_are_listed_as_text(browser, visit, folder):
+    assert visit().is_hidden("#broken")
+    (folder / "typo.py").write_text(INSTAR.replace("s.w", "s.weight"))
+    (folder / "crash.py").write_text("raise ValueError('<i>no</i>')")
+    with serving(folder / "typo.py", folder / "crash.py") as address, browser.new_page() as page:
+        page.set_default_timeout(PATIENCE)
+        page.goto(address)
+        assert settled(page).is_visible("#broken")
+        crash, typo = sorted(page.locator("#broken li").all_inner_texts())
+        assert crash.startswith("crash.py: ") and "<i>no</i>" in crash
+        assert typo.startswith("instar: ") and "weight" in typo
+        assert page.input_value("#rule") == "perceptron"

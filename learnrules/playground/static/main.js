@@ -4,7 +4,7 @@ import * as address from "./address.js";
 import { call, working } from "./api.js";
 import * as clock from "./clock.js";
 import * as compare from "./compare.js";
-import { byId, complain } from "./dom.js";
+import { byId, complain, element } from "./dom.js";
 import * as learn from "./learn.js";
 import * as remember from "./remember.js";
 import { takeAway } from "./takeaway.js";
@@ -31,6 +31,13 @@ function follow() {
   open();
 }
 
+function listBroken(plugins) {
+  const items = plugins.map(({ name, error }) => element("li", {}, element("b", {}, name), `: ${error}`));
+  document.querySelector("#broken ul").replaceChildren(...items);
+  byId("broken").hidden = !plugins.length;
+}
+
+listBroken(menu.broken ?? []);
 if (menu.error) complain(menu.error);
 else {
   for (const tab of tabs) {
