@@ -9,6 +9,10 @@ class Pocket(Perceptron):
 
     Where no line separates the classes a perceptron never settles, and its last weights may be poor.
 
+    This is a simplified form. It counts the errors on all rows after every change of the weights, or less often
+    if there are over 2,000 rows. Gallant draws rows at random, and counts the errors only when the weights have
+    had a longer run of right answers than those in the pocket.
+
     >>> import learnrules as lr
     >>> X, y = lr.dataset("xor")
     >>> lr.network("pocket").fit(X, y).score(X, y)
@@ -16,5 +20,5 @@ class Pocket(Perceptron):
     """
 
     name = "pocket"
-    source = "Gallant (1990), Perceptron-based learning algorithms"
+    source = "Gallant (1990), Perceptron-based learning algorithms, in a simplified form"
     defaults = Perceptron.defaults | {"keep": "best"}

@@ -9,6 +9,9 @@ class BCM(SynapticRule):
 
     A unit becomes selective: it answers one pattern, of probability p, with 1/p and the others with 0.
 
+    The threshold is the running mean of y², as in Intrator and Cooper (1992). In the original rule of
+    Bienenstock, Cooper and Munro (1982) it is a power of the mean of y.
+
     >>> import learnrules as lr
     >>> X = [[1, 0], [0, 1]]
     >>> sorted(abs(lr.network("bcm").fit(X).transform(X)).round(1).ravel().tolist())
@@ -27,7 +30,10 @@ class BCM(SynapticRule):
 
     name = "bcm"
     family = "hebbian"
-    source = "Bienenstock, Cooper and Munro (1982), Theory for the development of neuron selectivity"
+    source = (
+        "Bienenstock, Cooper and Munro (1982), Theory for the development of neuron selectivity, "
+        "with the threshold of Intrator and Cooper (1992)"
+    )
     networks = ("single-layer",)
     teacher = "rare"
     defaults = {
