@@ -10,7 +10,7 @@ import inspect
 import os
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -165,7 +165,7 @@ def _mentioned(value: Any, owner: Any, seen: set) -> Iterator[str]:
     names = names_in(function.__code__)
     reached = [function.__globals__[name] for name in names if name in function.__globals__]
     reached += [cell.cell_contents for cell in function.__closure__ or ()]
-    holders = [vars(part) for part in reached if isinstance(part, types.ModuleType)]
+    holders: list[Mapping] = [vars(part) for part in reached if isinstance(part, types.ModuleType)]
     holders += [vars(owner), function.__globals__, *map(vars, type(owner).__mro__)]
     for name in names:
         found = [holder[name] for holder in holders if name in holder]
