@@ -9,7 +9,7 @@ import time
 import types
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,7 @@ class PluginFile:
         others = [finder for finder in sys.meta_path if not isinstance(finder, _Neighbours)]
         earlier = [finder for finder in sys.meta_path if isinstance(finder, _Neighbours)]
         sys.meta_path[:] = [*others, _Neighbours(self), *(old for old in earlier if old.plugin.path != self.path)]
-        module = module_from_spec(ModuleSpec(self.name, None))
+        module = module_from_spec(ModuleSpec(self.name, SourceFileLoader(self.name, self.path)))
         module.__file__ = self.path
         sys.modules[self.name] = module
         self.execute(module)

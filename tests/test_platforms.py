@@ -71,7 +71,7 @@ def test_workers_get_a_plug_in_with_its_neighbours_and_keep_nothing(instar, fold
         rows = lr.sweep("instar", "moons:n=40", runs=3, scheduler=local.scheduler_address).rows
         assert rows == lr.sweep("instar", "moons:n=40", runs=3).rows
         assert client.run(lambda dask_worker: list(dask_worker.plugins)) == before
-        assert list(local.scheduler.worker_plugins) == before
+        assert [list(local.scheduler.worker_plugins)] == list(before.values())
 
 
 def test_a_cluster_without_workers_is_reported(monkeypatch, caplog):

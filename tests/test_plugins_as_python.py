@@ -222,6 +222,7 @@ def test_an_activation_follows_a_changed_constant(helper, monkeypatch):
     monkeypatch.setenv("LEARNRULES_COMPILE", "always")
 
     class Wave(lr.Activation):
+        name = "wave"
         HEIGHT = 1.0
 
         def value(self, net):
