@@ -55,8 +55,12 @@ def _filled(rule: Rule) -> Rule:
             return twin  # these trial numbers may lie outside the formula's domain
         except Exception as error:
             failure = error
-    cause = "It must return a number." if "NoneType" in str(failure) else f"{type(failure).__name__}: {failure}"
-    raise PluginError(f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}") from failure
+    raise _fails(rule, failure) from failure
+
+
+def _fails(rule: Rule, error: Exception) -> PluginError:
+    cause = "It must return a number." if "NoneType" in str(error) else f"{type(error).__name__}: {error}"
+    return PluginError(f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}")
 
 
 def _on_symbols(rule: Rule, setting: Callable[[str], str], quantity: Callable[[str], str]) -> Term | None:
@@ -131,7 +135,11 @@ def _analyse(rule: Rule) -> Analysis:
         return Analysis()
     if (found := _symbolic(rule)) is not None:
         return Analysis(found.uses, found.factors, found.degree == 1 and found.uses & PER_INPUT <= {"x"})
-    return Analysis(frozenset(quantities_read(_filled(rule), rule.formula, _apply)))
+    twin = _filled(rule)
+    try:
+        return Analysis(frozenset(quantities_read(twin, rule.formula, _apply)))
+    except (NameError, AttributeError) as error:
+        raise _fails(rule, error) from error
 
 
 _remembered = functools.lru_cache(1024)(_analyse)

@@ -44,6 +44,11 @@ class _Endless(BaseException):
     """Ends a run whose loop depends on an unknown number."""
 
 
+def _is_a_typo(error: BaseException) -> bool:
+    """Whether real numbers would cause the error too, as with `s.weight` for `s.w`."""
+    return type(error) is NameError or (isinstance(error, AttributeError) and isinstance(error.obj, tuple))
+
+
 class _Walk:
     """The runs through one formula."""
 
@@ -73,7 +78,9 @@ class _Walk:
             self.taken = []
             try:
                 self.use(run())
-            except (Exception, _Endless):
+            except (Exception, _Endless) as error:
+                if _is_a_typo(error):
+                    raise
                 self.complete = False
             if not self.waiting:
                 return

@@ -92,6 +92,12 @@ def test_what_a_formula_reads(helper, formula, body, reads):
     assert analyse(define(formula, body)()).reads == set(reads.split())
 
 
+@pytest.mark.parametrize("typo", ["s.weight", "weight"])
+def test_a_typo_in_a_rare_branch_is_reported_at_once(helper, typo):
+    with pytest.raises(lr.PluginError, match=r"Own\.change fails.*'weight'"):
+        analyse(define(f"{typo} if s.y < -5 else s.x")())
+
+
 def test_a_field_called_delta_does_not_make_a_rule_supervised(helper):
     rule = define("h = s.y * s.x\nself.rate * min(h, self.delta)", "delta: float = 0.5")()
     assert not lr.network(rule).supervised
