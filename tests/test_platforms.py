@@ -51,6 +51,13 @@ def test_the_tree_finds_the_nearest_rows(metric, peer, count):
     assert np.allclose(distances, np.sort(table)[:, :count])
 
 
+def test_the_tree_finds_rows_that_are_equal_to_the_queries():
+    X = np.random.default_rng(0).integers(0, 20, size=(6000, 2)).astype(float)
+    distances, rows = Search(X, "euclidean", 900).nearest(X[:900], 3)
+    assert np.array_equal(distances, np.sort(cdist(X[:900], X))[:, :3])
+    assert np.array_equal(X[rows[:, 0]], X[:900])
+
+
 # Dask
 
 
