@@ -9,7 +9,6 @@ import numpy as np
 from learnrules.rules.errors import DataError
 
 from .limits import require_memory
-from .scaling import unit_rows  # noqa: F401
 
 MOST_CLASSES = 1000
 FEW_CLASSES = 20  # whole numbers with more values than this are classes only if they count them

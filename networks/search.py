@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import unit_rows
 from .jit import Kernel, frozen
 from .loops.neighbours import scanning
+from .scaling import unit_rows
 from .threads import in_pieces
 
 DIRECTIONS = 126

@@ -55,9 +55,7 @@ def _rule(about: dict[str, Any]) -> dict[str, Any]:
 
 def menu() -> dict[str, Any]:
     rules = list(described())
-    broken = {about["name"]: about["summary"] for about in rules if "broken" in about} | getattr(
-        plugins, "failures", {}
-    )
+    broken = {about["name"]: about["summary"] for about in rules if "broken" in about} | plugins.failures
     return {
         "rules": [_rule(about) for about in rules if "broken" not in about],
         "broken": [{"name": name, "error": error} for name, error in broken.items()],

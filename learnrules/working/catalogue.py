@@ -76,7 +76,7 @@ def describe(rule: Any) -> dict[str, Any]:
         "formula": in_symbols(chosen),
         "full_formula": in_symbols(whole),
         "code": source(chosen),
-        "source": chosen.source,
+        "source": "" if "source" in chosen.settings() else chosen.source,
         "settings": settings,
     }
 
