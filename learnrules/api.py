@@ -18,7 +18,7 @@ from .networks import (
     anneal,
     network,
 )
-from .networks.files import load
+from .networks.core.files import load
 from .rules import (
     ClosedFormRule,
     Correlation,

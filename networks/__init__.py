@@ -4,18 +4,18 @@ from typing import Any
 
 from learnrules.rules.errors import unknown
 
-from .activations import Activation
-from .annealing import anneal
-from .base import Network
-from .bidirectional import Bidirectional
-from .boltzmann import Boltzmann
-from .competitive import Competitive
-from .estimator import usual_network
-from .hopfield import Hopfield
-from .memory import Memory
-from .multilayer import Multilayer
-from .radial_basis import RadialBasis
-from .single_layer import SingleLayer
+from .boltzmann.annealing import anneal
+from .boltzmann.machine import Boltzmann
+from .competitive.network import Competitive
+from .core.estimator import usual_network
+from .core.network import Network
+from .hopfield.bidirectional import Bidirectional
+from .hopfield.hopfield import Hopfield
+from .layered.activations import Activation
+from .layered.multilayer import Multilayer
+from .layered.single_layer import SingleLayer
+from .memory.memory import Memory
+from .memory.radial_basis import RadialBasis
 
 __all__ = [
     "Activation",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-Job = Any  # the settings of a run and the facts of its data: see `learnrules.networks.job.Job`
+Job = Any  # the settings of a run and the facts of its data: see `learnrules.networks.core.job.Job`
 Default = Callable[[Job], Any]
 
 

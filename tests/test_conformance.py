@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import learnrules as lr
-from learnrules.networks.files import save
+from learnrules.networks.core.files import save
 
 PAIRS = [(name, kind) for name, rule in lr.Rule.catalogue().items() for kind in rule.networks or ["single-layer"]]
 every = pytest.mark.parametrize(("rule", "kind"), PAIRS)

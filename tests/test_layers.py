@@ -12,7 +12,7 @@ from sklearn.linear_model import Perceptron, SGDRegressor
 from sklearn.neural_network import MLPRegressor
 
 import learnrules as lr
-from learnrules.networks.loops import arithmetic
+from learnrules.networks.engine import arithmetic
 
 SMOOTH = [name for name, kind in lr.Activation.catalogue().items() if not kind.threshold]
 SMOOTH += ["sigmoid(steepness=2)", "bipolar-sigmoid(steepness=3)", "ramp(low=-1,high=2)"]

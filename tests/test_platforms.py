@@ -18,8 +18,9 @@ from scipy.spatial.distance import cdist
 
 import learnrules as lr
 from learnrules.experiments import cluster, row_file
-from learnrules.networks import limits, threads
-from learnrules.networks.search import Search
+from learnrules.networks.core import limits
+from learnrules.networks.engine import threads
+from learnrules.networks.memory.search import Search
 from learnrules.working import shell
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")

@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import learnrules as lr
-from learnrules.networks.jit import UncompiledWarning
+from learnrules.networks.engine.jit import UncompiledWarning
 from learnrules.playground.menu import menu
 from learnrules.rules import plugins
 from learnrules.rules.formula import analyse, in_numbers, in_symbols

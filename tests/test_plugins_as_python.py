@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import learnrules as lr
-from learnrules.networks.jit import UncompiledWarning
+from learnrules.networks.engine.jit import UncompiledWarning
 from learnrules.rules.formula import analyse, in_numbers, in_symbols
 
 ROWS = [[2.0, -1.0], [-0.5, 0.25], [1.0, 1.5]]

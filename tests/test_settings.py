@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 import learnrules as lr
-from learnrules.networks.job import Job
+from learnrules.networks.core.job import Job
 from learnrules.playground.menu import menu
 from learnrules.rules.settings import plain
 

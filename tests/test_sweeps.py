@@ -13,7 +13,7 @@ from scipy import stats
 import learnrules as lr
 from learnrules.experiments import statistics
 from learnrules.experiments.sweeping import values_of
-from learnrules.networks.splits import folds, hold_out
+from learnrules.networks.core.splits import folds, hold_out
 
 
 @given(st.lists(st.integers(2, 40), min_size=1, max_size=4), st.sampled_from([0.1, 0.25, 0.5]), st.integers(0, 99))

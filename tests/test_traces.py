@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from printed import column, tables, value, values
 
 import learnrules as lr
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
 from learnrules.working import sections
 from learnrules.working.document import Command, Figures, Table, as_text, width
 from learnrules.working.latex import as_latex

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from learnrules.networks.files import replacing
+from learnrules.networks.core.files import replacing
 from learnrules.rules import plugins
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.working.document import Block, as_text, printable

@@ -11,7 +11,7 @@ from learnrules import export
 from learnrules.data import typed
 from learnrules.experiments.setup import read, setup
 from learnrules.experiments.sweeping import PROBE_NOISE
-from learnrules.networks.inputs import column_names, in_order
+from learnrules.networks.core.inputs import column_names, in_order
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.working.document import Figures, Table
 

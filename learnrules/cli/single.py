@@ -15,7 +15,7 @@ from learnrules.experiments.evaluation import evaluate
 from learnrules.experiments.setup import Setup, setup
 from learnrules.experiments.splitting import in_time
 from learnrules.networks import Memory
-from learnrules.networks.layered import Layered
+from learnrules.networks.layered.layers import Layered
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.working import tracing
 from learnrules.working.catalogue import in_force

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from learnrules.networks.limits import require_memory
+from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import DataError, unknown
 
 from .dataset import Dataset, listed

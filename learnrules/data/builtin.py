@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.limits import require_memory
+from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import SettingError
 from learnrules.rules.settings import Setting, read_settings, split_spec
 

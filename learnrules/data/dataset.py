@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks import inputs
+from learnrules.networks.core import inputs
 from learnrules.rules.errors import DataError
 
 MOST_INPUTS = 2_000_000

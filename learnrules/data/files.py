@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from learnrules.networks.limits import require_memory
+from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import DataError, LearnRulesError
 
 MOST_BYTES = 4 * 10**9

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.limits import require_memory
+from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import DataError
 
 from .options import OPTIONS

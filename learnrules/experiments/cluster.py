@@ -7,7 +7,7 @@ import time
 from collections.abc import Generator
 from typing import Any
 
-from learnrules.networks.threads import as_finished
+from learnrules.networks.engine.threads import as_finished
 from learnrules.rules import plugins
 from learnrules.rules.errors import DataError
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.networks import Hopfield
-from learnrules.networks.inputs import as_table, as_targets, in_order
+from learnrules.networks.core.inputs import as_table, as_targets, in_order
 
 from . import findings
 from .case import Case, Finding, outcome

@@ -7,8 +7,8 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.networks import Memory, Network, network
-from learnrules.networks.inputs import class_indices
-from learnrules.networks.layered import Layered
+from learnrules.networks.core.inputs import class_indices
+from learnrules.networks.layered.layers import Layered
 from learnrules.rules.errors import SettingError
 
 from . import splitting

@@ -6,8 +6,8 @@ import numpy as np
 
 from learnrules.data.dataset import listed
 from learnrules.networks import Boltzmann, Competitive, Memory, Multilayer, SingleLayer
-from learnrules.networks.inputs import distinct_rows
-from learnrules.networks.layered import Layered
+from learnrules.networks.core.inputs import distinct_rows
+from learnrules.networks.layered.layers import Layered
 from learnrules.rules import ClosedFormRule, SynapticRule
 from learnrules.rules.formula import analyse
 

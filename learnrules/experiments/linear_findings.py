@@ -6,7 +6,7 @@ import copy
 import numpy as np
 
 from learnrules.data.dataset import counted
-from learnrules.networks.layered import Layered
+from learnrules.networks.layered.layers import Layered
 from learnrules.rules.errors import DivergedError
 
 from .case import Case, Finding, Found

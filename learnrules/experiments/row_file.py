@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from learnrules.export import as_csv
-from learnrules.networks.files import replacing
+from learnrules.networks.core.files import replacing
 from learnrules.rules.errors import DataError
 
 from .tasks import Row

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.networks.inputs import as_table, as_targets, require_finite
+from learnrules.networks.core.inputs import as_table, as_targets, require_finite
 from learnrules.rules.errors import DataError
 
 

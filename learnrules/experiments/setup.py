@@ -13,9 +13,9 @@ import numpy as np
 
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
 from learnrules.networks import Hopfield, Network, RadialBasis, network
-from learnrules.networks.job import Job
-from learnrules.networks.layered import Layered, output_of
-from learnrules.networks.runs import Run
+from learnrules.networks.core.job import Job
+from learnrules.networks.core.runs import Run
+from learnrules.networks.layered.layers import Layered, output_of
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import number, split_spec
 

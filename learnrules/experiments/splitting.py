@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from learnrules.data import Dataset
-from learnrules.networks import splits
-from learnrules.networks.inputs import infer_task
-from learnrules.networks.settings import SETTINGS
+from learnrules.networks.core import splits
+from learnrules.networks.core.inputs import infer_task
+from learnrules.networks.core.settings import SETTINGS
 
 
 def in_time(data: Dataset) -> bool:

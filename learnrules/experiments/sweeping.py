@@ -14,8 +14,8 @@ import numpy as np
 from learnrules.data import BUILTIN, OPTIONS, Dataset
 from learnrules.export import typed_setting
 from learnrules.networks import Hopfield, Network
-from learnrules.networks.lanes import LANES, suits_lanes
-from learnrules.networks.settings import SETTINGS
+from learnrules.networks.core.settings import SETTINGS
+from learnrules.networks.layered.lanes import LANES, suits_lanes
 from learnrules.rules.errors import SettingError, unknown
 from learnrules.rules.settings import Setting, number, plain, split_spec
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks import Hopfield
-from learnrules.networks.lanes import fit_seeds
+from learnrules.networks.layered.lanes import fit_seeds
 from learnrules.rules.errors import DivergedError
 
 from .evaluation import evaluate

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from learnrules.networks.threads import as_finished, cores, one_blas_thread
+from learnrules.networks.engine.threads import as_finished, cores, one_blas_thread
 
 from .cluster import on_a_cluster
 from .row_file import RowFile

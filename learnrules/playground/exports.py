@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from learnrules.networks import Hopfield
-from learnrules.networks.files import save
+from learnrules.networks.core.files import save
 from learnrules.rules import plugins
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.working import commands

@@ -7,8 +7,8 @@ import numpy as np
 from learnrules.experiments import diagnose
 from learnrules.export import typed_setting
 from learnrules.networks import Boltzmann, Memory, RadialBasis
-from learnrules.networks.layered import Layered
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
+from learnrules.networks.layered.layers import Layered
 from learnrules.working import sections
 from learnrules.working.document import Figures, as_html
 from learnrules.working.layers import unit_names

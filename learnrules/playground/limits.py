@@ -11,7 +11,7 @@ import numpy as np
 from learnrules.data import files
 from learnrules.experiments.setup import Setup
 from learnrules.networks import Boltzmann, Memory, Network
-from learnrules.networks.runs import Run
+from learnrules.networks.core.runs import Run
 from learnrules.rules.errors import DataError, SettingError
 
 REQUEST_BYTES = 500_000

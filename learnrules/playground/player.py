@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from learnrules.networks import SingleLayer
-from learnrules.networks.runs import Run, Step
+from learnrules.networks.core.runs import Run, Step
 from learnrules.rules.errors import DivergedError
 
 from . import limits

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from learnrules.networks.files import replacing
+from learnrules.networks.core.files import replacing
 from learnrules.rules.errors import SettingError
 
 from .choice import PICTURES, natural, options_for

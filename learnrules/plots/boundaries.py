@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from learnrules.data.dataset import Dataset, numbered
 from learnrules.networks import Multilayer
-from learnrules.networks.inputs import class_indices
+from learnrules.networks.core.inputs import class_indices
 
 from .plane import dots, flat, frame, held, regions, ring, scatter
 from .style import GREY, INK, canvas, label, legend, name_ticks, number, short

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from learnrules.data import Dataset
 from learnrules.networks import Hopfield
-from learnrules.networks.runs import Run
+from learnrules.networks.core.runs import Run
 from learnrules.rules.errors import SettingError, unknown
 
 from .boundaries import boundary, hidden

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from learnrules.networks.files import replacing
+from learnrules.networks.core.files import replacing
 from learnrules.rules.errors import SettingError
 
 from .style import made_here

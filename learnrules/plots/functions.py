@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from learnrules.networks.activations import Activation, Softmax
+from learnrules.networks.layered.activations import Activation, Softmax
 from learnrules.rules import Loss
 
 from .style import COLOURS, PALE, label, legend, panels

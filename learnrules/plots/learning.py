@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from learnrules.networks.inputs import class_indices
+from learnrules.networks.core.inputs import class_indices
 from learnrules.rules.errors import DataError, unknown
 
 from .plane import scatter

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
 from learnrules.data import Dataset
-from learnrules.networks.inputs import class_indices
+from learnrules.networks.core.inputs import class_indices
 
 from .plane import dots, flat, frame, held, regions, scatter, swatch
 from .replay import Replay

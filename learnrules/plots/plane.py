@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from learnrules.data import Dataset
 from learnrules.networks import Network
-from learnrules.networks.inputs import class_indices
+from learnrules.networks.core.inputs import class_indices
 
 from .style import GREY, INK, colour, marker, number, short
 from .subject import classifies

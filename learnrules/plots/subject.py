@@ -9,7 +9,8 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.data.dataset import listed
-from learnrules.networks import Boltzmann, Competitive, Hopfield, Multilayer, RadialBasis, SingleLayer, inputs
+from learnrules.networks import Boltzmann, Competitive, Hopfield, Multilayer, RadialBasis, SingleLayer
+from learnrules.networks.core import inputs
 from learnrules.rules import SynapticRule
 from learnrules.rules.errors import DataError, SettingError
 

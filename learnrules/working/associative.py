@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks import Hopfield
-from learnrules.networks.levels import low_state, to_states
-from learnrules.networks.runs import Step
+from learnrules.networks.core.levels import low_state, to_states
+from learnrules.networks.core.runs import Step
 
 from .document import Block, Figures, Heading, Table
 from .formulas import filled, written

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
 
 from .document import Block, Figures
 from .formulas import filled, written

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from learnrules.networks import Bidirectional
-from learnrules.networks.layered import Layered
+from learnrules.networks.layered.layers import Layered
 from learnrules.rules import Rule
 from learnrules.rules.formula import SYMBOLS, analyse, in_numbers
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
 from learnrules.rules.formula import analyse
 
 from . import residue

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
 
 from .document import Block, Figures, Heading, Table
 from .formulas import filled, written

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.loops.arithmetic import without_residue
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
+from learnrules.networks.engine.arithmetic import without_residue
 from learnrules.rules import Synapse
 
 from .formulas import is_taught

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks import Bidirectional, Boltzmann, Competitive, Hopfield, Memory, Multilayer, RadialBasis
-from learnrules.networks.layered import Layered
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
+from learnrules.networks.layered.layers import Layered
 
 from . import associative, residue
 from .competition import competition

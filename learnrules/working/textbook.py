@@ -9,9 +9,9 @@ from learnrules.data import Dataset, typed
 from learnrules.experiments.setup import Setup, choose_network, literal
 from learnrules.export import typed_value
 from learnrules.networks import Multilayer, Network, SingleLayer
-from learnrules.networks.levels import find_levels
-from learnrules.networks.settings import SETTINGS
-from learnrules.networks.stepwise import Stepwise
+from learnrules.networks.core.levels import find_levels
+from learnrules.networks.core.settings import SETTINGS
+from learnrules.networks.core.stepwise import Stepwise
 from learnrules.rules import ClosedFormRule, SettingError
 
 MOST_STEPS = 100

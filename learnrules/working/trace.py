@@ -9,8 +9,8 @@ import numpy as np
 from learnrules.data import Dataset
 from learnrules.export import as_csv, as_json, typed_setting
 from learnrules.networks import Bidirectional, Boltzmann, Hopfield, Memory, Multilayer
-from learnrules.networks.runs import Step
-from learnrules.networks.stepwise import Stepwise
+from learnrules.networks.core.runs import Step
+from learnrules.networks.core.stepwise import Stepwise
 from learnrules.rules.formula import source
 
 from . import associative, sections

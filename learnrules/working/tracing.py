@@ -12,7 +12,7 @@ from learnrules.experiments import diagnose
 from learnrules.experiments.setup import Setup, setup
 from learnrules.export import typed_value
 from learnrules.networks import Bidirectional, Boltzmann, Hopfield, Memory, Network
-from learnrules.networks.runs import Run, Step
+from learnrules.networks.core.runs import Run, Step
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.rules.settings import Setting, matrix
 

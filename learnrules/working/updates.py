@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from learnrules.networks.runs import Step
+from learnrules.networks.core.runs import Step
 from learnrules.rules import CreditRule, Synapse
 from learnrules.rules.optimizers import ADAM_EPSILON, ADAM_SHARE
 

@@ -1,0 +1,1 @@
+"""Stochastic binary units with symmetric links: Boltzmann machines, and simulated annealing."""

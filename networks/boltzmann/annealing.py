@@ -1,0 +1,162 @@
+"""Simulated annealing of given couplings, by the Boltzmann machine's own sampler."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from learnrules.networks.core.limits import require_memory
+from learnrules.networks.core.settings import SETTINGS
+from learnrules.networks.engine.arithmetic import SAMPLING, aligned, keys_for, short, stream
+from learnrules.networks.engine.jit import Kernel
+from learnrules.networks.engine.threads import cores, in_parallel
+from learnrules.rules.errors import DataError, SettingError
+
+from .gibbs import Links, cool, randomise
+
+
+class Annealed(NamedTuple):
+    """The end of every run, and the way there."""
+
+    states: np.ndarray  # a row of ±1 for each run
+    energies: np.ndarray
+    temperatures: np.ndarray  # at some points along the way
+    curve: np.ndarray  # each run's energy at those points, a row for each point
+
+    @property
+    def energy(self) -> float:
+        """The lowest."""
+        return float(self.energies.min())
+
+    @property
+    def state(self) -> np.ndarray:
+        """The state that has it."""
+        return self.states[self.energies.argmin()]
+
+
+def falling(kind: str, hot: float, cold: float, sweeps: int) -> np.ndarray:
+    """A temperature for each sweep."""
+    return (np.linspace if kind == "linear" else np.geomspace)(cold, hot, sweeps)[::-1].copy()
+
+
+def precision(biases: np.ndarray) -> Any:
+    return np.float64 if biases.dtype == float else np.float32
+
+
+def links_of(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases: np.ndarray, low: float) -> Links:
+    """Links from a list of them that is sorted by row."""
+    starts = np.searchsorted(rows, np.arange(len(biases) + 1)).astype(np.int64)
+    return Links(starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, precision(biases)(low))
+
+
+def _from_random(
+    links: Links, states: Any, units: Any, temperatures: Any, keys: Any, time: int, field: Any, log: Any
+) -> None:
+    randomise(states, units[: len(units) * (time == 1)], links.low, keys)
+    cool(links, states, units, temperatures, keys, time, field, log)
+
+
+@functools.cache
+def _sampler(real: Any, held: Any, small: bool) -> Kernel:
+    return Kernel(_from_random, real, small)
+
+
+def run_chains(
+    links: Links,
+    states: np.ndarray,
+    units: np.ndarray,
+    temperatures: np.ndarray,
+    seed: int,
+    watch: Any = None,
+    scatter: bool = True,
+    log: np.ndarray | None = None,
+) -> list[tuple[int, np.ndarray]]:
+    """Anneal each row of `states` in place, from a random start of its free `units` if `scatter`.
+
+    Returns `watch(states)` with the number of sweeps done, at up to 25 points. A chain's course depends on
+    the seed and its row alone.
+    """
+    real, size = precision(links.biases), len(links.others) + 20 * len(units)
+    seconds = 1e-6 * size * len(temperatures) * len(states)
+    kernel, keys = (
+        _sampler(real, links.biases.dtype, seconds < 1),
+        short(stream(keys_for(seed, SAMPLING), np.arange(len(states)))),
+    )
+    width = min(64, 32 * -(-len(states) // (32 * cores())))
+    blocks = [slice(first, first + width) for first in range(0, len(states), width)]
+    columns = [aligned(states[block].T.shape, links.biases.dtype, states[block].T) for block in blocks]
+    stride = max(1, min(int(2e9 / (size * max(len(states), 32))), -(-len(temperatures) // 25) if watch else 2**62))
+    log, seen = np.empty((0, 5)) if log is None else log, []
+
+    def run(job: tuple[int, int]) -> None:
+        index, first = job
+        some, field = (
+            temperatures[first : first + stride].astype(real),
+            aligned(columns[index].shape[1:], links.biases.dtype),
+        )
+        part = log[first * len(units) :] if index == 0 else log[:0]
+        kernel(seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
+
+    for first in range(0, len(temperatures), stride):
+        list(in_parallel(run, [(index, first) for index in range(len(blocks))]))
+        done = min(first + stride, len(temperatures))
+        if watch and done * 25 // len(temperatures) > first * 25 // len(temperatures):
+            seen.append((done, watch(np.hstack(columns))))
+    states[:] = np.hstack(columns).T
+    return seen
+
+
+def anneal(
+    couplings: Any, runs: int = 64, sweeps: int | None = None, annealing: Any = "geometric", random_state: int = 0
+) -> Annealed:
+    """Seek ±1 states of low energy E = −½ Σ w·s·s, for a symmetric matrix w, dense or sparse.
+
+    The temperatures, of 1,000 sweeps by default, follow from the couplings, unless `annealing` lists them.
+    For max-cut, w is minus the edge weights, and a state cuts (Σ edge weights − E) / 2.
+    """
+    from scipy import sparse
+
+    runs, seed = SETTINGS["chains"].read("runs", runs), SETTINGS["random_state"].read("seed", random_state)
+    annealing = SETTINGS["annealing"].read("annealing", annealing)
+    usual = 1000 if isinstance(annealing, str) else len(annealing)
+    sweeps = usual if sweeps is None else SETTINGS["sweeps"].read("sweeps", sweeps)
+    if sweeps != usual and not isinstance(annealing, str):
+        raise SettingError("sweeps does nothing beside a list of temperatures, which has one for each. Leave it out.")
+    try:
+        w = sparse.csr_array(couplings, dtype=float, copy=True)
+        w.eliminate_zeros()
+    except (ValueError, TypeError) as error:
+        raise DataError(f"The couplings must be a square table of numbers ({error}).") from None
+    largest = np.abs(w.data).max(initial=0)
+    if w.shape[1:] != w.shape[:1] or not np.isfinite(largest) or not w.shape[0] or abs(w - w.T).max() > 1e-9 * largest:
+        raise DataError("The couplings must be a square, symmetric table of finite numbers.")
+    n, entries = w.shape[0], w.tocoo()
+    require_memory(40 * n * max(runs, 32), f"{runs:,} runs of {n:,} units", "Use fewer runs.")
+    between = entries.row != entries.col  # a unit's coupling to itself only adds a constant
+    weights, unit = entries.data[between], largest or 1.0
+    least = np.abs(weights).min(initial=unit)
+    if whole := not np.any(weights % least) and abs(w).sum(axis=1).max() < least * 2**15:
+        unit = least  # every field is then a small whole number, and twice as many fit in a vector
+    if isinstance(annealing, str):
+        field = unit * np.sqrt(((weights / unit) ** 2).sum() / max(1, np.count_nonzero(np.diff(w.indptr)))) or 1.0
+        cold = min(0.1 * field, 0.5 * np.median(np.abs(weights)) if len(weights) else 1)
+        temperatures = falling(annealing, 0.7 * field, cold, sweeps)
+        temperatures[len(temperatures) - min(5, (sweeps + 9) // 10) :] = cold / 1000  # end on a minimum
+    else:
+        temperatures = np.array(annealing)
+    links = links_of(
+        entries.row[between], entries.col[between], weights / unit, np.zeros(n, np.int16 if whole else np.float32), -1
+    )
+    states, rough = np.empty((runs, n), np.int8), (w / unit).astype(np.float32)
+    seen = run_chains(
+        links,
+        states,
+        np.arange(n),
+        temperatures / unit,
+        seed,
+        lambda s: -0.5 * unit * np.einsum("ij,ij->j", rough @ s, s).astype(float),
+    )
+    energies = 0.0 - 0.5 * np.einsum("ij,ji->j", w @ states.T.astype(float), states)
+    return Annealed(
+        states, energies, temperatures[[done - 1 for done, _ in seen]], np.array([energy for _, energy in seen])
+    )

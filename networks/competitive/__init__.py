@@ -1,0 +1,1 @@
+"""Prototypes that compete for each row, perhaps on a lattice."""

@@ -1,0 +1,258 @@
+"""Every setting that a network can take. Each kind of network names those that it does."""
+
+import dataclasses
+import re
+from typing import Any
+
+import numpy as np
+
+from learnrules.networks.engine.epochs import ORDERS
+from learnrules.networks.layered.activations import Activation
+from learnrules.rules import Loss, SettingError
+from learnrules.rules.schedules import SCHEDULES, listed
+from learnrules.rules.settings import Need, Setting, cells, matrix, number, sizes, switch, whole
+
+MOST_UNITS = 100_000
+
+
+def _layers(value: Any) -> list[np.ndarray]:
+    """Numbers for each layer. One layer may be given alone, and typed layers are separated by |."""
+    if isinstance(value, str):
+        return [matrix(layer) for layer in value.split("|")]
+    return [matrix(value)] if np.isscalar(value) else [matrix(layer) for layer in value]
+
+
+def _weights(value: Any) -> list[np.ndarray]:
+    flat = not np.isscalar(value) and not any(isinstance(part, str) or np.ndim(part) > 1 for part in value)
+    return _layers([value] if flat else value)
+
+
+def _biases(value: Any) -> list[np.ndarray]:
+    flat = isinstance(value, list | tuple | np.ndarray) and all(
+        np.isreal(part) is True or isinstance(part, np.number) for part in value
+    )
+    return [layer.ravel() for layer in _layers([value] if flat else value)]
+
+
+def _sizes(value: Any) -> tuple[int, ...]:
+    if len(found := sizes(value)) > 100 or max(found, default=0) > MOST_UNITS:
+        raise ValueError(value)
+    return found
+
+
+def _units(value: Any) -> tuple[int, ...]:
+    if not 1 <= len(found := sizes(value)) <= 2 or np.prod(found, dtype=float) > MOST_UNITS:
+        raise ValueError(value)
+    return found
+
+
+def _activations(value: Any) -> tuple[Activation, ...]:
+    if isinstance(value, str):
+        value = re.split(r"[,/]\s*(?![\w-]+\s*=|\d)", value)
+    found = tuple(map(Activation.build, [value] if isinstance(value, Activation) else value))
+    if not found:
+        raise ValueError(value)
+    return found
+
+
+def _level(value: Any) -> str:
+    measure, _, level = value.lower().replace(" ", "").partition(":") if isinstance(value, str) else ("", "", "")
+    if measure not in ("loss", "sse", "mse", "rmse", "errors") or number(level) < 0:
+        raise ValueError(value)
+    return f"{measure}:{level}"
+
+
+def _labels(value: Any) -> tuple:
+    if not isinstance(value, str):
+        return tuple(np.ravel(value).tolist())
+    return tuple(cell for row in cells(value) for cell in row)
+
+
+def _sequence(value: Any) -> tuple[int, ...]:
+    found = tuple(map(whole, matrix(value).ravel()))
+    if min(found) < 1:
+        raise ValueError(value)
+    return found
+
+
+def _temperatures(value: Any) -> tuple[float, ...]:
+    """A temperature for each sweep. 20x2 stands for two sweeps at 20."""
+    found: list[float] = []
+    for cell in _labels(value):
+        temperature, _, sweeps = str(cell).partition("x")
+        if number(temperature) <= 0 or not 0 < whole(sweeps or 1) <= 1_000_000:
+            raise ValueError(value)
+        found += [number(temperature)] * whole(sweeps or 1)
+    return tuple(found)
+
+
+def _bias(value: Any) -> bool:
+    if re.fullmatch(r"[-−+]?[\d.]+", str(value)):
+        raise SettingError("bias says whether there is a bias: true, false or fixed. Give its value with --biases.")
+    return switch(value)
+
+
+def _chances(value: Any) -> tuple[float, float]:
+    found = matrix(value).ravel()
+    if len(found) > 2 or found.min() < 0 or found.max() > 1:
+        raise ValueError(value)
+    return float(found[0]), float(found[-1])
+
+
+def _strength(value: Any) -> float:
+    return float(switch(value)) if str(value).isalpha() else number(value)
+
+
+def _choice(default: str | None, help: str, *choices: str) -> Setting:
+    return Setting(default, help, choices=choices)
+
+
+SETTINGS: dict[str, Setting] = {
+    # Every network
+    "task": _choice(None, "what the targets are; left out, it follows from them", "classify", "regress", "autoencode"),
+    "scale": _choice(
+        "none", "how the data are scaled, from the training rows", "none", "center", "standard", "minmax", "unit"
+    ),
+    "validation": Setting(0.0, "the share of the rows that is held out to watch", float, low=0, below=1),
+    "random_state": Setting(0, "the seed of all random numbers", int, low=0, below=2**63),
+    # Training by steps
+    "schedule": Setting("constant", "how the rate falls", listed, SCHEDULES, example="a rate for each epoch"),
+    "factor": Setting(0.9, "multiplies the rate each epoch on the exponential schedule", float, above=0, high=1),
+    "epochs": Setting(100, "the most passes through the rows; 0 only runs the given weights", int, low=0, high=10**9),
+    "max_steps": Setting(None, "the most steps", int, low=1, high=10**15),
+    "stop": Setting(
+        "none",
+        "when to stop early",
+        _level,
+        ("none", "converged", "validation"),
+        example="a level (sse:0.04, errors:1%, loss:, mse:, rmse:)",
+    ),
+    "patience": Setting(10, "the epochs without a lower validation loss that stop=validation waits", int, low=1),
+    "order": _choice("shuffle", "the order of the rows", *ORDERS),
+    "batch": Setting(1, "the rows in one step", int, ("all",), low=1),
+    "reduce": _choice("mean", "how a batch's changes are combined", "mean", "sum"),
+    "init": _choice(
+        "zeros", "the starting weights", "zeros", "uniform", "normal", "xavier", "he", "samples", "unit", "responsive"
+    ),
+    "weights": Setting(
+        None, "starting weights, a row for each receiving unit", _weights, example='a table for each layer ("1 2; 3 4")'
+    ),
+    "biases": Setting(None, "starting biases", _biases, example='numbers for each layer ("0.5 -1")'),
+    # Layers
+    "hidden": Setting((16,), "the sizes of the hidden layers", _sizes, example=f"sizes (16-16) up to {MOST_UNITS:,}"),
+    "units": Setting(
+        (1,), "the number of units", _units, example=f"a number or a lattice (10x10), up to {MOST_UNITS:,}"
+    ),
+    "activation": Setting(
+        "linear",
+        "the units' function; with hidden layers theirs, one for all or one each",
+        _activations,
+        example="an activation's name",
+    ),
+    "output": Setting(None, "the function of the last layer", Activation.build, example="an activation's name"),
+    "loss": Setting("squared", "what training lowers", Loss.build, example="a loss's name"),
+    "bias": Setting(
+        True,
+        "whether units have a bias: fixed is not trained, midway lies between the classes",
+        _bias,
+        ("fixed", "midway"),
+        example="true or false",
+    ),
+    "threshold": Setting(None, "θ, in place of a starting bias of −θ", float),
+    "coding": _choice("bipolar", "outputs of 0 and 1, or of −1 and +1", "binary", "bipolar"),
+    "tie": _choice("low", "the output at a net input of 0", "low", "high", "zero"),
+    "dead_zone": Setting(0.0, "a step unit's output is 0 where the net input is within ± this", float, low=0),
+    "optimizer": _choice("sgd", "plain descent, or Adam", "sgd", "adam"),
+    "momentum": Setting(0.0, "the share of the last Δw that is added; for Adam, β₁", float, low=0, below=1),
+    "l1": Setting(0.0, "adds l1·Σ|w| to the mean loss of the rows", float, low=0),
+    "l2": Setting(0.0, "adds ½·l2·Σw² to the mean loss of the rows", float, low=0),
+    "dropout": Setting(0.0, "the share of hidden units that each training row silences", float, low=0, below=1),
+    "noise": Setting(0.0, "the standard deviation of noise added to training inputs", float, low=0),
+    "shift": Setting(0, "the most pixels by which a training image is moved", int, low=0, high=1000),
+    "image": Setting(
+        None, "the shape of the images to shift, if they are not square", _units, example="rows x columns (28x28)"
+    ),
+    "keep": _choice("last", "which weights training ends with", "last", "best"),
+    "memory": Setting(200, "the steps that a running mean spans", int, low=1, high=10**7),
+    # Distances
+    "k": Setting(1, "how many neighbours vote", int, low=1, high=10**7),
+    "metric": _choice("euclidean", "the measure of distance", "euclidean", "manhattan", "cosine", "hamming"),
+    "centres": _choice("competitive", "where the bumps are put", "competitive", "samples"),
+    "readout": _choice("least-squares", "how the output layer learns", "least-squares", "delta"),
+    "normalize": Setting(False, "keep each unit's weights at length 1", bool),
+    "conscience": Setting(
+        0.0, "handicaps units that win too often; 1 leaves none dead", _strength, low=0, example="a number"
+    ),
+    "labels": Setting(None, "the class of each unit", _labels, example='labels ("a a b")'),
+    "topology": _choice("grid", "the lattice of a map", "line", "ring", "grid", "hex"),
+    "radius": Setting(None, "the neighbourhood's radius in the first epoch", float, low=0),
+    "final_radius": Setting(None, "its radius in the last epoch", float, low=0),
+    # Recurrent networks
+    "diagonal": Setting(False, "keep each unit's connection to itself", bool),
+    "update": _choice("async", "recall by one unit at a time, or by all at once", "async", "sync"),
+    "sequence": Setting(None, "the order in which units are visited", _sequence, example='units from 1 ("3 1 2")'),
+    "temperature": Setting(0.0, "the temperature T at which units are sampled", float, low=0),
+    "sweeps": Setting(100, "the most passes through the units in a recall", int, low=1, high=10**7),
+    "links": Setting(
+        "full",
+        "which units are linked; restricted links visible to hidden only",
+        matrix,
+        ("full", "restricted"),
+        example="a table of 0 and 1",
+    ),
+    "sampling": _choice("anneal", "how the correlations are found", "anneal", "exact", "contrastive"),
+    "annealing": Setting(
+        "geometric",
+        "how the temperature falls",
+        _temperatures,
+        ("geometric", "linear"),
+        example='temperatures ("20x2 15x2 10")',
+    ),
+    "samples": Setting(10, "the sweeps over which correlations are counted", int, low=1, high=10**6),
+    "chains": Setting(None, "the runs of each phase for each row", int, low=1, high=10**5),
+    "persistent": Setting(False, "let the free chains go on from step to step", bool),
+    "flip": Setting(
+        None,
+        "the chances that a clamped on bit, and an off bit, is flipped",
+        _chances,
+        example='two chances ("0.15 0.05")',
+    ),
+}
+
+STEPWISE = "schedule factor epochs max_steps stop patience order init weights"
+
+TARGETS = Need("targets", lambda job: job.teacher)
+CLASSES = Need("classes", lambda job: job.classes)
+RATE = Need("a rule that has a rate", lambda job: "rate" in job.rule.settings(), fixed=True)
+NO_WEIGHTS = Need("a run without given weights", lambda job: not job.weights)
+BIAS = Need("bias=true or bias=fixed", lambda job: job.bias in (True, "fixed"))
+SHARED_NEEDS = {
+    "task": [TARGETS],
+    "schedule": [RATE],
+    "factor": [RATE, Need("schedule=exponential", lambda job: job.schedule == "exponential")],
+    "patience": [Need("stop=validation", lambda job: job.stop == "validation")],
+    "init": [NO_WEIGHTS],
+}
+
+
+def never(words: str) -> Need:
+    """For a setting that has only one value on some kind of network."""
+    return Need(words, lambda job: False, fixed=True)
+
+
+def changed(name: str, **changes: Any) -> Setting:
+    return dataclasses.replace(SETTINGS[name], **changes)
+
+
+def settings(names: str, main: str, needs: dict[str, list[Need]], **own: Setting) -> dict[str, Setting]:
+    """The settings of a kind of network: those of every network, those named, and its `own`.
+
+    `main` names the chief ones. `needs` says what each needs on this kind of network in order to act.
+    """
+    found = {name: SETTINGS[name] for name in f"{names} task scale validation random_state".split()} | own
+    return {
+        name: dataclasses.replace(
+            declared, main=name in main.split(), needs=(*needs.get(name, ()), *SHARED_NEEDS.get(name, ()))
+        )
+        for name, declared in found.items()
+    }

@@ -1,0 +1,1 @@
+"""How steps are run: the array operations in their two back ends, the epoch loop, and threads."""

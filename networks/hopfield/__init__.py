@@ -1,0 +1,1 @@
+"""Recurrent memories: the Hopfield net and the bidirectional associative memory."""

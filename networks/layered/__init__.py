@@ -1,0 +1,1 @@
+"""Layers of units that feed forward: the single-layer and the multilayer network."""

@@ -1,0 +1,1 @@
+"""Networks that answer from stored points: nearest neighbours and radial basis functions."""

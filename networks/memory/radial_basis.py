@@ -1,0 +1,176 @@
+"""Bumps on centres, and a linear layer that adds them up."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from learnrules.networks.competitive.buffers import measure
+from learnrules.networks.competitive.network import Competitive
+from learnrules.networks.core.job import Job
+from learnrules.networks.core.network import Network
+from learnrules.networks.core.runs import OnePass, Run, Step
+from learnrules.networks.core.scikit import Transformer
+from learnrules.networks.core.settings import CLASSES, NO_WEIGHTS, changed, settings
+from learnrules.networks.core.starts import need_shape, sample_rows
+from learnrules.networks.layered.closed_form import BLOCK
+from learnrules.networks.layered.single_layer import SingleLayer
+from learnrules.rules import DistanceRule, SettingError, described
+from learnrules.rules.settings import Need, Setting
+
+from .voting import influences
+
+
+def _spacing(job: Job) -> float:
+    """The mean distance from a centre to the nearest other, or from a lone centre to the rows."""
+    centres = np.unique(job.network.weights_[0], axis=0)
+    if len(centres) == 1:
+        return float(measure(job.X, centres, job.metric)[1].mean()) or 1.0
+    return float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean()) or 1.0
+
+
+DELTA = Need("readout=delta", lambda job: job.readout == "delta")
+
+
+class RadialBasis(Transformer, Network):
+    """`weights_` holds the centres and then the output layer. The first rows that it sees fix the centres.
+
+    `transform` gives the height of each bump at each row.
+    """
+
+    name = "radial-basis"
+    usual_rule = "rbf"
+    kinds = (DistanceRule,)
+    supplies = frozenset({"distance"})
+    settings = settings(
+        "units centres metric readout",
+        main="units centres metric readout random_state",
+        needs={"centres": [NO_WEIGHTS], "rate": [DELTA], "epochs": [DELTA], "order": [DELTA], "coding": [CLASSES]},
+        weights=changed("weights", help="the centres, a row for each"),
+        coding=changed("coding", help="the output layer's targets for classes: 0 and 1, or −1 and +1"),
+        rate=Setting(None, "the delta rule's rate", float, above=0),
+        epochs=Setting(None, "the delta rule's epochs", int, low=0, high=10**9),
+        order=changed("order", choices=Competitive.settings["order"].choices),
+    )
+    defaults = Network.defaults | {
+        "units": described(
+            "2·√rows, from 10 to 200, on distinct rows",
+            lambda job: job.distinct(min(max(10, int(2 * job.rows**0.5)), 200)),
+        ),
+        "readout": described(
+            "least-squares, or delta if a rate or epochs are given",
+            lambda job: "delta" if job.given.keys() & {"rate", "epochs"} else None,
+        ),
+    }
+    facts = {"spacing": _spacing}
+    textbook = {"centres": "samples"}
+    supervised = True
+    readout_: SingleLayer
+
+    def _implied(self, job: Job, name: str) -> Any:
+        return len(job.weights[0]) if name == "units" and job.weights else None
+
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        centres, outputs = self.readout_.n_features_in_, len(self.readout_.biases_[0])
+        return [(centres, self.n_features_in_), (outputs, centres)], [(centres,), (outputs,)]
+
+    def _create(self, job: Job) -> None:
+        if len(job.weights or ()) > 1:
+            raise SettingError(f"weights gives the centres of {job.title}, as one table. The output layer is learned.")
+        count = int(np.prod(job.units))
+        if job.weights:
+            centres = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each centre").astype(
+                job.X.dtype
+            )
+        elif job.centres == "samples":
+            centres = job.X[np.sort(sample_rows(job, count))]
+        else:
+            finder = Competitive(
+                units=count, random_state=job.random_state, max_steps=min(200_000, 100 * count + 20 * job.rows)
+            )
+            centres = finder.fit(job.X).weights_[0]
+        self.weights_, self.biases_ = [centres], [np.zeros(count, centres.dtype)]
+
+    def _run(self, job: Job) -> Run:
+        if job.continues:
+            self.readout_ = copy.copy(self._output_layer())
+        else:
+            given = {name: getattr(job, name) for name in ("rate", "epochs", "order") if job.readout == "delta"}
+            given |= {"task": "classify", "coding": job.coding} if job.classes else {"task": "regress"}
+            rule = "delta" if job.readout == "delta" else "pseudo-inverse"
+            self.readout_ = SingleLayer(rule, scale="none", random_state=job.random_state, **given)
+        if job.readout == "delta":
+            return Readout(self, self._readout_run(job, slice(None)))
+        first = self._readout_run(job, slice(BLOCK))
+
+        def solve(*_: int) -> None:  # a block at a time, so that the bumps of all the rows are never held at once
+            first.finish()
+            for start in range(BLOCK, job.rows, BLOCK):
+                self._readout_run(job, slice(start, start + BLOCK)).finish()
+
+        def describe(_: int) -> dict[str, Any]:
+            return {"rows": np.arange(job.rows), "x": self._bumps(job.X), "d": self.readout_._targets(job.y, job.rows)}
+
+        return Readout(self, OnePass(self.readout_, 1, solve, describe))
+
+    def _readout_run(self, job: Job, rows: slice) -> Run:
+        bumps, y = self._bumps(job.X[rows]), job.y[rows]
+        if self.readout_.__sklearn_is_fitted__():
+            return self.readout_._resume(bumps, y)
+        return self.readout_._start(bumps, y, None, job.class_labels, job.piece)
+
+    def _output_layer(self) -> SingleLayer:
+        """The readout with this network's own output weights, which the user may have replaced."""
+        self.readout_.weights_, self.readout_.biases_ = self.weights_[1:], self.biases_[1:]
+        return self.readout_
+
+    def _bumps(self, X: np.ndarray) -> np.ndarray:
+        """In float64 whatever the data: overlapping bumps need large weights that nearly cancel."""
+        return influences(
+            self.rule_, measure(X, self.weights_[0], self._using.metric, whole=True)[2].astype(float, copy=False)
+        )
+
+    def _in_blocks(self, answer: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
+        return np.concatenate([answer(self._bumps(X[start : start + BLOCK])) for start in range(0, len(X), BLOCK)])
+
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        return self._in_blocks(self._output_layer().predict, X)
+
+    def class_scores(self, X: Any) -> np.ndarray:
+        X = self._admit(X)
+        return self._in_blocks(self._output_layer().class_scores, X)
+
+    def _transform(self, X: Any) -> np.ndarray:
+        return self._bumps(self._admit(X))
+
+
+class Readout(Run):
+    """The output layer's run, shown as the whole network's."""
+
+    def __init__(self, network: RadialBasis, inner: Run) -> None:
+        super().__init__(network)
+        self.inner, self.steps_per_epoch = inner, inner.steps_per_epoch
+        self._show()
+
+    def _show(self) -> None:
+        whole, layer = self.network, self.inner.network
+        whole.weights_, whole.biases_ = ([whole.weights_[0], *layer.weights_], [whole.biases_[0], *layer.biases_])
+        whole.result_, whole.history_, self.steps, self.done = (
+            layer.result_,
+            layer.history_,
+            self.inner.steps,
+            self.inner.done,
+        )
+
+    def advance(self, steps: int) -> None:
+        self.inner.watch = self.watch  # type: ignore[method-assign]
+        try:
+            self.inner.advance(steps)
+        finally:
+            self._show()
+
+    def step(self) -> Step | None:
+        record = self.inner.step()
+        self._show()
+        return record and Step(record | self._record())
