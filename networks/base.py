@@ -101,7 +101,8 @@ class Network(ScikitEstimator, Estimator):
         missed = np.average((targets - answers.reshape(targets.shape)) ** 2, axis=0, weights=weights)
         spread = np.average((targets - np.average(targets, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
         varies = np.ptp(targets, axis=0) > 0
-        return float(np.mean(np.where(varies, 1 - missed / np.where(varies, spread, 1), missed == 0)))
+        exact = missed <= (1e-9 * targets[0]) ** 2  # a constant target has no R², so it counts as right or wrong
+        return float(np.mean(np.where(varies, 1 - missed / np.where(varies, spread, 1), exact)))
 
     def loss(self, X: Any, y: Any = None) -> float:
         """The mean over the rows of what the rule lowers. Failing that, the error rate or the squared error."""
@@ -205,7 +206,8 @@ class Network(ScikitEstimator, Estimator):
             return Rows(table, table, task, validation=validation)
         stated = "classify" if classes is not None else inputs.stated(y, "task")
         targets = None if y is None else inputs.as_targets(y, len(table))
-        return Rows(table, targets, stated, bool(inputs.stated(X, "series")), classes, validation)
+        series = bool(inputs.stated(X, "series") or inputs.stated(y, "series"))
+        return Rows(table, targets, stated, series, classes, validation)
 
     def _start(
         self,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from learnrules.rules import schedules
-from learnrules.rules.errors import DivergedError, SettingError
+from learnrules.rules.errors import DivergedError, PluginError, SettingError
 from learnrules.rules.settings import number
 
 from .jit import Kernel, frozen
@@ -199,6 +199,8 @@ class EpochRun(Run):
                 engine.kernel(
                     seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps
                 )
+        except PluginError:
+            raise
         except (ArithmeticError, ValueError):  # what compiled code would have turned into infinity or NaN
             log.stop[:] = loop.DIVERGED
         finally:

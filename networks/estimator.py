@@ -78,7 +78,11 @@ class Estimator:
         own, title = rule.settings(), getattr(rule, "name", type(rule).__name__)
         per_input = str(given.get("rate")).strip().upper() == PER_INPUT
         given |= {"rate": 1} if per_input else {}
-        given = read_settings(self.settings | own, given, f"{title} on a {self.name} network")
+        owner = f"{title} on a {self.name} network"
+        for name in given:
+            if name not in self.settings | own:
+                raise unknown(f"setting of {owner}", name, type(self)(rule).job().offered())  # type: ignore[attr-defined]
+        given = read_settings(self.settings | own, given, owner)
         rule = rule.but(**{name: given[name] for name in own if name in given})
         if why := self.misfit(rule):
             raise SettingError(f"The rule {title} does not fit a {self.name} network. {why}")

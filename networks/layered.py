@@ -1,6 +1,6 @@
 """What the single-layer and the multilayer network share: layers of units, trained by a synaptic rule."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -140,7 +140,33 @@ class Layered(Transformer, Stepwise):
     def _fit_target_scaling(self, job: Job) -> Scaling:
         if job.scale != "standard" or not _regresses(job):
             return {}
-        return self._fit_scaling(job, self._numbers(job.raw[1]).astype(float))
+        targets = self._numbers(job.raw[1]).astype(float)
+        found = self._fit_scaling(job, targets)
+        constant = (np.ptp(targets, axis=0) == 0) & (found["offset"] != 0)
+        return found | {"divisor": np.where(constant, np.abs(found["offset"]), found["divisor"])}
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
+        """Add one pass over these rows. `classes` names every label, if the first rows do not show them all."""
+        first = not self.__sklearn_is_fitted__()
+        super().partial_fit(X, y, classes)
+        derived = "scale" not in self.given() and callable(self.rule_.defaults.get("scale"))
+        if y is not None and derived and (len(X) < FEW_ROWS if first else "first_inputs" in self.state_):
+            self._gather_first_rows(self._admit(X, scale=False), inputs.as_targets(y, len(X)))
+        return self
+
+    def _gather_first_rows(self, X: np.ndarray, y: np.ndarray) -> None:
+        """Keep the rows until there are enough to derive a scaling from. If they need one, start again with it."""
+        classes = getattr(self, "classes_", None)
+        y = y.reshape(-1, *self.target_shape_ or ()).astype(float) if classes is None else self._indices(y)
+        X = np.concatenate([self.state_.pop("first_inputs", X[:0]), X])
+        y = np.concatenate([self.state_.pop("first_targets", y[:0]), y])
+        if len(X) < FEW_ROWS:
+            self.state_.update(first_inputs=X, first_targets=y)
+            return
+        X = inputs.describing(X, names=list(getattr(self, "feature_names_in_", ())))
+        y = inputs.describing(y, task="regress") if classes is None else classes[y]
+        if self.job(X, y, classes=classes).scale == "standard":
+            self._start(X, y, None, classes, piece=True).finish()
 
     def _sizes(self, job: Job, outputs: int) -> list[int]:
         """The units in each layer."""

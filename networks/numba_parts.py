@@ -95,6 +95,8 @@ class _RefuseDifferences(compiler_machinery.AnalysisPass):
         texts = types.UnicodeType | types.StringLiteral | types.UnicodeCharSeq
         if any(isinstance(kind, texts) for kind in state.typemap.values()):
             raise errors.UnsupportedError("It makes text.")
+        if isinstance(state.return_type, types.Optional):
+            raise errors.UnsupportedError("It may return None.")
         for block in state.func_ir.blocks.values():
             for step in block.find_exprs():
                 if why := _difference(step, state.typemap):

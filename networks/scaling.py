@@ -17,7 +17,7 @@ def off_scale(table: np.ndarray) -> bool:
         mean, spread = np.abs(table.mean(axis=0, dtype=float)), table.std(axis=0, dtype=float)
     varies = np.ptp(table, axis=0) > 0
     bits = np.isin(table, (-1, 0, 1)).all(axis=0)
-    small = varies & ~bits & (spread < SMALL)
+    small = ~bits & (np.where(varies, spread, mean) < SMALL)
     distant = mean > LARGE * np.where(varies & ~bits, np.minimum(spread, 1), 1)
     return bool((small | distant | (spread > LARGE)).any())
 

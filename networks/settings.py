@@ -227,10 +227,13 @@ CLASSES = Need("classes", lambda job: job.classes)
 RATE = Need("a rule that has a rate", lambda job: "rate" in job.rule.settings(), fixed=True)
 NO_WEIGHTS = Need("a run without given weights", lambda job: not job.weights)
 BIAS = Need("bias=true or bias=fixed", lambda job: job.bias in (True, "fixed"))
+LATER_EPOCHS = Need(
+    "more than one epoch", lambda job: job.piece or job.epochs != 1 or job.schedule not in ("exponential", "inverse")
+)
 SHARED_NEEDS = {
     "task": [TARGETS],
-    "schedule": [RATE],
-    "factor": [RATE, Need("schedule=exponential", lambda job: job.schedule == "exponential")],
+    "schedule": [RATE, LATER_EPOCHS],
+    "factor": [RATE, Need("schedule=exponential", lambda job: job.schedule == "exponential"), LATER_EPOCHS],
     "patience": [Need("stop=validation", lambda job: job.stop == "validation")],
     "init": [NO_WEIGHTS],
 }

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from .errors import PluginError
+
 METHODS = ("change", "outcome", "desired", "influence", "value", "slope")  # those that the loops call
 
 
@@ -38,6 +40,8 @@ def on_python_numbers(method: Callable) -> Callable:
             result = method(self, *map(_plain, given), **named)
         except ArithmeticError:
             return method(self, *given, **named)
+        if result is None:
+            raise PluginError(f"{method.__qualname__} gave None for {_plain(given[0])}. It must return a number.")
         return np.nan if isinstance(result, complex) else result
 
     vars(plainly)["as_written"] = method

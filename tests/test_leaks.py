@@ -174,3 +174,24 @@ def test_a_radial_basis_net_keeps_no_rows(folder):
     expected = np.linalg.lstsq(np.column_stack([whole.transform(X), np.ones(len(X))]), 2.0 * y - 1)[0]
     for net in (whole, pieces):
         assert_allclose([*net.weights_[1][0], *net.biases_[1]], expected, atol=1e-8)
+
+
+def test_floats_that_are_whole_keep_their_task_through_splits():
+    y = np.repeat(np.arange(3.0, 15), 5)
+    X = y[:, None] + np.random.default_rng(0).normal(size=(60, 1))
+    train, test = lr.split((X, y), 0.3)
+    assert lr.network("delta").fit(*train).score(*test) > 0.85
+    assert lr.cross_validate("delta", X, y, folds=3).min() > 0.85
+
+
+@pytest.mark.parametrize("series", [np.repeat([4.5, 4.75, 5, 5.25, 5.5], 40), np.arange(100) * 0.5, np.arange(9) ** 2])
+@pytest.mark.parametrize("scale", [False, True])
+def test_every_tapped_series_is_split_in_time(series, scale):
+    X, y = lr.tapped(series, 2)
+    X = (X - X.mean(axis=0)) / X.std(axis=0) if scale else X
+    train, test = lr.split((X, y), 0.25)
+    assert [*train.y, *test.y] == list(y)
+    earlier, later = lr.split(train, 0.25)
+    assert [*earlier.y, *later.y] == list(train.y)
+    rows = lr.network("delta", validation=0.25, epochs=1).fit(X, y).validation_rows_
+    assert list(rows) == list(range(len(train.y), len(y)))

@@ -244,3 +244,21 @@ def test_an_activation_follows_a_changed_constant(helper, monkeypatch):
     assert net.predict([[1.0]]) == pytest.approx(math.sin(0.6))
     Wave.HEIGHT = 2.0
     assert net.predict([[1.0]]) == pytest.approx(2 * math.sin(0.6))
+
+
+@dataclass(frozen=True)
+class Forgetful(lr.SynapticRule):
+    rate: float = 0.1
+
+    def change(self, s):
+        if s.x < 1.5:
+            return self.rate * s.x * s.y
+        return None
+
+
+@pytest.mark.filterwarnings("ignore::learnrules.networks.jit.UncompiledWarning")
+@pytest.mark.parametrize("mode", ["never", "always"])
+def test_a_branch_without_a_number_is_named(mode, monkeypatch):
+    monkeypatch.setenv("LEARNRULES_COMPILE", mode)
+    with pytest.raises(lr.LearnRulesError, match=r"Forgetful\.change gave None"):
+        lr.network(Forgetful(), init="normal").fit([[1, 2], [-1, 0.5]])

@@ -41,7 +41,7 @@ OTHERS = {
     "activation": ["tanh", "step", "relu"], "output": ["tanh", "linear"], "loss": ["sse"], "threshold": [0.7],
     "dead_zone": [0.6], "momentum": [0.5], "l1": [0.05], "l2": [0.05], "dropout": [0.5], "noise": [0.3], "shift": [1],
     "image": ["1x4"], "conscience": [3], "radius": [0.9], "final_radius": [1.7], "sequence": ["2 1"], "sweeps": [1],
-    "temperature": [3.0], "samples": [3], "chains": [2], "flip": [0.4], "width": [0.3], "epsilon": [0.5],
+    "temperature": [3.0], "samples": [3], "chains": [3], "flip": [0.4], "width": [0.3], "epsilon": [0.5],
     "scale": ["minmax"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
     "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
 }  # fmt: skip
@@ -92,6 +92,19 @@ def circumstances(blank, name, X, y):
     under = ({} if blank.recurrent else SHORT) | UNDER.get(name, {})
     if name == "tie" and blank.name == "hopfield":
         under = {"weights": np.zeros((8, 8)), "epochs": 0}
+    if name == "tie" and blank.name == "single-layer" and not blank.supervised:
+        under["coding"] = "bipolar"  # a linear unit is then undecided at 0
+    if name == "sampling":  # each way refuses the settings of the others
+        under = {"epochs": 2, "hidden": 2}
+    if name == "patience":  # at a constant rate the validation loss goes up and down
+        under |= {
+            "schedule": "constant",
+            "batch": 1,
+            "rate": 0.9 if blank.name == "competitive" else 0.01,
+            "epochs": 60,
+        }
+    if name in ("biases", "threshold") and not blank.recurrent and isinstance(blank.resolved()[0], lr.ClosedFormRule):
+        under["bias"] = "fixed"
     if name == "dead_zone" and blank.job().reads & {"slope", "delta"}:  # threshold units can then only be run
         under |= {"epochs": 0, "init": "normal"}
     if blank.name == "single-layer" and y is not None:
@@ -215,3 +228,18 @@ def test_a_job_is_frozen_and_knows_where_its_settings_came_from():
     assert [job.origins()[name] for name in ("rate", "epochs", "memory")] == ["given", "default", "unused"]
     with pytest.raises(AttributeError):
         job.rate = 1
+
+
+def test_a_schedule_by_epochs_needs_more_than_one(cli):
+    for flag in ("--factor 0.5", "--schedule inverse"):
+        assert "more than one epoch" in cli(f"train hebb and {flag}", 2).stderr
+
+
+def test_only_settings_that_can_act_are_suggested():
+    with pytest.raises(lr.SettingError, match="persistent") as refusal:
+        lr.network("rbm", momentum=0.5)
+    assert "sweeps" not in str(refusal.value)
+
+
+def test_a_traced_lvq_has_a_unit_for_each_class(cli):
+    assert "units 3" in cli('trace lvq --inputs "1 0; 0 1; 1 1" --desired "1 2 3"').stdout

@@ -150,3 +150,28 @@ def test_an_autoencoders_output_suits_its_inputs(low, output):
 def test_a_scaled_autoencoder_answers_in_the_datas_units():
     X = lr.dataset("iris").X * [1, 10, 100, 1000]
     assert_allclose(lr.network("backprop", hidden=4, task="autoencode").fit(X).predict(X), X, rtol=0.25)
+
+
+@pytest.mark.parametrize("rule", ["delta", "nlms", "backprop"])
+@pytest.mark.parametrize("size", [1, 7])
+def test_rows_that_come_a_few_at_a_time_are_scaled_too(rule, size):
+    years = np.random.default_rng(0).permutation(np.arange(1960.0, 2020))[:, None]
+    level = 1.6 * years[:, 0] - 2820.5
+    net = lr.network(rule)
+    for first in list(range(0, 60, size)) * 10:
+        net.partial_fit(years[first : first + size], level[first : first + size])
+    assert net.score(years, level) > 0.99
+
+
+def test_a_constant_target_is_predicted_in_its_own_size():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    Y = np.column_stack([X @ [1, 2], np.full(100, 3.3e-6)])
+    assert np.allclose(lr.network("backprop").fit(X, Y).predict(X)[:, 1], 3.3e-6, rtol=0.01, atol=0)
+    assert lr.network("pseudo-inverse").fit(X, Y * [1, 1e6]).score(X, Y * [1, 1e6]) == pytest.approx(1)
+
+
+def test_the_best_linear_fit_is_not_told_to_learn_on():
+    years = np.arange(1960.0, 2020)[:, None]
+    level = 1.6 * years[:, 0] - 2820.5
+    text = str(lr.diagnose(lr.network("delta", bias=False).fit(years, level), years, level))
+    assert "bias=true" in text and "more --epochs" not in text

@@ -149,6 +149,8 @@ def _swept(result: Sweep) -> Iterator[Block]:
     ]
     yield Table([*result.varied, "runs", *diverged, *(key.replace("_", " ") for key in measures)], lines)
     yield "In brackets, 95% confidence intervals. Accuracies and error rates are means, and the rest are medians."
+    if min(row["runs"] - row["diverged"] for row in result.summary) < 6:
+        yield "A median of fewer than 6 runs has no such interval, and shows their range instead."
     if (best := result.best) and result.varied:
         yield "Best on the validation rows: " + ", ".join(
             f"{key}={export.typed_value(best[key])}" for key in result.varied

@@ -61,8 +61,10 @@ class Dataset:
             "taps": None,
             **self.schema,
         }
-        X = inputs.describing(X, names=features if schema["named"] else None, series=bool(schema["taps"]))
-        y = None if y is None else inputs.describing(y, task=task if y.dtype.kind != "U" else None)
+        series = bool(schema["taps"] or inputs.stated(self.X, "series") or inputs.stated(self.y, "series"))
+        X = inputs.describing(X, names=features if schema["named"] else None, series=series)
+        if y is not None and y.dtype.kind != "U":
+            y = inputs.describing(y, task=task, series=series)
         tidied = {"X": X, "y": y, "features": features, "targets": targets, "task": task, "schema": schema}
         for key, value in tidied.items():
             object.__setattr__(self, key, value)
@@ -77,7 +79,7 @@ class Dataset:
         """The chosen rows: their numbers from 0, a slice or a mask."""
         return replace(
             self,
-            X=self.X[rows],
+            X=inputs.describing(self.X[rows], series=inputs.stated(self.X, "series")),
             y=None if self.y is None else self.y[rows],
             row_names=self.row_names and np.array(self.row_names, object)[rows].tolist(),
             filled=None if self.filled is None else self.filled[rows],

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from learnrules.networks.inputs import describing
 from learnrules.networks.limits import require_memory
 from learnrules.rules.errors import DataError
 
@@ -15,6 +16,7 @@ def tapped(series: Any, taps: int, desired: Any = None) -> tuple[np.ndarray, np.
 
     Alone, x(t) is the target of x(t−1) ... x(t−taps). With `desired`, d(t) is the target of
     x(t) ... x(t−taps+1). A series with several columns gives the taps of one column after another.
+    Both arrays say that they are a series, so that they are split in time.
 
     >>> tapped([1, 2, 3, 4], 2)
     (array([[2., 1.],
@@ -29,4 +31,4 @@ def tapped(series: Any, taps: int, desired: Any = None) -> tuple[np.ndarray, np.
     x, y = (x[:-1], x[taps:]) if desired is None else (x, np.asarray(desired)[taps - 1 :])
     require_memory(8.0 * x.size * taps, f"{taps:,} taps", "Lower --taps.")
     windows = np.lib.stride_tricks.sliding_window_view(x, taps, axis=0)[..., ::-1]
-    return windows.copy().reshape(len(y), -1), y.copy()
+    return describing(windows.copy().reshape(len(y), -1), series=True), describing(y.copy(), series=True)

@@ -214,6 +214,19 @@ def winners(case: Case) -> Found:
             yield Finding("remembers", f"It gets there {brief}, which says nothing of new ones.", brief)
 
 
+def _is_best_linear_fit(case: Case) -> bool:
+    """Whether linear units are within a twentieth of the least squared error that any weights give."""
+    net = case.net
+    linear = isinstance(net, SingleLayer) and net.activations()[-1].name == "linear"
+    if not (linear and case.cheap and case.wrong is None and case.y is not None):
+        return False
+    missed = (case.y - net.predict(case.X)).reshape(len(case.X), -1)
+    learns_bias = net.network_settings_["bias"] is True
+    inputs = np.column_stack([case.seen, np.ones(len(case.X))]) if learns_bias else case.seen
+    left = missed - inputs @ np.linalg.lstsq(inputs, missed)[0]
+    return bool(np.sum(left**2) > 0.95 * np.sum(missed**2))
+
+
 def last_resort(case: Case) -> Found:
     """The shape of the learning curve, where no cause was found."""
     losses = case.net.history_.get("loss", [])
@@ -224,6 +237,14 @@ def last_resort(case: Case) -> Found:
             "impatient", "It likely stopped too early, on a plateau; raise --patience.", "likely stopped early"
         )
     if case.net.result_.stop in ("validation", "stalled", "interrupted"):
+        return
+    if _is_best_linear_fit(case):
+        cure = "backprop, which is not linear" if case.net.network_settings_["bias"] is True else "bias=true"
+        yield Finding(
+            "best-linear",
+            f"These units can fit little better, whatever their weights; try {cure}.",
+            "as good as it can be",
+        )
         return
     falling = len(losses) > 1 and losses[-1] < 0.95 * losses[len(losses) * 3 // 4 - 1]
     if falling or (0 < len(losses) < 5 and (case.net.supervised or isinstance(case.net, Boltzmann))):

@@ -56,6 +56,8 @@ def lines(case: Case) -> Found:
     text = "The classes are linearly separable" + (
         f" with margin {min(proof.margin or 0 for proof in proofs):.3g}" if known else " by a very small margin"
     )
+    if known and net.network_settings_["scale"] != "none":
+        text += " in the scaled inputs"
     if not case.stepped:
         yield Finding(
             "separable",

@@ -19,7 +19,7 @@ from learnrules.networks.runs import Run
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import number, split_spec
 
-from .splitting import split
+from .splitting import as_dataset, split
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,11 +130,7 @@ def read(
     if isinstance(source, Dataset | tuple | list | np.ndarray) or hasattr(source, "columns"):
         for name in options or ():
             raise SettingError(f"{name} says how to read a file, and these rows are already read. Leave it out.")
-        return (
-            source
-            if isinstance(source, Dataset)
-            else Dataset("data", *source if isinstance(source, tuple) else [source])
-        )
+        return source if isinstance(source, Dataset) else as_dataset(*source if isinstance(source, tuple) else [source])
     rule, given = net.resolved()
     if _draws_patterns(net, source):
         source += ("," if ":" in source else ":") + f"seed={given.get('random_state', 0)}"

@@ -2,18 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.networks import splits
-from learnrules.networks.inputs import infer_task
+from learnrules.networks.inputs import infer_task, stated
 from learnrules.networks.settings import SETTINGS
 
 
 def in_time(data: Dataset) -> bool:
     """Whether the rows are a series, so that a test must lie later than its training rows."""
-    return bool(data.schema["taps"]) or splits.is_series(data.X, data.y)
+    return bool(stated(data.X, "series")) or splits.is_series(data.X, data.y)
+
+
+def as_dataset(X: Any, y: Any = None) -> Dataset:
+    """Arrays as a data set with the task that `fit` would find. Its whole numbers become integers, which say less."""
+    data = Dataset("data", X, y)
+    if data.task is None and data.y is not None and data.y.dtype.kind == "i":
+        task = infer_task(np.asarray(y) if np.asarray(y).dtype.kind == "f" else data.y)
+        if task != infer_task(data.y):
+            return replace(data, task=task)
+    return data
 
 
 def _strata(data: Dataset) -> np.ndarray | None:
@@ -26,7 +37,7 @@ def split(data: Dataset | tuple, share: float = 0.2, seed: int = 0, task: str | 
     A series gives its last rows, and any other data random ones, with every class in proportion. The task is
     decided on all the rows, and both parts keep it.
     """
-    data = data if isinstance(data, Dataset) else Dataset("data", *data)
+    data = data if isinstance(data, Dataset) else as_dataset(*data)
     if data.y is not None:
         data = replace(data, task=SETTINGS["task"].read("task", task or data.task or infer_task(data.y)))
     return data.split(*splits.hold_out(len(data.X), share, _strata(data), seed, in_time(data)))

@@ -8,6 +8,7 @@ from weakref import WeakSet
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 
 # Okabe and Ito's palette, then three of Paul Tol's. With 10 colours and 11 shapes, 110 classes all differ.
 COLOURS = (
@@ -58,6 +59,10 @@ def label(ax: Axes, title: str, *notes: str, x: str = "", y: str = "") -> Axes:
     """Name a picture and its axes. The notes go in small print under the title."""
     lines = [line for note in notes for line in textwrap.wrap(note, 72)]
     ax.set_title(title, loc="left", fontweight="bold", pad=8 + 12.5 * len(lines), **VERBATIM)
+    if isinstance(ticks := ax.yaxis.get_major_formatter(), ScalarFormatter):  # its "1e−6" would lie on the notes
+        ticks.set_useOffset(False)
+        if not 1e-4 < max(map(abs, ax.get_ylim())) < 1e6:
+            ax.yaxis.set_major_formatter("{x:.10g}")
     if lines:
         place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
         ax.annotate("\n".join(lines), (0, 1), (0, 4), color=GREY, fontsize=10, **place, **VERBATIM)

@@ -99,7 +99,8 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
         else "-".join(map(str, sizes))
     )
     biases = "; biases inside the units" if small and net.network_settings_.get("bias") else ""
-    return label(ax, title_of(net, data), f"{shape}: {counted(net.n_parameters_, 'parameter')}{biases}")
+    scaled = "The weights are for the scaled data." * (net.network_settings_["scale"] != "none")
+    return label(ax, title_of(net, data), f"{shape}: {counted(net.n_parameters_, 'parameter')}{biases}", scaled)
 
 
 def _column(layer: int, shown: int, size: int) -> np.ndarray:

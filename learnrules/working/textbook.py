@@ -59,6 +59,8 @@ def by_the_book(run: Setup) -> Setup:
     net, rule, given = run.net, run.net.resolved()[0], run.net.given()
     assumed: dict[str, Any] = {name: value for name, value in PLAIN.items() if name in rule.defaults}
     assumed |= {"order": "given", "coding": _coding(run)} | net.textbook | rule.textbook
+    if "units" in assumed and net.supervised:
+        assumed["units"] = max(assumed["units"], run.job.classes)
     if isinstance(net, Multilayer):
         assumed |= _one_activation(run, assumed | given)
     if getattr(rule, "rate", None) is not None or not isinstance(given.get("schedule", ""), str):
