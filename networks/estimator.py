@@ -81,7 +81,7 @@ class Estimator:
         owner = f"{title} on a {self.name} network"
         for name in given:
             if name not in self.settings | own:
-                raise unknown(f"setting of {owner}", name, type(self)(rule).job().offered())  # type: ignore[attr-defined]
+                raise unknown(f"setting of {owner}", name, type(self)(rule).job().offered())
         given = read_settings(self.settings | own, given, owner)
         rule = rule.but(**{name: given[name] for name in own if name in given})
         if why := self.misfit(rule):
