@@ -65,7 +65,7 @@ class SynapticRule(Rule):
 
     def outcome(self, distance: float, ring: float, radius: float) -> float:
         """In a competition, the y of a unit at this distance from the winner: the winner takes all."""
-        return 1.0 if distance == 0.0 else 0.0
+        return 1.0 * (distance == 0.0)
 
 
 class CreditRule(SynapticRule):

@@ -1,18 +1,24 @@
 """Losses, each with its slope beside it. y is an output and d its target; logarithms are natural."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from .arrays import Numbers, compiled_as, larger, smaller, where
 from .plugins import Plugin
 from .settings import setting
 
 TINY = 1e-30  # the least probability, so that a logarithm is always finite
 
-Formula = Callable[[float, float], float]
+Formula = Callable[[Numbers, Numbers], Numbers]
+
+
+@compiled_as(lambda factor, p: factor * np.log(max(p, TINY)) if factor != 0.0 else 0.0)
+def _times_log(factor: Numbers, p: Numbers) -> Numbers:
+    """factor·ln p. A compiled loop saves the logarithm where the factor is 0."""
+    return 0.0 + factor * np.log(larger(p, TINY))
 
 
 class Loss(Plugin):
@@ -25,10 +31,10 @@ class Loss(Plugin):
     outputs: ClassVar[tuple[str, ...]] = ()  # for a loss on probabilities, the output functions that it fits
     cancels_slope: ClassVar[bool] = False  # with those outputs, −∂loss/∂net is simply d − y
 
-    def value(self, y: float, d: float) -> float:
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
         raise NotImplementedError("define value(self, y, d)")
 
-    def slope(self, y: float, d: float) -> float:
+    def slope(self, y: Numbers, d: Numbers) -> Numbers:
         """∂loss/∂y."""
         raise NotImplementedError("define slope(self, y, d)")
 
@@ -61,10 +67,10 @@ class Squared(Loss):
 
     name = "squared"
 
-    def value(self, y: float, d: float) -> float:
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
         return 0.5 * (d - y) * (d - y)
 
-    def slope(self, y: float, d: float) -> float:
+    def slope(self, y: Numbers, d: Numbers) -> Numbers:
         return y - d
 
 
@@ -74,10 +80,10 @@ class SSE(Loss):
 
     name = "sse"
 
-    def value(self, y: float, d: float) -> float:
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
         return (d - y) * (d - y)
 
-    def slope(self, y: float, d: float) -> float:
+    def slope(self, y: Numbers, d: Numbers) -> Numbers:
         return 2.0 * (y - d)
 
 
@@ -96,11 +102,11 @@ class MAE(Loss):
     name = "mae"
     averaged = True
 
-    def value(self, y: float, d: float) -> float:
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
         return abs(d - y)
 
-    def slope(self, y: float, d: float) -> float:
-        return 1.0 if y > d else -1.0 if y < d else 0.0
+    def slope(self, y: Numbers, d: Numbers) -> Numbers:
+        return np.sign(y - d)
 
 
 @dataclass(frozen=True)
@@ -111,12 +117,12 @@ class Huber(Loss):
     averaged = True
     delta: float = setting(1.35, "where the loss turns from quadratic to linear", above=0)
 
-    def value(self, y: float, d: float) -> float:
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
         size = abs(d - y)
-        return 0.5 * size * size if size <= self.delta else self.delta * (size - 0.5 * self.delta)
+        return where(size <= self.delta, 0.5 * size * size, self.delta * (size - 0.5 * self.delta))
 
-    def slope(self, y: float, d: float) -> float:
-        return min(max(y - d, -self.delta), self.delta)
+    def slope(self, y: Numbers, d: Numbers) -> Numbers:
+        return smaller(larger(y - d, -self.delta), self.delta)
 
 
 @dataclass(frozen=True)
@@ -127,11 +133,11 @@ class CrossEntropy(Loss):
     outputs: ClassVar[tuple[str, ...]] = ("sigmoid", "softmax")
     cancels_slope = True
 
-    def value(self, y: float, d: float) -> float:
-        return -d * math.log(max(y, TINY)) if d > 0.0 else 0.0
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
+        return _times_log(-d, y)
 
-    def slope(self, y: float, d: float) -> float:
-        return -d / max(y, TINY)
+    def slope(self, y: Numbers, d: Numbers) -> Numbers:
+        return -d / larger(y, TINY)
 
 
 @dataclass(frozen=True)
@@ -156,8 +162,8 @@ class KL(CrossEntropy):
 
     name = "kl"
 
-    def value(self, y: float, d: float) -> float:
-        return d * math.log(d / max(y, TINY)) if d > 0.0 else 0.0
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
+        return _times_log(d, d / larger(y, TINY))
 
 
 @dataclass(frozen=True)
@@ -168,9 +174,9 @@ class Focal(Loss):
     outputs = ("sigmoid", "softmax")
     gamma: float = setting(2.0, "how strongly easy rows are discounted", low=0)
 
-    def value(self, y: float, d: float) -> float:
-        return -d * (1.0 - y) ** self.gamma * math.log(max(y, TINY))
+    def value(self, y: Numbers, d: Numbers) -> Numbers:
+        return -d * (1.0 - y) ** self.gamma * np.log(larger(y, TINY))
 
-    def slope(self, y: float, d: float) -> float:
-        y, rest = max(y, TINY), max(1.0 - y, TINY)
-        return d * rest**self.gamma * (self.gamma * math.log(y) / rest - 1.0 / y)
+    def slope(self, y: Numbers, d: Numbers) -> Numbers:
+        y, rest = larger(y, TINY), larger(1.0 - y, TINY)
+        return d * rest**self.gamma * (self.gamma * np.log(y) / rest - 1.0 / y)

@@ -36,7 +36,7 @@ class Plugin:
             for name in METHODS:
                 method = inspect.getattr_static(cls, name, None)
                 if inspect.isfunction(method) and not is_built_in(method) and as_written(method) is method:
-                    setattr(cls, name, on_python_numbers(method))
+                    setattr(cls, name, on_python_numbers(method, elementwise=name != "desired"))
         if "name" not in vars(cls):
             return
         if not isinstance(cls.name, str) or not re.fullmatch(r"[^:(),]+", cls.name.strip()):

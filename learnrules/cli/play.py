@@ -36,11 +36,8 @@ def play(port: int | None, no_browser: bool) -> None:
 
         import uvicorn
 
-        from learnrules.playground.server import application, warm_up
+        from learnrules.playground.server import application
 
         config = uvicorn.Config(application(), log_level="error", ws="none", lifespan="off")
-        later = threading.Timer(1, warm_up)  # once the page has had its turn
-        later.daemon = True
-        later.start()
         with contextlib.suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,8 +15,8 @@ import numpy as np
 from learnrules.data import BUILTIN, OPTIONS, Dataset
 from learnrules.export import typed_setting
 from learnrules.networks import Hopfield, Network
+from learnrules.networks.core.lanes import LANES, suits_lanes
 from learnrules.networks.core.settings import SETTINGS
-from learnrules.networks.layered.lanes import LANES, suits_lanes
 from learnrules.rules.errors import SettingError, unknown
 from learnrules.rules.settings import Setting, number, plain, split_spec
 
@@ -232,10 +233,23 @@ def execute(
         SETTINGS["random_state"].read("the last seed", first + runs - 1)
         if len(tasks) > 1 and run.data.X.size < 10**6:
             run.with_settings().start()  # settings that do not fit the data are refused before any run
-        lanes = runs >= LANES and run.held is None and suits_lanes(run.with_settings().net, run.data.X, run.y)
-        size, seeds = (4 if runs >= 16 * LANES else 1) * LANES if lanes else 1, range(first, first + runs)
-        pieces += [replace(task, seeds=seeds[start : start + size]) for start in range(0, runs, size)]
+        together = runs >= 4 and run.held is None and suits_lanes(run.with_settings().net, run.data.X, run.y)
+        lanes = min(runs, LANES) if together else 1
+        size, seeds = lanes * (4 if together and runs >= 16 * LANES else 1), range(first, first + runs)
+        pieces += [replace(task, seeds=seeds[start : start + size], lanes=lanes) for start in range(0, runs, size)]
+    counts = Counter(map(_kind_of_loop, pieces))
+    pieces = [replace(piece, like_tasks=counts[_kind_of_loop(piece)]) for piece in pieces]
     return run_all(pieces, names, workers, scheduler, out, progress)
+
+
+def _kind_of_loop(task: Task) -> tuple:
+    """Runs that differ only in numbers, such as a rate or the units of a layer, share a compiled loop."""
+    kinds = [
+        len(value) if isinstance(value, list | tuple) else value
+        for value in task.labels.values()
+        if not isinstance(value, float | int)
+    ]
+    return task.lanes, repr(kinds)
 
 
 def sweep(

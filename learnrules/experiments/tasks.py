@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks import Hopfield
-from learnrules.networks.layered.lanes import fit_seeds
+from learnrules.networks.core.lanes import fit_seeds
+from learnrules.networks.engine.choice import as_one_of
 from learnrules.rules.errors import DivergedError
 
 from .evaluation import evaluate
@@ -30,6 +31,8 @@ class Task:
     labels: Row  # what the rows start with
     noise: float = 0.0  # of a Hopfield net's probes
     source: str | None = None  # the spec of the data, if it is built in
+    lanes: int = 1  # how many of the seeds run at once
+    like_tasks: int = 1  # how many tasks of the sweep run the same loop, which is compiled if they have work enough
 
     def row(self, seed: int, watch: Any = None) -> Row:
         setup, row = self.setup.with_seed(seed), self.labels | {"seed": seed}
@@ -66,9 +69,12 @@ class Task:
         return row
 
     def rows(self, watch: Any = None) -> list[Row]:
-        if len(self.seeds) == 1:
-            return [self.row(self.seeds[0], watch)]
-        together = fit_seeds(self.setup.with_settings().net, self.setup.data.X, self.setup.y, self.seeds, watch)
+        with as_one_of(self.like_tasks):
+            return [self.row(seed, watch) for seed in self.seeds] if self.lanes == 1 else self._in_lanes(watch)
+
+    def _in_lanes(self, watch: Any) -> list[Row]:
+        setup = self.setup
+        together = fit_seeds(setup.with_settings().net, setup.data.X, setup.y, self.seeds, self.lanes, watch)
         return [
             self.row(seed, watch)
             if stop == "diverged"

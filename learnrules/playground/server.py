@@ -18,7 +18,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from learnrules.export import as_json
-from learnrules.networks import network
+from learnrules.networks.engine.choice import as_one_of
 from learnrules.rules.errors import DataError, LearnRulesError
 
 from . import exports, limits
@@ -86,6 +86,10 @@ def endpoint(work: Callable[[bytes, Request], Any], most: int) -> Callable[[Requ
             return Response(result, media_type="application/octet-stream")
         return Response(as_json(result).encode(errors="replace"), status, media_type="application/json")
 
+    def worked(body: bytes, request: Request) -> Response:
+        with as_one_of(0):  # a pause to compile would spoil a small run more than it could speed it up
+            return reply(attempt(work, body, request))
+
     async def answer(request: Request) -> Response:
         body = bytearray()
         try:
@@ -95,7 +99,7 @@ def endpoint(work: Callable[[bytes, Request], Any], most: int) -> Callable[[Requ
                     return reply({"error": f"That is more than the playground's limit of {most:,} bytes."}, 413)
         except ClientDisconnect:
             return Response(status_code=400)
-        return await run_in_threadpool(lambda: reply(attempt(work, bytes(body), request)))
+        return await run_in_threadpool(worked, bytes(body), request)
 
     return answer
 
@@ -117,8 +121,3 @@ def application() -> Starlette:
     routes = [Route(f"/api/{name}", answer, methods=["POST"]) for name, answer in endpoints.items()]
     page = Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return Starlette(routes=[*routes, page], middleware=[Middleware(Guard)])
-
-
-def warm_up() -> None:
-    """Load the compiler, with a job that needs it, before a click has to wait for that."""
-    network("perceptron", epochs=0).fit([[0, 0], [1, 1]], [0, 1]).predict(np.zeros((10_000, 2)))

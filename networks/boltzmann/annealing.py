@@ -8,11 +8,15 @@ import numpy as np
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.settings import SETTINGS
 from learnrules.networks.engine.arithmetic import SAMPLING, aligned, keys_for, short, stream
+from learnrules.networks.engine.choice import CALL, CELL
 from learnrules.networks.engine.jit import Kernel
+from learnrules.networks.engine.primitives import Layout
 from learnrules.networks.engine.threads import cores, in_parallel
 from learnrules.rules.errors import DataError, SettingError
 
-from .gibbs import Links, cool, randomise
+from .gibbs import Links, randomise, sweep
+
+Array = np.ndarray
 
 
 class Annealed(NamedTuple):
@@ -49,16 +53,19 @@ def links_of(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases:
     return Links(starts, columns.astype(np.uint32), weights.astype(biases.dtype), biases, precision(biases)(low))
 
 
-def _from_random(
-    links: Links, states: Any, units: Any, temperatures: Any, keys: Any, time: int, field: Any, log: Any
+def _cool(
+    links: Links, states: Array, units: Array, temperatures: Array, keys: Array, time: int, field: Array, log: Array
 ) -> None:
-    randomise(states, units[: len(units) * (time == 1)], links.low, keys)
-    cool(links, states, units, temperatures, keys, time, field, log)
+    """A sweep at each temperature. The sweep numbered 1 starts from random states."""
+    if time == 1:
+        randomise(states, units, links.low, keys)
+    for t in range(len(temperatures)):
+        sweep(links, states, units, temperatures[t], keys, time + t, field, log[t * len(units) : (t + 1) * len(units)])
 
 
 @functools.cache
-def _sampler(real: Any, held: Any, small: bool) -> Kernel:
-    return Kernel(_from_random, real, small)
+def _sampler(real: type, held: np.dtype) -> Kernel:
+    return Kernel(_cool, Layout(real, size="tiled"))
 
 
 def run_chains(
@@ -77,12 +84,10 @@ def run_chains(
     the seed and its row alone.
     """
     real, size = precision(links.biases), len(links.others) + 20 * len(units)
-    seconds = 1e-6 * size * len(temperatures) * len(states)
-    kernel, keys = (
-        _sampler(real, links.biases.dtype, seconds < 1),
-        short(stream(keys_for(seed, SAMPLING), np.arange(len(states)))),
-    )
-    width = min(64, 32 * -(-len(states) // (32 * cores())))
+    kernel, keys = _sampler(real, links.biases.dtype), short(stream(keys_for(seed, SAMPLING), np.arange(len(states))))
+    work = len(temperatures) * (len(units) * 25 * CALL + CELL * size * len(states))
+    compiled = kernel.choose(work)
+    width = min(64, 32 * -(-len(states) // (32 * cores()))) if compiled else 4096
     blocks = [slice(first, first + width) for first in range(0, len(states), width)]
     columns = [aligned(states[block].T.shape, links.biases.dtype, states[block].T) for block in blocks]
     stride = max(1, min(int(2e9 / (size * max(len(states), 32))), -(-len(temperatures) // 25) if watch else 2**62))
@@ -95,7 +100,7 @@ def run_chains(
             aligned(columns[index].shape[1:], links.biases.dtype),
         )
         part = log[first * len(units) :] if index == 0 else log[:0]
-        kernel(seconds, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
+        kernel(compiled, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
 
     for first in range(0, len(temperatures), stride):
         list(in_parallel(run, [(index, first) for index in range(len(blocks))]))

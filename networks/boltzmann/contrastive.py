@@ -1,17 +1,31 @@
 """One step of contrastive divergence, in a machine whose links run only between visible and hidden units."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.networks.engine.arithmetic import copy_into, exp, real, reassociated, stream, uniform
+from learnrules.networks.engine.arithmetic import softplus, step_key, stream, uniform
 from learnrules.networks.engine.binding import Binding
-from learnrules.networks.engine.distances import manhattan
-from learnrules.networks.engine.epochs import LOSS, UPDATES, Turn, clear, step_key
-from learnrules.networks.engine.products import Products, dot
+from learnrules.networks.engine.distances import distances_by
+from learnrules.networks.engine.epochs import LOSS, UPDATES, Turn
+from learnrules.networks.engine.operations import (
+    add_outer,
+    add_rows,
+    adding,
+    clear,
+    copy,
+    differ,
+    each,
+    product,
+    product_back,
+    row_dots,
+    softmax,
+    take,
+)
+from learnrules.networks.engine.primitives import first_rows, real
 from learnrules.rules import Correlation
+from learnrules.rules.arrays import Numbers, larger, where
 
 from .gibbs import flip_chance
 
@@ -28,6 +42,27 @@ class Notes(NamedTuple):
     hidden: Array = np.empty((0, 0, 0))  # the states from which the next reconstruction is made
 
 
+class LabelRows(NamedTuple):
+    """Room in which to find a classifier's loss, with a row for each row that is measured."""
+
+    labels: Array  # the states of its label units
+    fields: Array  # of the hidden units, from the inputs alone
+    terms: Array
+    ones: Array
+    scores: Array  # −(free energy) / T under each class, and then its probability
+    apart: Array  # 0 under the row's own class
+
+
+class Labels(NamedTuple):
+    """The same, for all the rows."""
+
+    codes: Array  # the label units' states for each class
+    w: Array  # their weights
+    fields: Array  # those that each class gives the hidden units
+    biases: Array  # each class's sum of the label units' biases, as a table of one row
+    rows: LabelRows
+
+
 class Restricted(NamedTuple):
     parameters: Array
     w: Array  # a row for each hidden unit
@@ -37,7 +72,10 @@ class Restricted(NamedTuple):
     h: Array  # the hidden units' means for each
     push: Array
     chain: Array  # the sampled hidden units
+    visible_places: Array  # the number of each cell, from which its random numbers are drawn
+    hidden_places: Array
     pairs: Array  # ρ⁺ and ρ⁻, for a rule that is not linear in them
+    sums: Array  # of each unit's states in the two phases
     low: float
     temperature: float
     k: int
@@ -45,9 +83,7 @@ class Restricted(NamedTuple):
     fixed: int  # the inputs of a classifier stay clamped in the free phase
     persistent: bool
     biased: bool
-    codes: Array  # the label units' states for each class
-    label_work: Array  # work space, a row for each class and one more, with a number for each hidden unit
-    scores: Array  # work space, a number for each class
+    labels: Labels
     thinning: int  # the loss is measured on one in so many of a batch's rows
     notes: Notes = Notes()
 
@@ -61,137 +97,116 @@ class Restricted(NamedTuple):
         return self._replace(notes=Notes(*visible_notes, *hidden_notes))
 
 
-def _note(notes: Array, t: int, values: Array) -> None:
-    for chain in range(min(notes.shape[1], len(values))):
-        copy_into(notes[t, chain], values[chain])
-
-
-@reassociated
-def _log_sum(net: Restricted, sums: Array, extra: Array) -> float:
-    """ln Σ exp(−E/T) over the states of the hidden units, whose net inputs are `sums` + `extra`."""
-    total = np.float64(0)
-    for first in range(0, len(sums), 64):  # one logarithm serves a product that cannot overflow
-        part, more, product = sums[first : first + 64], extra[first : first + 64], 1.0
-        for i in range(len(part)):
-            on = (part[i] + more[i]) / net.temperature
-            off = net.low * on
-            total += max(on, off)  # exp(on) + exp(off) = exp(the larger)·(1 + exp(−their distance))
-            product *= 1.0 + exp(-abs(on - off))
-        total += math.log(product)
-    return total
-
-
-def _label_loss(net: Restricted, data: Array, sums: Array) -> float:
-    """Σ −ln P(label | inputs) over some rows. `sums` holds Σ w·v for each row and hidden unit."""
-    classes = len(net.codes)
-    from_label, from_inputs = net.label_work[:classes], net.label_work[classes]
-    for c in range(classes):
-        for i in range(len(net.w)):
-            from_label[c, i] = dot(net.w[i, net.fixed :], net.codes[c])
-    loss = 0.0
-    for b in range(len(data)):
-        own = 0
-        for c in range(classes):
-            own = c if manhattan(net.codes[c], data[b, net.fixed :]) == 0.0 else own
-        for i in range(len(net.w)):
-            from_inputs[i] = sums[b, i] + net.hidden_biases[i] - from_label[own, i]
-        best = -math.inf
-        for c in range(classes):
-            net.scores[c] = dot(net.visible_biases[net.fixed :], net.codes[c]) / net.temperature
-            net.scores[c] += _log_sum(net, from_inputs, from_label[c])
-            best = max(best, net.scores[c])
-        total = 0.0
-        for c in range(classes):
-            total += math.exp(net.scores[c] - best)
-        loss += best + math.log(total) - net.scores[own]
-    return loss
-
-
-def contrast(binding: Binding, products: Products) -> Callable:
+def contrast(binding: Binding, labelled: bool) -> Callable:
     """Build the function that takes one step."""
-    build, change, linear = binding.builder(), binding.kind.change, binding.analysis.proportional
-    upward, downward, outer = products
-
-    def expect(net: Restricted, fields: Array, biases: Array) -> None:
-        """Turn fields into mean values."""
-        for b in range(len(fields)):
-            for i in range(len(biases)):
-                on = flip_chance((net.low - 1.0) * (fields[b, i] + biases[i]), net.temperature)
-                fields[b, i] = net.low + (1.0 - net.low) * on
-
-    def sample(means: Array, into: Array, low: float, key: Any) -> None:
-        for b in range(len(means)):
-            for i in range(means.shape[1]):
-                into[b, i] = 1.0 if low + (1.0 - low) * uniform(key, b * means.shape[1] + i) < means[b, i] else low
-
-    def move_biases(rule: Any, biases: Array, values: Array, rows: int) -> None:
-        for i in range(len(biases)):
-            clamped = free = 0.0
-            for b in range(rows):
-                clamped, free = clamped + values[b, i], free + values[rows + b, i]
-            biases[i] += change(rule, Correlation(biases[i], clamped / real(rows), free / real(rows)))
-
-    def reconstruction_error(net: Restricted, rows: int, work: Array) -> float:
-        """Σ over the first rows of the mean |v − v′| as a share of the range, where v′ comes from mean values."""
-        downward(net.h[:rows], net.w, work[:rows])
-        expect(net, work[:rows], net.visible_biases)
-        total = 0.0
-        for b in range(rows):
-            total += manhattan(net.v[b], work[b])
-        return total / (real(work.shape[1]) * (1.0 - net.low))
+    make_rule, change, linear = binding.builder(), binding.kind.change, binding.analysis.proportional
+    learn_from = each(lambda rule, w, clamped, free, n: w + change(rule, Correlation(w, clamped / n, free / n)))
 
     def learn(values: tuple, net: Restricted, X: Array, D: Array, turn: Turn, tally: Array) -> None:
-        rule, n, key, inputs = build(turn.rate, values), turn.rows * net.chains, step_key(turn, 0), X.shape[1]
+        rule, n, key = make_rule(turn.rate, values), turn.rows * net.chains, step_key(turn.key, turn.step)
         data, dream, chain = net.v[:n], net.v[n : 2 * n], net.chain[:n]
-        for b in range(n):
-            row = turn.order[0, turn.first + b % turn.rows]
-            for j in range(inputs):
-                data[b, j] = X[row, j]
-            for j in range(D.shape[1]):
-                data[b, inputs + j] = D[row, j]
-        measured, loss = max(1, turn.rows // net.thinning), 0.0
+        for first in range(0, n, turn.rows):
+            take(X, turn.order, turn.first, turn.shuffled, data[first : first + turn.rows])
+        measured = max(1, turn.rows // net.thinning)
         for t in range(net.k + 1):
             visible, hidden = (data, net.h[:n]) if t == 0 else (dream, net.h[n : 2 * n])
             if t > 0:
-                downward(chain, net.w, dream)
-                expect(net, dream, net.visible_biases)
+                _reconstruct(net, chain, dream)
                 _note(net.notes.visible_means, t, dream)
-                sample(dream, dream, net.low, stream(key, 2 * t))
-                for b in range(n):
-                    for j in range(net.fixed):
-                        dream[b, j] = data[b, j]
-            upward(visible, net.w, hidden)
-            if t == 0 and net.fixed > 0:
-                loss = _label_loss(net, data[:measured], hidden)
-            expect(net, hidden, net.hidden_biases)
-            if t == 0 and net.fixed == 0:
-                loss = reconstruction_error(net, measured, dream)
+                _sample(dream, net.low, stream(key, 2 * t), net.visible_places[:n], dream)
+                if labelled:
+                    copy(data[:, : net.fixed], dream[:, : net.fixed])
+            product(visible, net.w, hidden)
+            if labelled and t == 0:
+                _add_label_loss(net, data[:measured], hidden[:measured], turn.rows / measured, tally[LOSS])
+            _expect(hidden, net.hidden_biases, net.low, net.temperature, hidden)
+            if t == 0 and not labelled:  # the mean |v − v′| as a share of the range, where v′ comes from mean values
+                _reconstruct(net, hidden[:measured], dream[:measured])
+                share = turn.rows / (measured * data.shape[1] * (1.0 - net.low))
+                _add_gaps(data[:measured], dream[:measured], share, tally[LOSS])
             if t > 0 or turn.step == 0 or not net.persistent:
-                sample(hidden, chain, net.low, stream(key, 2 * t + 1))
+                _sample(hidden, net.low, stream(key, 2 * t + 1), net.hidden_places[:n], chain)
             _note(net.notes.visible, t, visible)
             _note(net.notes.hidden_means, t, hidden)
             _note(net.notes.hidden, t, chain)
-        for phase in range(2):
-            first, weight = (phase * n, change(rule, Correlation(0.0, real(1 - phase), real(phase))) if linear else 1.0)
-            for b in range(first, first + n):
-                for i in range(len(net.w)):
-                    net.push[b, i] = weight / real(n) * net.h[b, i]
-            if not linear:
-                clear(net.pairs[phase])
-                outer(net.push[first : first + n], net.v[first : first + n], net.pairs[phase], net.pairs[2])
-        if linear:
-            outer(net.push[: 2 * n], net.v[: 2 * n], net.w, net.pairs[2])
-        else:
-            for i in range(len(net.w)):
-                for j in range(net.w.shape[1]):
-                    net.w[i, j] += change(rule, Correlation(net.w[i, j], net.pairs[0, i, j], net.pairs[1, i, j]))
+        move_weights(rule, net, n)
         if net.biased:
-            move_biases(rule, net.hidden_biases, net.h, n)
-            move_biases(rule, net.visible_biases, net.v, n)
-        apart = 0.0
-        for b in range(n):
-            apart += manhattan(data[b], dream[b])
-        tally[LOSS, 0] += loss * turn.rows / measured
-        tally[UPDATES, 0] += apart > 0.0 or not linear
+            move_biases(rule, net.h, n, net.sums, net.hidden_biases)
+            move_biases(rule, net.v, n, net.sums, net.visible_biases)
+        tally[UPDATES, 0] += differ(data, dream) or not linear
 
+    def by_product(rule: Any, net: Restricted, n: int) -> None:
+        """A rule that is linear in ρ⁺ and ρ⁻ weighs the rows of the two phases, and one product adds them all."""
+        for phase in range(2):
+            weight = change(rule, Correlation(0.0, real(1 - phase), real(phase))) / real(n)
+            _scale(net.h[phase * n : (phase + 1) * n], weight, net.push[phase * n : (phase + 1) * n])
+        add_outer(net.push[: 2 * n], net.v[: 2 * n], net.w)
+
+    def by_link(rule: Any, net: Restricted, n: int) -> None:
+        clear(net.pairs)
+        for phase in range(2):
+            add_outer(net.h[phase * n : (phase + 1) * n], net.v[phase * n : (phase + 1) * n], net.pairs[phase])
+        learn_from(rule, net.w, net.pairs[0], net.pairs[1], real(n), net.w)
+
+    def move_biases(rule: Any, states: Array, n: int, sums: Array, biases: Array) -> None:
+        clamped, free = sums[0, : len(biases)], sums[1, : len(biases)]
+        clear(sums)
+        add_rows(states[:n], clamped)
+        add_rows(states[n : 2 * n], free)
+        learn_from(rule, biases, clamped, free, real(n), biases)
+
+    move_weights = by_product if linear else by_link
     return learn
+
+
+@each
+def _expect(field: Numbers, bias: Numbers, low: float, temperature: float) -> Numbers:
+    """A unit's mean state."""
+    return low + (1.0 - low) * flip_chance((low - 1.0) * (field + bias), temperature)
+
+
+_sample = each(lambda mean, low, key, place: where(low + (1.0 - low) * uniform(key, place) < mean, 1.0, low))
+_scale = each(lambda value, factor: factor * value)
+_add_gaps = adding(lambda a, b, share: share * abs(a - b))
+
+
+def _reconstruct(net: Restricted, hidden: Array, visible: Array) -> None:
+    product_back(hidden, net.w, visible)
+    _expect(visible, net.visible_biases, net.low, net.temperature, visible)
+
+
+def _note(notes: Array, t: int, values: Array) -> None:
+    if len(notes):
+        chains = min(notes.shape[1], len(values))
+        copy(values[:chains], notes[t][:chains])
+
+
+_manhattan = distances_by("manhattan")
+_without_label = each(lambda field, bias, from_label: field + bias - from_label)
+_with_bias = each(lambda score, bias, temperature: score + bias / temperature)
+_add_surprise = adding(lambda p, apart, share: where(apart == 0.0, -share * np.log(larger(p, 1e-300)), 0.0))
+
+
+@each
+def _hidden_term(field: Numbers, from_label: Numbers, low: float, temperature: float) -> Numbers:
+    """ln Σ exp(−E/T) over the two states of a hidden unit."""
+    on = (field + from_label) / temperature
+    return low * on + softplus((1.0 - low) * on)
+
+
+def _add_label_loss(net: Restricted, data: Array, fields: Array, share: float, total: Array) -> None:
+    """Add share·Σ −ln P(label | inputs) over some rows. `fields` holds Σ w·v for each row and hidden unit."""
+    labels, rows = net.labels, first_rows(net.labels.rows, len(data))
+    copy(net.w[:, net.fixed :], labels.w)
+    copy(data[:, net.fixed :], rows.labels)
+    product(labels.codes, labels.w, labels.fields)
+    product(rows.labels, labels.w, rows.terms)
+    _without_label(fields, net.hidden_biases, rows.terms, rows.fields)
+    for c in range(len(labels.codes)):
+        _hidden_term(rows.fields, labels.fields[c], net.low, net.temperature, rows.terms)
+        row_dots(rows.terms, rows.ones, rows.scores[:, c : c + 1])
+    product(net.visible_biases[None, net.fixed :], labels.codes, labels.biases)
+    _with_bias(rows.scores, labels.biases[0], net.temperature, rows.scores)
+    softmax(rows.scores, rows.scores)
+    _manhattan(rows.labels, labels.codes, rows.apart)
+    _add_surprise(rows.scores, rows.apart, share, total)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.lanes import Lanes
 from learnrules.networks.core.levels import find_levels, low_state
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.settings import BIAS, SETTINGS, STEPWISE, changed, settings
@@ -122,28 +123,33 @@ class Boltzmann(Distribution):
             enumeration.require_few(n - job.inputs * job.teacher)
         require_memory(80 * n * (hidden if layered else n), f"A machine of {n:,} units", "Use fewer.")
         self.levels_ = self._find_levels(job)
+        weights, biases = self._starting(job, keys_for(job.random_state, STARTING))
+        self.weights_ = [weights[0][..., 0].astype(real) + 0]
+        self.biases_ = [b[..., 0].astype(real) for b in biases]
+
+    def _starting(self, job: Job, keys: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """The starting weights and biases, with a lane for each key on their last axis."""
+        visible, hidden, layered = _count_visible(job), sum(job.hidden), job.sampling == "contrastive"
+        n = visible + hidden
         shape = (hidden, visible) if layered else (n, n)
         if job.weights:
-            w = need_shape(
-                "weights",
-                job.weights[0],
-                shape,
-                "a row for each hidden unit" if layered else "a row and a column for each unit",
-            )
+            meaning = "a row for each hidden unit" if layered else "a row and a column for each unit"
+            w = need_shape("weights", job.weights[0], shape, meaning)
             if not layered and (w.diagonal().any() or (w != w.T).any()):
                 raise SettingError("A Boltzmann machine's weights must be symmetric, with zeros on the diagonal.")
+            w = w[..., None].repeat(len(keys), 2)
         else:
-            w = random_weights(job.init, shape[0], shape[1], keys_for(job.random_state, STARTING))[..., 0]
+            w = random_weights(job.init, shape[0], shape[1], keys)
             w /= 10 if job.inputs > 30 and "init" not in job.given else 1  # many inputs would saturate the units
-            w = w if layered else (np.tril(w) + np.tril(w).T) * self._linked(job, n, visible)
+            if not layered:
+                lower = w * np.tril(self._linked(job, n, visible))[..., None]
+                w = lower + lower.swapaxes(0, 1)
         sizes = [hidden, visible] if layered else [n]
-        given_biases = job.biases or [np.zeros(size) for size in sizes]
-        if len(given_biases) != len(sizes):
+        given = job.biases or [np.zeros(size) for size in sizes]
+        if len(given) != len(sizes):
             raise SettingError(f"biases needs {len(sizes)} list(s) of numbers.")
-        self.weights_ = [w.astype(real) + 0]
-        self.biases_ = [
-            need_shape("biases", b, (size,), "one for each unit").astype(real) for b, size in zip(given_biases, sizes)
-        ]
+        biases = [need_shape("biases", b, (size,), "one for each unit") for b, size in zip(given, sizes)]
+        return [w], [b[:, None].repeat(len(keys), 1) for b in biases]
 
     def _find_levels(self, job: Job) -> np.ndarray:
         """Two-valued inputs are the two states. Others are clamped as they are; without targets, as chances."""
@@ -168,7 +174,21 @@ class Boltzmann(Distribution):
         return linked
 
     def _engine(self, job: Job) -> Engine:
-        return buffers.engine(self, job)
+        return buffers.engine(self, job, self._packed())
+
+    def _lanes(self, job: Job) -> Lanes | None:
+        if job.sampling != "anneal" or not job.classes or len(self.weights_[0]) > 16:
+            return None
+
+        def measure(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            found = []
+            for lane in parameters.T:
+                self._show(lane.copy())
+                found.append((self.score(*job.raw), self.loss(*job.raw)))
+            accuracies, losses = np.transpose(found)
+            return accuracies, losses
+
+        return Lanes(lambda parameters: buffers.engine(self, job, parameters), measure)
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
         return buffers.describe(self, run, rows, before)

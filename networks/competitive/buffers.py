@@ -9,50 +9,58 @@ import numpy as np
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.stepwise import carried
+from learnrules.networks.engine.arithmetic import aligned
 from learnrules.networks.engine.binding import Binding, bind
+from learnrules.networks.engine.choice import CALL, CELL, FORMULA, LARGE
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
-from learnrules.networks.engine.epochs import epoch_loop
+from learnrules.networks.engine.epochs import Steps, epoch_loop
 from learnrules.networks.engine.jit import Kernel, frozen
+from learnrules.networks.engine.primitives import Layout
 from learnrules.networks.engine.threads import in_pieces
+from learnrules.rules.python_numbers import one_at_a_time
 
 from . import step
 
 
-@functools.cache
-def _trainer(binding: Binding, metric: str, normalize: bool, real: Any, small: bool) -> Kernel:
-    return Kernel(epoch_loop(step.competition(binding, metric, normalize)), real, small)
+def _layout(X: np.ndarray) -> Layout:
+    return Layout(X.dtype.type, size="small" if X.shape[1] < 16 else "online")
 
 
 @functools.cache
-def _measurer(metric: str, real: Any, small: bool) -> Kernel:
-    return Kernel(step.measuring(metric), real, small)
+def _trainer(binding: Binding, metric: str, normalize: bool, square: bool, layout: Layout) -> Kernel:
+    return Kernel(epoch_loop(Steps(step.competition(binding, metric, normalize, square))), layout)
+
+
+@functools.cache
+def _measurer(metric: str, layout: Layout) -> Kernel:
+    return Kernel(step.measuring(metric), layout)
 
 
 def measure(X: np.ndarray, w: np.ndarray, metric: str, whole: bool = False) -> tuple[np.ndarray, ...]:
     """Each row's nearest unit, its distance from it and, if the `whole` is wanted, from every unit."""
     require_memory(whole * len(X) * len(w) * X.itemsize, "The table of distances", "Use fewer rows or units.")
-    kernel, w = _measurer(metric, X.dtype, X.shape[1] < 16), frozen(np.ascontiguousarray(w, X.dtype))
-    winners, least, table = (
-        np.empty(len(X), np.int64),
-        np.empty(len(X), X.dtype),
-        np.empty((whole * len(X), len(w)), X.dtype),
-    )
+    kernel, w = _measurer(metric, _layout(X)), frozen(np.ascontiguousarray(w, X.dtype))
+    large = len(X) >= LARGE or w.size * min(len(X), 1000) >= 20 * LARGE
+    compiled = kernel.choose(CELL * len(X) * (3 * w.size + 5 * len(w)), large)
+    winners, least = np.empty(len(X), np.int64), np.empty(len(X), X.dtype)
+    table = np.empty((whole * len(X), len(w)), X.dtype)
+    block = 1 if compiled else max(1, 2**15 // len(w))
 
     def run(part: slice) -> None:
-        into = table[part] if whole else np.empty((1, len(w)), X.dtype)
-        kernel(2e-6 * len(X) * (w.size + 2 * len(w)), frozen(X[part]), w, into, winners[part], least[part])
+        room = table[part] if whole else np.empty((block, len(w)), X.dtype)
+        kernel(compiled, frozen(X[part]), w, room, winners[part], least[part])
 
-    in_pieces(run, len(X), w.size + 10 * len(w))
+    if compiled:
+        in_pieces(run, len(X), w.size + 10 * len(w))
+    else:
+        for first in range(0, len(X), block):
+            run(slice(first, first + block))
     return winners, least, table
 
 
 def engine(network: Any, job: Job) -> Engine:
-    real, count, binding, parameters = (
-        job.X.dtype.type,
-        len(network.weights_[0]),
-        bind(network.rule_),
-        network._packed(),
-    )
+    real, count = job.X.dtype.type, len(network.weights_[0])
+    binding, parameters = bind(network.rule_), network._packed()
     labels = network._indices(network.unit_labels_) if network.supervised else np.zeros(count, int)
     D = network._indices(job.y)[:, None] if network.supervised else np.zeros((1, 1), int)
     # A later piece takes up the shrinking radius where the last one left it.
@@ -60,22 +68,30 @@ def engine(network: Any, job: Job) -> Engine:
     net = step.Arena(
         parameters=parameters,
         w=parameters[:-count].reshape(count, -1),
-        distances=np.zeros(count, real),
+        x=aligned((1, job.inputs), real),
+        distances=np.zeros((1, count), real),
+        handicapped=np.zeros((1, count), real),
+        winner=np.zeros(1, np.int64),
+        least=np.zeros(1, real),
         y=np.zeros(count, real),
-        winner=np.zeros(1, int),
+        d=np.full(count, -1, real),
+        net=np.zeros(count, real),
+        ones=np.ones(count, real),
         wins=carried(network.state_, "wins", np.zeros(count)),
         labels=labels,
-        places=network.lattice().astype(real),
+        lines=network.lattice()[:, 0].astype(real),
+        columns=network.lattice()[:, 1].astype(real),
         around=real(count if job.topology == "ring" else math.inf),
-        square=job.topology != "hex",
         radius=real(job.radius + (job.final_radius - job.radius) * done),
         final_radius=real(job.final_radius),
         conscience=real(job.conscience),
     )
-    kernel = _trainer(binding, job.metric, job.normalize, real, job.inputs < 16)
+    kernel = _trainer(binding, job.metric, job.normalize, job.topology != "hex", _layout(job.X))
     watched = ("loss", "updates", *("errors", "accuracy") * network.supervised)
     cost = len(parameters) + 2.0 * count
-    return Engine(kernel, binding.values(network.rule_, real), net, job.X, D, cost, watched)
+    called = count * one_at_a_time(network.rule_, "outcome") + len(parameters) * binding.one_at_a_time
+    work = CALL * (35 + 5 * count * job.normalize / 4) + CELL * 8 * cost + FORMULA * called
+    return Engine(kernel, binding.values(network.rule_, real), net, job.X, D, cost, work, watched)
 
 
 def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
@@ -83,7 +99,7 @@ def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Any) -> dict
     old = before[: net.w.size].reshape(net.w.shape)
     entries = {"x": run.X[rows[0]].copy(), "winner": int(net.winner[0]), "y": net.y.copy()}
     entries["net" if run.job.metric == "dot" else "distances"] = (
-        -net.distances if run.job.metric == "dot" else net.distances.copy()
+        -net.distances[0] if run.job.metric == "dot" else net.distances[0].copy()
     )
     if network.supervised:
         entries |= {"label": run.job.y[rows[0]], "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0)}

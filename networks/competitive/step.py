@@ -1,17 +1,19 @@
 """One step of competitive learning: measure every unit, find the winner, and let the rule move them."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.networks.engine.arithmetic import copy_into, prefetch, real, reassociated, snapped
+from learnrules.networks.engine.adjusting import adjusting
+from learnrules.networks.engine.arithmetic import plus
 from learnrules.networks.engine.binding import Binding
-from learnrules.networks.engine.distances import METRICS
+from learnrules.networks.engine.distances import distances_by, nearest
 from learnrules.networks.engine.epochs import ERRORS, LOSS, UPDATES, Turn
-from learnrules.networks.engine.products import dot
-from learnrules.rules import Synapse
+from learnrules.networks.engine.operations import clear, copy, each, length, take
+from learnrules.networks.engine.primitives import real
+from learnrules.rules import Synapse, SynapticRule
+from learnrules.rules.arrays import Numbers, larger, smaller
 
 Array = np.ndarray
 
@@ -19,7 +21,6 @@ Array = np.ndarray
 class Notes(NamedTuple):
     """Values that a step would overwrite. The arrays are empty, and stay so, unless the step is recorded."""
 
-    handicapped: Array = np.empty(0)  # each unit's distance with the handicap of its conscience
     conscience: Array = np.empty(0)  # the range of the distances, and the total that the wins are divided by
     moved: Array = np.empty((0, 0))  # the weights before they are brought to length 1
     lengths: Array = np.empty(0)  # their lengths, or 0 for a unit that was not normalised
@@ -27,15 +28,21 @@ class Notes(NamedTuple):
 
 class Arena(NamedTuple):
     parameters: Array
-    w: Array
-    distances: Array
-    y: Array
+    w: Array  # a row for each unit
+    x: Array  # the row of data, as a table of one row
+    distances: Array  # of each unit from it, in the same form
+    handicapped: Array  # and with the handicap of its conscience
     winner: Array
+    least: Array
+    y: Array  # each unit's outcome
+    d: Array  # +1 for a unit that has the row's label, else −1
+    net: Array  # minus the distance
+    ones: Array
     wins: Array  # how often each unit has won
     labels: Array  # each unit's class
-    places: Array  # each unit's position on the lattice
+    lines: Array  # each unit's position on the lattice
+    columns: Array
     around: float  # the length of a ring, else infinity
-    square: bool  # the rings around a unit are squares
     radius: float
     final_radius: float
     conscience: float
@@ -43,8 +50,7 @@ class Arena(NamedTuple):
 
     def recording(self) -> "Arena":
         """The same buffers, with room for the notes of one step."""
-        units = len(self.w)
-        return self._replace(notes=Notes(np.zeros(units), np.zeros(2), self.w.astype(float), np.zeros(units)))
+        return self._replace(notes=Notes(np.zeros(2), self.w.astype(float), np.zeros(len(self.w))))
 
     def noted(self) -> dict[str, Any]:
         """The notes, as entries of the step's record."""
@@ -53,104 +59,103 @@ class Arena(NamedTuple):
             earlier_wins = self.wins.copy()
             earlier_wins[self.winner[0]] -= 1
             spread, total = self.notes.conscience
-            entries.update(handicapped=self.notes.handicapped, wins=earlier_wins, spread=spread, total_wins=total)
+            entries.update(handicapped=self.handicapped[0].copy(), wins=earlier_wins, spread=spread, total_wins=total)
         if self.notes.lengths.any():
             entries.update(moved=self.notes.moved, lengths=self.notes.lengths)
         return entries
 
 
-def nearest(distances: Array) -> int:
-    """The place of the least distance. Of those that are equal on paper, the first."""
-    best = 0
-    for k in range(1, len(distances)):
-        gain = distances[best] - distances[k]
-        if gain > 0.0 and snapped(gain, abs(distances[k]) + abs(distances[best])) > 0.0:
-            best = k
-    return best
+def competition(binding: Binding, metric: str, normalize: bool, square: bool) -> Callable:
+    """Build the function that takes one step. With `square`, the rings around a unit are squares."""
+    make_rule, measure, adjust = binding.builder(), distances_by(metric), adjusting(binding, plus)
+    share_out, facts = _sharing_out(binding, square), binding.analysis
+    losers_rest, labelled, reads_net = "y" in facts.factors, facts.supervised, "net" in facts.reads
+
+    def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
+        rule, distances = make_rule(turn.rate, values), net.distances[0]
+        take(X, turn.order, turn.first, turn.shuffled, net.x)
+        measure(net.x, net.w, net.distances)
+        if net.conscience > 0.0:
+            _apply_conscience(net)
+        nearest(net.handicapped if net.conscience > 0.0 else net.distances, net.winner, net.least)
+        winner = net.winner[0]
+        net.wins[winner] += 1
+        share_out(rule, net, winner, net.radius + (net.final_radius - net.radius) * turn.progress)
+        if labelled:
+            label = D[turn.order[0, turn.first], 0]
+            _agreement(net.labels, label, net.d)
+            tally[ERRORS, 0] += 1.0 if net.labels[winner] != label else 0.0
+        if reads_net:
+            _negate(distances, net.net)
+        moving = net.y if losers_rest else net.ones
+        if adjust(rule, Synapse(net.w, net.x[0], net.y, net.d, net.net), moving, net.w):
+            tally[UPDATES, 0] += 1.0
+        if normalize:
+            _normalise(net, moving)
+        tally[LOSS, 0] += distances[winner]
+
+    return learn
+
+
+def _sharing_out(binding: Binding, square: bool) -> Callable:
+    """Build the function that gives each unit its outcome y, by its place on the lattice beside the winner's."""
+    outcome = binding.kind.outcome
+
+    def of_unit(rule: Any, line: Numbers, column: Numbers, place: tuple, around: float, radius: float) -> Numbers:
+        down, across = abs(line - place[0]), abs(column - place[1])
+        across = smaller(across, around - across)
+        apart = np.sqrt(down * down + across * across)
+        return outcome(rule, apart, larger(down, across) if square else np.ceil(apart - 0.001), radius)
+
+    of_units = each(of_unit)
+
+    def by_lattice(rule: Any, net: Arena, winner: int, radius: float) -> None:
+        of_units(rule, net.lines, net.columns, (net.lines[winner], net.columns[winner]), net.around, radius, net.y)
+
+    def winner_takes_all(rule: Any, net: Arena, winner: int, radius: float) -> None:
+        clear(net.y)
+        net.y[winner] = 1.0
+
+    return winner_takes_all if outcome is SynapticRule.outcome else by_lattice
+
+
+_agreement = each(lambda unit_label, label: 2.0 * (unit_label == label) - 1.0)
+_negate = each(lambda distance: -distance)
+_divide = each(lambda w, length: w / length)
+_handicap = each(lambda distance, wins, scale, total: distance + scale * wins / total)
+
+
+def _apply_conscience(net: Arena) -> None:
+    """Handicap each unit by how far its wins exceed a fair share (DeSieno 1988)."""
+    distances = net.distances[0]
+    spread, total = distances.max() - distances.min(), 1.0 + net.wins.sum()
+    _handicap(distances, net.wins, net.conscience * spread * len(distances), total, net.handicapped[0])
+    if len(net.notes.conscience):
+        net.notes.conscience[0], net.notes.conscience[1] = spread, total
+
+
+def _normalise(net: Arena, moving: Array) -> None:
+    """Bring the units that have moved back to length 1."""
+    for unit in range(len(net.w)):
+        if moving[unit] != 0.0:
+            w = net.w[unit]
+            size = real(length(w))
+            if len(net.notes.lengths):
+                copy(w, net.notes.moved[unit])
+                net.notes.lengths[unit] = size
+            if size > 0.0:
+                _divide(w, size, w)
 
 
 def measuring(metric: str) -> Callable:
-    """Build the loop that finds each row's winner and, if `table` has a row for each, all its distances."""
-    distance = METRICS[metric]
+    """Build the loop that finds each row's winner and its distance. `table` is room for some rows' distances."""
+    distances = distances_by(metric)
 
     def measure(X: Array, w: Array, table: Array, winners: Array, least: Array) -> None:
-        for row in range(len(X)):
-            distances = table[min(row, len(table) - 1)]
-            for k in range(len(w)):
-                distances[k] = distance(X[row], w[k])
-            winners[row] = nearest(distances)
-            least[row] = distances[winners[row]]
+        for first in range(0, len(X), len(table)):
+            rows = slice(first, first + len(table))
+            some = table[: len(winners[rows])]
+            distances(X[rows], w, some)
+            nearest(some, winners[rows], least[rows])
 
     return measure
-
-
-def _with_conscience(net: Arena) -> int:
-    """The winner when each unit is handicapped by how far its wins exceed a fair share (DeSieno 1988)."""
-    low, high, total = net.distances[0], net.distances[0], 1.0
-    for k in range(len(net.w)):
-        low, high, total = min(low, net.distances[k]), max(high, net.distances[k]), total + net.wins[k]
-    for k in range(len(net.w)):
-        net.y[k] = net.distances[k] + net.conscience * (high - low) * len(net.w) * net.wins[k] / total
-    if len(net.notes.handicapped):
-        copy_into(net.notes.handicapped, net.y)
-        net.notes.conscience[0] = high - low
-        net.notes.conscience[1] = total
-    return nearest(net.y)
-
-
-def _normalise(net: Arena, unit: int) -> None:
-    w = net.w[unit]
-    length = math.sqrt(dot(w, w))
-    if len(net.notes.lengths):
-        copy_into(net.notes.moved[unit], w)
-        net.notes.lengths[unit] = length
-    if length > 0.0:
-        for j in range(len(w)):
-            w[j] /= length
-
-
-def competition(binding: Binding, metric: str, normalize: bool) -> Callable:
-    """Build the function that takes one step."""
-    build, change, outcome, distance = (binding.builder(), binding.kind.change, binding.kind.outcome, METRICS[metric])
-    losers_rest, labelled = "y" in binding.analysis.factors, binding.analysis.supervised
-
-    @reassociated
-    def move(rule: Any, w: Array, x: Array, y: float, d: float, net: float) -> bool:
-        travel = 0.0
-        for j in range(len(w)):
-            step = change(rule, Synapse(w[j], x[j], y, d, net))
-            w[j] += step
-            travel += abs(step)
-        return travel != 0.0
-
-    def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
-        rule, row = build(turn.rate, values), turn.order[0, turn.first]
-        x, ahead = X[row], X[turn.order[0, min(turn.first + 2, len(X) - 1)]]
-        for j in range(0, len(x), 8):
-            prefetch(ahead, j)
-        for k in range(len(net.w)):
-            net.distances[k] = distance(x, net.w[k])
-        net.winner[0] = winner = _with_conscience(net) if net.conscience > 0.0 else nearest(net.distances)
-        net.wins[winner] += 1
-        radius, changed = net.radius + (net.final_radius - net.radius) * turn.progress, False
-        for k in range(len(net.w)):
-            down, across = (
-                abs(net.places[k, 0] - net.places[winner, 0]),
-                abs(net.places[k, 1] - net.places[winner, 1]),
-            )
-            across = min(across, net.around - across)
-            apart = math.sqrt(down * down + across * across)
-            net.y[k] = y = real(
-                outcome(rule, apart, max(down, across) if net.square else np.ceil(apart - 0.001), radius)
-            )
-            if y == 0.0 and losers_rest:
-                continue
-            w, d = net.w[k], 1.0 if labelled and net.labels[k] == D[row, 0] else -1.0
-            changed |= move(rule, w, x, y, d, -net.distances[k])
-            if normalize:
-                _normalise(net, k)
-        tally[LOSS, 0] += net.distances[winner]
-        tally[ERRORS, 0] += labelled and net.labels[winner] != D[row, 0]
-        tally[UPDATES, 0] += changed
-
-    return learn

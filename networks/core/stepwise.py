@@ -92,8 +92,8 @@ def carried(state: dict[str, np.ndarray], name: str, fresh: np.ndarray) -> np.nd
 
 
 def split(flat: np.ndarray, shapes: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
-    """Views of consecutive parts of an array."""
+    """Views of consecutive parts of an array. A second axis, of lanes, stays the last."""
     parts, start = [], 0
     for shape in shapes:
-        parts.append(flat[start : (start := start + math.prod(shape))].reshape(shape))
+        parts.append(flat[start : (start := start + math.prod(shape))].reshape(shape + flat.shape[1:]))
     return parts

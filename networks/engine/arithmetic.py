@@ -1,70 +1,44 @@
-"""The arithmetic that all the loops share: exact ties, an exponential that vectorises, random numbers."""
+"""Arithmetic on a number or on a whole array: exact ties, exponentials and random numbers."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-F = TypeVar("F", bound=Callable)
+from learnrules.rules.arrays import Numbers, compiled_as, larger, where
+
+from .primitives import power_of_two, real, single
 
 TRAINING, STARTING, SAMPLING = range(3)  # the purposes of random keys
 ROUNDING = 1e-12  # a result this small beside the terms that made it is zero on paper
 
 
-# The compiler replaces these four by single instructions.
-
-
-def real(number: Any) -> Any:
-    """The number in the loop's own precision."""
-    return np.float64(number)
-
-
-def single() -> bool:
-    """Whether that precision is float32."""
-    return False
-
-
-def power_of_two(exponent: float) -> float:
-    return 2.0**exponent
-
-
-def prefetch(row: np.ndarray, index: int) -> None:
-    """A hint that row[index] will be read soon."""
-
-
-def reassociated(function: F) -> F:
-    """Let the compiler reorder this function's sums, so that they fill the vector lanes, in all but small jobs."""
-    vars(function)["reassociated"] = True
-    return function
-
-
-def calls_blas(function: F) -> F:
-    """Keep numba's reference counts in this function, since np.dot needs them."""
-    vars(function)["calls_blas"] = True
-    return function
-
-
-def snapped(total: float, size: float) -> float:
+def snapped(total: Numbers, size: Numbers) -> Numbers:
     """0 if `total` is only the rounding error of terms whose magnitudes add up to `size`."""
-    return 0.0 if abs(total) < ROUNDING * size else total
+    return where(abs(total) < ROUNDING * size, 0.0, total)
 
 
 def without_residue(totals: Any, sizes: Any) -> np.ndarray:
-    """`snapped` for whole arrays, outside the loops. A total whose terms are all zero is zero too."""
+    """`snapped` for what is shown. A total whose terms are all zero is zero too."""
     totals = np.asarray(totals)
     residue = (np.abs(totals) < ROUNDING * sizes) | (sizes == 0)
     return np.where(residue & np.isfinite(sizes), 0.0, totals)
 
 
-def copy_into(target: np.ndarray, values: np.ndarray) -> None:
-    """Fill the whole target from the start of `values`."""
-    for i in range(len(target)):
-        target[i] = values[i]
+def plus_exactly(w: Numbers, change: Numbers) -> Numbers:
+    """A sum that is 0 where it would be 0 on paper."""
+    return snapped(w + change, abs(w) + abs(change))
+
+
+def plus(w: Numbers, change: Numbers) -> Numbers:
+    return w + change
+
+
+# A compiled loop that calls the C library's exp or log takes one number at a time. With these series it takes many.
 
 
 def _exp_parts(x: float) -> tuple[float, float]:
-    """2ᵏ and eʳ − 1 for x = k·ln 2 + r. The library's exp would stop a loop from vectorising."""
+    """2ᵏ and eʳ − 1 for x = k·ln 2 + r."""
     bound = 80.0 if single() else 700.0
     x = -bound if x < -bound else bound if x > bound else x
     k = np.rint(x * 1.4426950408889634)
@@ -78,71 +52,116 @@ def _exp_parts(x: float) -> tuple[float, float]:
     return power_of_two(k), r + square * series
 
 
-def exp(x: float) -> float:
-    """eˣ, which stays finite for any x."""
+def _exp(x: float) -> float:
     scale, rest = _exp_parts(x)
     return scale + scale * rest
 
 
-def expm1(x: float) -> float:
-    """eˣ − 1, accurate near 0."""
-    scale, rest = _exp_parts(x)
-    return (scale - 1.0) + scale * rest
+def _tanh(x: float) -> float:
+    scale, rest = _exp_parts(2.0 * x)
+    grown = (scale - 1.0) + scale * rest  # e²ˣ − 1, accurate near 0
+    return grown / (grown + 2.0)
 
 
-def logistic(x: float) -> float:
+def _log1p(x: float) -> float:
+    """2·(s + s³/3 + s⁵/5 + ...) with s = x / (2 + x), for x from 0 to 1."""
+    s = x / (2.0 + x)
+    series = 0.0
+    for odd in range(15 if single() else 33, 0, -2):
+        series = series * (s * s) + 1.0 / real(odd)
+    return 2.0 * s * series
+
+
+@compiled_as(_exp)
+def exp(x: Numbers) -> Numbers:
+    return np.exp(x)
+
+
+@compiled_as(_tanh)
+def tanh(x: Numbers) -> Numbers:
+    return np.tanh(x)
+
+
+@compiled_as(_log1p)
+def _log_one_plus(x: Numbers) -> Numbers:
+    return np.log1p(x)
+
+
+def logistic(x: Numbers) -> Numbers:
     return 1.0 / (1.0 + exp(-x))
 
 
-def stream(key: Any, index: Any) -> Any:
-    """The index-th 64 random bits under a key (SplitMix64), which can serve as a key in turn.
-
-    No generator holds state, so a draw depends on the seed and on where it is used, and on nothing else.
-    """
-    bits = key + np.uint64(np.int64(index) + 1) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+def softplus(x: Numbers) -> Numbers:
+    """ln(1 + eˣ), which does not overflow."""
+    return larger(x, 0.0) + _log_one_plus(exp(-abs(x)))
 
 
-def uniform(key: Any, index: Any) -> Any:
+# Random numbers. No generator holds state: a draw depends on the seed and on where it is used, and on nothing else.
+
+GOLDEN, MIX_1, MIX_2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+QUICK_1, QUICK_2 = np.uint32(0x7FEB352D), np.uint32(0x846CA68B)
+BY_27, BY_30, BY_31, BY_32, BY_33, BY_41 = np.array([27, 30, 31, 32, 33, 41], np.uint64)
+BY_9, BY_15, BY_16 = np.array([9, 15, 16], np.uint32)
+
+
+@compiled_as(lambda bits: np.uint32(bits))
+def _word(bits: Numbers) -> Numbers:
+    """NumPy keeps 32 bits by itself. numba would go on to 64."""
+    return bits
+
+
+@compiled_as(lambda bits: real(np.int32(bits)))
+def _as_real(bits: Numbers) -> Numbers:
+    """A whole number below 2³¹, ready for arithmetic with floats."""
+    return bits.astype(np.int32)
+
+
+def stream(key: Numbers, index: Numbers) -> Numbers:
+    """The index-th 64 random bits under a key (SplitMix64), which can serve as a key in turn."""
+    bits = np.uint64(key) + np.uint64(np.int64(index + 1)) * GOLDEN
+    bits = (bits ^ (bits >> BY_30)) * MIX_1
+    bits = (bits ^ (bits >> BY_27)) * MIX_2
+    return bits ^ (bits >> BY_31)
+
+
+def step_key(key: Numbers, step: int) -> Numbers:
+    """The key of a step's own random numbers. The order of the rows draws on the even ones."""
+    return stream(key, 2 * step + 1)
+
+
+def uniform(key: Numbers, index: Numbers) -> Numbers:
     """A random number strictly between 0 and 1."""
     if single():
-        return (real(np.int32(stream(key, index) >> np.uint64(41))) + 0.5) * 2.0**-23
-    return (real(np.int32(stream(key, index) >> np.uint64(33))) + 0.5) * 2.0**-31
+        return (_as_real(stream(key, index) >> BY_41) + 0.5) * 2.0**-23
+    return (_as_real(stream(key, index) >> BY_33) + 0.5) * 2.0**-31
 
 
-def quick_uniform(key: np.uint32, salt: np.uint32) -> Any:
+def quick_uniform(key: Numbers, salt: np.uint32) -> Numbers:
     """The same from two random 32-bit words (Wellons's lowbias32), so that twice as many fit in a vector."""
-    bits = np.uint32(key ^ salt)
-    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x7FEB352D))
-    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(15))) * np.uint32(0x846CA68B))
-    return (real(np.int32(bits >> np.uint32(9))) + 0.5) * 2.0**-23
+    bits = _word(key ^ salt)
+    bits = _word(_word(bits ^ (bits >> BY_16)) * QUICK_1)
+    bits = _word(_word(bits ^ (bits >> BY_15)) * QUICK_2)
+    return (_as_real(bits >> BY_9) + 0.5) * 2.0**-23
 
 
-def short(bits: Any) -> Any:
-    return np.uint32(bits >> np.uint64(32))
+def short(bits: Numbers) -> Numbers:
+    """32 of 64 random bits."""
+    return np.uint32(bits >> BY_32)
 
 
-def normal(key: Any, index: int) -> float:
+def normal(key: Numbers, index: Numbers) -> Numbers:
     """A random number of mean 0 and variance 1 (Box and Muller)."""
-    return math.sqrt(-2.0 * math.log(uniform(key, 2 * index))) * math.cos(math.tau * uniform(key, 2 * index + 1))
+    return np.sqrt(-2.0 * np.log(uniform(key, 2 * index))) * np.cos(math.tau * uniform(key, 2 * index + 1))
 
 
-def below(key: Any, index: int, limit: int) -> Any:
+def below(key: Numbers, index: Numbers, limit: Numbers) -> Numbers:
     """A random whole number from 0 to limit − 1."""
-    return np.int64((stream(key, index) >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))
+    return np.int64((stream(key, index) >> BY_32) * np.uint64(limit) >> BY_32)
 
 
-def draw(order: np.ndarray, place: int, key: Any) -> None:
-    """Bring a random one of order[place:] to that place."""
-    other = place + below(key, place, len(order) - place)
-    order[place], order[other] = order[other], order[place]
-
-
-def shuffle(order: np.ndarray, key: Any) -> None:
-    for place in range(len(order) - 1):
-        draw(order, place, key)
+def keys_for(seeds: Any, purpose: int) -> np.ndarray:
+    """A key for each seed, different for each purpose."""
+    return stream(stream(np.array(seeds, dtype=np.uint64, ndmin=1), np.zeros(1, int)), np.array([purpose]))
 
 
 def aligned(shape: Any, kind: Any, values: Any = 0) -> np.ndarray:
@@ -150,11 +169,6 @@ def aligned(shape: Any, kind: Any, values: Any = 0) -> np.ndarray:
     size = np.dtype(kind).itemsize
     room = np.zeros(math.prod(shape) + 64 // size, kind)
     array = room[-room.ctypes.data % 64 // size :][: math.prod(shape)].reshape(shape)
-    if np.any(values):
+    if type(values) is not int:
         array[...] = values
     return array
-
-
-def keys_for(seeds: Any, purpose: int) -> np.ndarray:
-    """A key for each seed, different for each purpose."""
-    return stream(stream(np.array(seeds, dtype=np.uint64, ndmin=1), np.zeros(1, int)), np.array([purpose]))

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from learnrules.rules import Rule
-from learnrules.rules.formula import Analysis, analyse
+from learnrules.rules.formula import QUANTITIES, Analysis, analyse
 from learnrules.rules.plugin_files import is_built_in
-from learnrules.rules.python_numbers import StandIn
+from learnrules.rules.python_numbers import StandIn, one_at_a_time
 
 from .constants import attributes_of, fingerprint, record
 
@@ -24,6 +24,11 @@ class Binding:
     analysis: Analysis
     constants: dict[str, Any] = field(compare=False)  # the other attributes that it uses
     rule: Rule = field(compare=False)
+
+    @functools.cached_property
+    def one_at_a_time(self) -> bool:
+        """Whether NumPy has to call the rule's formula for each number."""
+        return one_at_a_time(self.rule, self.kind.formula, tuple(QUANTITIES))
 
     def values(self, rule: Rule, real: Any) -> tuple:
         """The rule's numbers, for a loop of this precision."""

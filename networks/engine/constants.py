@@ -102,6 +102,7 @@ class _Reach:
         return self.describe((method.__func__, *attributes.items()), ())
 
     def _function(self, function: Any) -> Any:
+        function = vars(function).get("compiled", function)
         if function in self.functions:
             return self.functions[function]
         self.functions[function] = len(self.functions)

@@ -1,11 +1,15 @@
-"""Measures of how far apart two rows are."""
+"""How far apart rows are, and which is nearest: each in NumPy, after the loop that is compiled for it."""
 
+import functools
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from .arithmetic import real, reassociated, snapped
+from learnrules.rules.arrays import compiled_as
+
+from .arithmetic import ROUNDING, snapped
+from .primitives import real, reassociated
 from .products import dot
 
 Array = np.ndarray
@@ -58,3 +62,65 @@ METRICS: dict[str, Callable[[Array, Array], float]] = {
     "cosine": cosine,
     "dot": minus_dot,
 }
+
+
+def _summed(term: Callable, X: Array, w: Array) -> Array:
+    """Σ term(x − w) over the inputs, for each row of X and of w."""
+    if len(X) <= X.shape[1]:
+        return np.add.reduce(term(X[:, None] - w), axis=2)
+    total = np.zeros((len(X), len(w)))
+    for j in range(X.shape[1]):  # NumPy is slow along short rows
+        total += term(X[:, j, None] - w[:, j])
+    return total
+
+
+def _table(metric: str, X: Array, w: Array) -> Array:
+    if metric == "euclidean":
+        return np.sqrt(_summed(np.square, X, w))
+    if metric == "manhattan":
+        return _summed(np.abs, X, w)
+    if metric == "hamming":
+        return _summed(lambda gaps: gaps != 0, X, w)
+    if metric == "dot":
+        return -X.dot(w.T)
+    lengths = np.outer(np.linalg.norm(X, axis=1), np.linalg.norm(w, axis=1))
+    return np.where(lengths > 0, np.maximum(0.0, snapped(1.0 - X.dot(w.T) / lengths, 0.01)), 1.0)
+
+
+@functools.cache
+def distances_by(metric: str) -> Callable:
+    """Make the operation that fills a table with the distance of each row of X from each row of w."""
+    distance = METRICS[metric]
+
+    def pair_by_pair(X: Array, w: Array, out: Array) -> None:
+        for row in range(len(X)):
+            for k in range(len(w)):
+                out[row, k] = distance(X[row], w[k])
+
+    @compiled_as(pair_by_pair)
+    def distances(X: Array, w: Array, out: Array) -> None:
+        out[...] = _table(metric, X, w)
+
+    return distances
+
+
+def _nearest(distances: Array, winners: Array, least: Array) -> None:
+    for row in range(len(distances)):
+        low = distances[row, 0]
+        for k in range(distances.shape[1]):
+            low = min(low, distances[row, k])
+        winners[row], least[row] = 0, low
+        for k in range(distances.shape[1]):
+            if distances[row, k] <= low + 2.0 * ROUNDING * abs(low):
+                winners[row] = k
+                break
+
+
+@compiled_as(_nearest)
+def nearest(distances: Array, winners: Array, least: Array) -> None:
+    """Each row's least distance, and its place. Of those that are equal on paper, the first wins."""
+    if len(distances) == 1:
+        least[0] = low = distances.item(distances.argmin())
+    else:
+        least[:, None] = low = distances.min(axis=1, keepdims=True)
+    winners[...] = (distances <= low + 2.0 * ROUNDING * abs(low)).argmax(axis=1)

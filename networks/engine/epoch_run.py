@@ -14,6 +14,7 @@ from learnrules.rules import schedules
 from learnrules.rules.errors import DivergedError, PluginError, SettingError
 from learnrules.rules.settings import number
 
+from . import choice
 from . import epochs as loop
 from .arithmetic import TRAINING, keys_for
 from .jit import Kernel, frozen
@@ -35,6 +36,7 @@ class Engine(NamedTuple):
     inputs: np.ndarray
     targets: np.ndarray
     cost: float  # the multiplications in one step
+    work: float  # of one step in NumPy, as `choice.py` counts it
     watched: tuple[str, ...]  # what its history shows
     limit: float = 1e300  # a mean loss above this has diverged
     smooth: bool = True  # its loss settles by degrees
@@ -89,6 +91,7 @@ class EpochRun(Run):
             measured=np.zeros((4, lanes)),
             previous=np.full(lanes, np.inf),
             stop=np.zeros(lanes, np.int64),
+            ending=np.zeros(lanes, np.int64),
             epochs=np.zeros(lanes, np.int64),
             updates=np.zeros(lanes, np.int64),
             kept=parameters.copy(),
@@ -176,29 +179,31 @@ class EpochRun(Run):
         rates, fall = schedules.rates(schedule, rate, epochs + self.before.epochs, job.epochs, job.factor)
         return rates, fall / job.rows
 
+    def _sure_steps(self, epoch: int) -> int:
+        """The steps that are still to come, or a few epochs' worth if the run may stop early."""
+        epochs = self.plan.epochs - epoch
+        steps = (epochs if self.job.stop == "none" else min(epochs, 5)) * self.steps_per_epoch
+        return min(steps, self.job.max_steps or steps)
+
+    def _is_large(self) -> bool:
+        weights = self.engine.net.parameters.size
+        return max(self.X.size, weights) >= choice.LARGE and not self.read_buffers
+
     def _chunk(self, steps: int) -> None:
         """Run for about a tenth of a second at most, since Ctrl-C waits for a compiled call."""
         engine, epoch = self.engine, int(self.log.clock[loop.EPOCH])
-        ahead = (self.plan.epochs - epoch) * self.steps_per_epoch
-        likely = min(steps, ahead, self.job.max_steps or ahead)
-        seconds = (1e-4 + 4e-6 * engine.cost) * min(
-            likely, ahead if self.job.stop == "none" else 20 * self.steps_per_epoch
-        )
         searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        steps = min(
-            steps,
-            64
-            if engine.kernel.interprets(seconds)
-            else int((2e9 if engine.blas else 5e8) / (engine.cost * searches + 500)) + 1,
-        )
+        work = engine.work * (1 + searches / 64)
+        compiled = engine.kernel.compiles(work * min(steps, self._sure_steps(epoch)), self._is_large())
+        seconds = (engine.cost * searches + 500) / (2e10 if engine.blas else 5e9) if compiled else 2 * work
+        steps, taken = min(steps, int(0.1 / seconds) + 1), self.steps
         covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
             with self.pace.turn() if engine.blas else contextlib.nullcontext():
-                engine.kernel(
-                    seconds, engine.values, engine.net, self.X, self.D, self.plan._replace(fall=fall), log, steps
-                )
+                plan = self.plan._replace(fall=fall)
+                engine.kernel(compiled, engine.values, engine.net, self.X, self.D, plan, log, steps)
         except PluginError:
             raise
         except (ArithmeticError, ValueError):  # what compiled code would have turned into infinity or NaN
@@ -206,6 +211,8 @@ class EpochRun(Run):
         finally:
             self.steps, ended = (int(log.clock[loop.STEP]) - self.first_step, int(log.clock[loop.EPOCH]) - epoch)
             self.done = bool(log.stop.all())
+        if not compiled:
+            choice.charge(engine.kernel, work * (self.steps - taken))
         if self.read_buffers:  # before the review, which may go back to earlier weights
             with np.errstate(all="ignore"):
                 self.read_buffers()

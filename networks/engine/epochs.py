@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arithmetic import below, draw, real, shuffle, stream
+from learnrules.rules.arrays import Numbers, where
+
+from .arithmetic import below, stream
+from .operations import anything, clear, copy, draw_rows, each, length, shuffle
+from .primitives import real
+
+Array = np.ndarray
 
 ORDERS = ("given", "shuffle", "shuffle-once", "random", "misclassified")
 GIVEN, SHUFFLE, SHUFFLE_ONCE, RANDOM, MISCLASSIFIED = range(5)
@@ -41,95 +47,56 @@ class Plan(NamedTuple):
 class Log(NamedTuple):
     """Where a run stands. The loop writes to it in place."""
 
-    clock: np.ndarray  # EPOCH, ROW, STEP
-    order: np.ndarray  # the rows in this epoch's order for each lane, and then as they were given, to measure by
-    keys: np.ndarray  # each lane's random key
-    tally: np.ndarray  # TALLIES so far in this epoch, each row counted before its update
-    measured: np.ndarray  # TALLIES of the present weights
-    previous: np.ndarray  # the last epoch's loss
-    stop: np.ndarray
-    epochs: np.ndarray
-    updates: np.ndarray
-    kept: np.ndarray  # parameters set aside: the best so far, or a lane's when it stopped
-    fewest: np.ndarray  # the measure of the best
-    rates: np.ndarray  # for the coming epochs
-    history: np.ndarray  # for the coming epochs: the first lane's TALLIES, the rows seen, the parameters' length
+    clock: Array  # EPOCH, ROW, STEP
+    order: Array  # the rows in this epoch's order for each lane, and then as they were given, to measure by
+    keys: Array  # each lane's random key
+    tally: Array  # TALLIES so far in this epoch, each row counted before its update
+    measured: Array  # TALLIES of the present weights
+    previous: Array  # the last epoch's loss
+    stop: Array  # why each lane has stopped
+    ending: Array  # the same, for a lane that stopped in the last epoch
+    epochs: Array
+    updates: Array
+    kept: Array  # parameters set aside: the best so far, or a lane's when it stopped
+    fewest: Array  # the measure of the best
+    rates: Array  # for the coming epochs
+    history: Array  # for the coming epochs: the first lane's TALLIES, the rows seen, the parameters' length
 
 
 class Turn(NamedTuple):
-    """One step: it takes rows order[lane, first : first + count]."""
+    """One step: it takes the rows order[lane, first : first + rows]."""
 
-    order: np.ndarray
-    in_order: bool  # every lane takes the rows as they were given
+    order: Array
+    shuffled: bool  # False if every lane takes the rows as they were given
     first: int
     rows: int
-    keys: np.ndarray
+    key: Numbers  # the run's random key, or one for each lane
     step: int
     rate: float
     progress: float  # 0 in the first epoch, 1 in the last
 
 
-def epoch_loop(
-    learn: Callable, assess: Any = None, lanes: int = 1, hunts: bool = False, pockets: bool = False
-) -> Callable:
-    """Build the loop around `learn`, which takes one step, and `assess`, which only tallies its rows.
+class Steps(NamedTuple):
+    """What a family gives the loop. Each function takes the family's own buffers, `net`."""
+
+    learn: Callable  # (values, net, X, D, turn, tally): take one step. `values` are the rule's numbers.
+    assess: Any = None  # (net, X, D, turn, tally): tally the turn's rows without learning from them
+    catch_up: Any = None  # (net, tally): tally the rows that `learn` has left for later
+
+
+def epoch_loop(steps: Steps, lanes: int = 1, hunts: bool = False, pockets: bool = False) -> Callable:
+    """Build the loop around a family's steps.
 
     With `hunts` each step takes a random misclassified row. With `pockets` the best parameters are kept.
     """
-    measures = assess is not None
+    learn, assess, catch_up = steps
+    measures, defers, alone = assess is not None, catch_up is not None, lanes == 1
 
-    def tally_rows(net: Any, X: Any, D: Any, log: Log, order: Any, first: int, last: int) -> None:
-        assess(net, X, D, Turn(order, not hunts, first, last - first, log.keys, 0, 0.0, 0.0), log.measured)
-
-    def measure(net: Any, X: Any, D: Any, plan: Plan, log: Log, enough: float) -> None:
-        """Tally the present weights on every row, or until the measure is `enough`."""
-        clear(log.measured)
-        for first in range(0, plan.rows, 32):
-            if log.measured[plan.measure, 0] < enough:
-                tally_rows(net, X, D, log, log.order[lanes:], first, min(first + 32, plan.rows))
-
-    def hunt(net: Any, X: Any, D: Any, plan: Plan, log: Log, row: int, step: int) -> bool:
-        """Bring a random misclassified row to this place in the order, if there is one."""
-        clear(log.measured)
-        for place in range(plan.rows):
-            draw(log.order[0], place, stream(log.keys[0], 2 * step))
-            tally_rows(net, X, D, log, log.order, place, place + 1)
-            if log.measured[ERRORS, 0] > 0:
-                log.order[0, row], log.order[0, place] = log.order[0, place], log.order[0, row]
-                return True
-        return False
-
-    def keep(net: Any, log: Log, lane: int) -> None:
-        for i in range(lane, len(log.kept), lanes):
-            log.kept[i] = net.parameters[i]
-
-    def offer(net: Any, X: Any, D: Any, plan: Plan, log: Log) -> None:
-        measure(net, X, D, plan, log, log.fewest[0])
-        if log.measured[plan.measure, 0] < log.fewest[0]:
-            log.fewest[0] = log.measured[plan.measure, 0]
-            keep(net, log, 0)
-
-    def end_epoch(net: Any, X: Any, D: Any, plan: Plan, log: Log, seen: int, step: int, line: Any) -> bool:
-        for i in range(4):
-            line[i] = log.tally[i, 0]
-        line[4], line[5] = seen, length(net.parameters) if lanes == 1 else 0.0
-        if measures:
-            measure(net, X, D, plan, log, math.inf if plan.stop != RUNNING else 0.0)
-        running = False
-        for lane in range(lanes):
-            if log.stop[lane] == RUNNING:
-                log.epochs[lane] += 1
-                log.updates[lane] += np.int64(log.tally[UPDATES, lane])
-                log.stop[lane] = verdict(plan, log, log.measured if measures else log.tally, lane, seen, step)
-                running |= log.stop[lane] == RUNNING
-                if lanes > 1 and log.stop[lane] != RUNNING:
-                    keep(net, log, lane)
-        return running
-
-    def loop(values: tuple, net: Any, X: Any, D: Any, plan: Plan, log: Log, steps: int) -> None:
+    def loop(values: tuple, net: Any, X: Array, D: Array, plan: Plan, log: Log, steps: int) -> None:
         """Take up to so many steps, within the epochs that `log.rates` covers."""
-        epoch, row, step = log.clock[EPOCH], log.clock[ROW], log.clock[STEP]
+        epoch, row, step = int(log.clock[EPOCH]), int(log.clock[ROW]), int(log.clock[STEP])
         start, last, running, offered = epoch, step + steps, True, -1.0
+        key = log.keys[0] if alone else log.keys
         while running and step < last and epoch - start < len(log.rates):
             if row == 0:
                 clear(log.tally)
@@ -145,20 +112,17 @@ def epoch_loop(
             if found:
                 rate = real(log.rates[epoch - start] - plan.fall * row)
                 progress = real(epoch / max(plan.epochs - 1, 1))
-                learn(
-                    values,
-                    net,
-                    X,
-                    D,
-                    Turn(log.order, plan.order == GIVEN, row, count, log.keys, step, rate, progress),
-                    log.tally,
-                )
+                turn = Turn(log.order, plan.order != GIVEN, row, count, key, step, rate, progress)
+                learn(values, net, X, D, turn, log.tally)
                 row, step = row + count, step + 1
             over = row == plan.rows or step == plan.last_step or not found
             if pockets:
                 updates = log.tally[UPDATES, 0]
                 if over or (updates > offered and updates % plan.check == 0):
                     offer(net, X, D, plan, log)
+            if defers:  # noqa: SIM102  (the compiler drops a branch only if it tests a constant alone)
+                if over or step == last:
+                    catch_up(net, log.tally)
             if over:
                 running = end_epoch(net, X, D, plan, log, row, step, log.history[epoch - start])
                 epoch, row = epoch + 1, 0
@@ -166,46 +130,83 @@ def epoch_loop(
                     log.stop[0], running = CONVERGED, False
         log.clock[EPOCH], log.clock[ROW], log.clock[STEP] = epoch, row, step
 
+    def end_epoch(net: Any, X: Array, D: Array, plan: Plan, log: Log, seen: int, step: int, line: Array) -> bool:
+        """Write the epoch's line of the history, and say whether some lane goes on."""
+        if alone:
+            for i in range(4):
+                line[i] = log.tally[i, 0]
+            line[4], line[5] = seen, length(net.parameters)
+        now = log.tally
+        if measures:
+            now = log.measured
+            measure(net, X, D, plan, log, math.inf if plan.stop != RUNNING else 0.0)
+        facts = (log.tally[LOSS], log.tally[UPDATES], now[plan.measure], now[ERRORS])
+        state = (log.previous, log.stop, log.epochs, log.updates)
+        judge(*((plan, seen, step) + facts + state + state + (log.ending,)))  # noqa: RUF005
+        if alone:
+            return log.stop[0] == RUNNING
+        if anything(log.ending):
+            set_aside(log.ending, net.parameters, log.kept, log.kept)
+        return log.stop.min() == RUNNING
+
+    def measure(net: Any, X: Array, D: Array, plan: Plan, log: Log, enough: float) -> None:
+        """Tally the present weights on every row, or until the measure is `enough`."""
+        clear(log.measured)
+        for first in range(0, plan.rows, 32):
+            if log.measured[plan.measure, 0] < enough:
+                turn = Turn(log.order[lanes:], False, first, min(32, plan.rows - first), 0, 0, 0.0, 0.0)
+                assess(net, X, D, turn, log.measured)
+
+    def hunt(net: Any, X: Array, D: Array, plan: Plan, log: Log, row: int, step: int) -> bool:
+        """Bring a random misclassified row to this place in the order, if there is one."""
+        order, key = log.order[0], stream(log.keys[0], 2 * step)
+        clear(log.measured)
+        for place in range(plan.rows):
+            other = place + below(key, place, plan.rows - place)
+            order[place], order[other] = order[other], order[place]
+            assess(net, X, D, Turn(log.order, False, place, 1, 0, 0, 0.0, 0.0), log.measured)
+            if log.measured[ERRORS, 0] > 0:
+                order[row], order[place] = order[place], order[row]
+                return True
+        return False
+
+    def offer(net: Any, X: Array, D: Array, plan: Plan, log: Log) -> None:
+        """Put the present weights in the pocket, if they are the best so far."""
+        measure(net, X, D, plan, log, log.fewest[0])
+        if log.measured[plan.measure, 0] < log.fewest[0]:
+            log.fewest[0] = log.measured[plan.measure, 0]
+            copy(net.parameters, log.kept)
+
     return loop
 
 
-def step_key(turn: Turn, lane: int) -> Any:
-    """The key of this step's own random numbers. The order of the rows draws on the even ones."""
-    return stream(turn.keys[lane], 2 * turn.step + 1)
-
-
-def clear(table: np.ndarray) -> None:
-    for i in range(table.shape[0]):
-        for j in range(table.shape[1]):
-            table[i, j] = 0.0
-
-
-def length(parameters: np.ndarray) -> float:
-    total = np.float64(0)
-    for i in range(len(parameters)):
-        total += np.float64(parameters[i]) * parameters[i]
-    return math.sqrt(total)
-
-
-def arrange(order: np.ndarray, how: int, epoch: int, key: Any) -> None:
+def arrange(order: Array, how: int, epoch: int, key: np.uint64) -> None:
+    """Put the rows in their order for this epoch."""
     if how == SHUFFLE or (how == SHUFFLE_ONCE and epoch == 0):
-        shuffle(order, key)
+        shuffle(key, order)
     elif how == RANDOM:
-        for place in range(len(order)):
-            order[place] = below(key, place, len(order))
+        draw_rows(key, order)
 
 
-def verdict(plan: Plan, log: Log, now: np.ndarray, lane: int, seen: int, step: int) -> int:
-    """Why a lane stops after this epoch, if it does. `now` holds the tallies of its present weights."""
-    loss, before = log.tally[LOSS, lane] * (1.0 / np.float64(max(seen, 1))), log.previous[lane]
-    log.previous[lane] = loss
-    if not loss <= plan.limit:
-        return DIVERGED
-    if plan.stop == LEVEL and (now[plan.measure, lane] < plan.level or now[plan.measure, lane] == 0):
-        return LEVEL
+def _verdict(
+    plan: Plan, seen: int, step: int,
+    total_loss: Numbers, changes: Numbers, measured: Numbers, errors: Numbers,
+    previous: Numbers, stop: Numbers, epochs: Numbers, updates: Numbers,
+) -> tuple[Numbers, ...]:  # fmt: skip
+    """Close an epoch in a lane: its mean loss, why it has stopped, its epochs and updates, and why it stops now."""
+    loss, running = total_loss * (1.0 / np.float64(max(seen, 1))), stop == RUNNING
+    epochs = epochs + running
+    why = where(epochs == plan.epochs, EPOCHS, RUNNING) if step != plan.last_step else MAX_STEPS
     if plan.stop == CONVERGED and seen == plan.rows:
-        faultless = now[ERRORS, lane] == 0
-        still = log.tally[UPDATES, lane] == 0 and (faultless or plan.order != RANDOM)
-        if still or (faultless and loss < plan.good) or abs(loss - before) < plan.steady * loss:
-            return CONVERGED
-    return MAX_STEPS if step == plan.last_step else EPOCHS if log.epochs[lane] == plan.epochs else RUNNING
+        faultless = errors == 0
+        still = (changes == 0) & (faultless | (plan.order != RANDOM))
+        settled = (faultless & (loss < plan.good)) | (abs(loss - previous) < plan.steady * loss)
+        why = where(still | settled, CONVERGED, why)
+    if plan.stop == LEVEL:
+        why = where((measured < plan.level) | (measured == 0), LEVEL, why)
+    why = where(running, where(loss <= plan.limit, why, DIVERGED), RUNNING)
+    return loss, stop + why, epochs, updates + np.int64(changes) * running, why
+
+
+judge = each(_verdict, results=5)
+set_aside = each(lambda ending, present, kept: where(ending != RUNNING, present, kept))

@@ -1,19 +1,18 @@
-"""Runs a loop as it is written, or compiled. Only this module and `numba_parts.py` know numba.
+"""Runs a loop as it is written, on NumPy, or compiled. Only the engine knows numba.
 
 To compile a loop, every Python function that it can reach is copied, with its constants in the loop's
-precision, and the copy is named after a digest of all that code. So numba's disk cache is hit by the next
-process, and missed as soon as a rule, or a helper or constant that it uses, is edited.
+precision and each operation in its compiled form. The copy is named after a digest of all that code. So numba's
+disk cache is hit by the next process, and missed as soon as a rule, or a helper or constant that it uses, is edited.
 """
 
 import contextlib
 import functools
 import logging
-import os
 import threading
-import time
 import types
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,10 +21,9 @@ from learnrules.rules.plugin_files import is_built_in
 from learnrules.rules.python_numbers import as_written
 from learnrules.rules.reading import from_a_library, names_in
 
-from . import arithmetic
+from . import choice
 from .constants import attributes_of, digest, fingerprint, globals_of, plug_ins_in, record
-
-PATIENCE = 0.25  # the seconds that a loop may spend uncompiled: loading numba costs about twice that
+from .primitives import Layout
 
 log = logging.getLogger("learnrules")
 _lock = threading.RLock()
@@ -36,62 +34,44 @@ class UncompiledWarning(UserWarning):
     """A plug-in that works, but uses something that numba cannot compile."""
 
 
-class _NotCached(BaseException):
-    """Calls off a compilation that was wanted only if the disk cache had it."""
-
-
 class Kernel:
-    """A loop that is compiled once it has work enough.
+    """A loop that is compiled once it has work enough."""
 
-    A `portable` loop reorders no sums, so it gives the same bits either way. Any other is always compiled.
-    Setting LEARNRULES_COMPILE to `always` or `never` overrides the choice.
-    """
-
-    def __init__(self, loop: Callable, dtype: Any = np.float64, portable: bool = True, compiles: bool = True) -> None:
-        self.loop, self.real = loop, np.dtype(dtype).type
-        self.flags, self.portable = () if portable else ("contract",), portable and self.real is np.float64
-        self.spent, self.sought = 0.0, False
-        self.compiled: Callable | None = None if compiles else self._interpret
+    def __init__(self, loop: Callable, layout: Layout | None = None, compilable: bool = True) -> None:
+        self.loop, self.layout, self.compilable = loop, layout or Layout(), compilable
+        self.compiled: Callable | None = None
         self.plug_ins: list = []  # the functions in the compiled loop that are not part of learnrules
         self.version: Any = None  # their fingerprint when it was compiled
 
-    def interprets(self, seconds: float) -> bool:
-        """Whether work that would take Python so many seconds is left uncompiled."""
-        wish = "never" if os.environ.get("NUMBA_DISABLE_JIT") == "1" else os.environ.get("LEARNRULES_COMPILE")
-        if wish in ("always", "never") or self.compiled == self._interpret:
-            return wish != "always" or self.compiled == self._interpret
-        return self.portable and self.compiled is None and self.spent + seconds < PATIENCE
+    def compiles(self, ahead: float, large: bool = False) -> bool:
+        """Whether a job with so much work ahead is for the compiler. `choice.py` says how work is counted."""
+        return self.compilable and choice.compiles(self, ahead, large)
 
-    def __call__(self, seconds: float, *arguments: Any) -> Any:
-        """Run the loop. `seconds` estimates how long that would take uncompiled."""
-        if self.plug_ins:
+    def choose(self, work: float, large: bool = False) -> bool:
+        """The same for work that is sure to be done, which counts toward compiling."""
+        compiled = self.compiles(work, large)
+        if not compiled:
+            choice.charge(self, work)
+        return compiled
+
+    def __call__(self, compiled: bool, *arguments: Any) -> Any:
+        if not compiled:
+            return self._interpret(*arguments)
+        if self.compiled is None or self.plug_ins:
             with _lock:
-                if fingerprint(tuple(self.plug_ins)) != self.version:
+                if self.compiled is None or (self.plug_ins and fingerprint(tuple(self.plug_ins)) != self.version):
                     self.compiled = self._compile(arguments)
-        if self.interprets(seconds):
-            if not self.sought and self.spent + seconds > PATIENCE / 25 and _numba.cache_info().currsize:
-                with _lock, contextlib.suppress(_NotCached):  # with numba loaded, a cached loop costs little
-                    self.sought = True
-                    self.compiled = self._compile(arguments, only_cached=True)
-            if self.interprets(seconds):
-                return self._interpret(*arguments)
-        if self.compiled is None:
-            with _lock:
-                self.compiled = self.compiled or self._compile(arguments)
         return self.compiled(*arguments)
 
     def _interpret(self, *arguments: Any) -> Any:
-        start = time.thread_time()
         with np.errstate(all="ignore"):
-            result = self.loop(*arguments)
-        self.spent += time.thread_time() - start
-        return result
+            return self.loop(*arguments)
 
-    def _compile(self, arguments: tuple, only_cached: bool = False) -> Callable:
+    def _compile(self, arguments: tuple) -> Callable:
         numba = _numba()
         from .numba_parts import SafeCache
 
-        loop = _copy(self.loop, self.real, self.flags, inline="always")
+        loop = _copy(self.loop, self.layout, inline="always")
         signature = numba.typeof(arguments)
         # numba cannot cache a closure over compiled functions, so the entry point finds its loop as a global.
         names = ", ".join(f"a{i}" for i in range(len(arguments)))
@@ -103,9 +83,11 @@ class Kernel:
         with contextlib.suppress(RuntimeError, OSError):  # no folder can be written to
             compiled._cache = SafeCache(entry)
         try:
-            vars(entry)["only_cached"] = only_cached
+            vars(entry)["announced"] = True
             compiled.compile(tuple(signature.types))
         except Exception as error:
+            if not plug_ins_in(self.loop):
+                raise
             cause = next((line for line in str(error).splitlines() if line and "pipeline" not in line), "")
             message = f"numba cannot compile this plug-in, so it runs slowly. {cause[:200]}"
             warnings.warn(message, UncompiledWarning, stacklevel=1)
@@ -123,16 +105,17 @@ def frozen(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def _copy(value: Any, real: Any, flags: tuple[str, ...], inline: str = "never", names: Sequence[str] = ()) -> Any:
+def _copy(value: Any, layout: Layout, inline: str = "never", names: Sequence[str] = ()) -> Any:
     """The value as compiled code should see it. Of a module, that code can ask only for these `names`."""
+    from .instructions import instructions
     from .numba_parts import Word
 
     def again(part: Any) -> Any:
-        return _copy(part, real, flags, names=names)
+        return _copy(part, layout, names=names)
 
     value = as_written(value)
     if type(value) is float:
-        return real(value)
+        return layout.real(value)
     if type(value) is str:
         return Word(value)
     if isinstance(value, tuple | frozenset):
@@ -150,23 +133,27 @@ def _copy(value: Any, real: Any, flags: tuple[str, ...], inline: str = "never", 
         twin = types.ModuleType(value.__name__)
         for name in vars(value).keys() & set(names):
             others = [other for other in names if other != name]  # ends a circle of modules that import each other
-            setattr(twin, name, _copy(vars(value)[name], real, flags, names=others))
+            setattr(twin, name, _copy(vars(value)[name], layout, names=others))
         return twin
-    return _instructions(real).get(value) or _compiled_copy(value, real, flags, inline)
+    if "compiled" in vars(value):
+        value = vars(value)["compiled"](layout)
+    return instructions(layout.real).get(value) or _compiled_copy(value, layout, inline)
 
 
-def _compiled_copy(original: Any, real: Any, flags: tuple[str, ...], inline: str) -> Any:
+def _compiled_copy(original: Any, layout: Layout, inline: str) -> Any:
     from .numba_parts import Faithful
 
-    name = "part_" + digest(fingerprint(original), real, flags, inline)
+    name = "part_" + digest(fingerprint(original), layout, inline, _instructions_version())
     if name in _copies:
         return _copies[name]
-    again = functools.partial(_copy, real=real, flags=flags, names=names_in(original.__code__))
+    again = functools.partial(_copy, layout=layout, names=names_in(original.__code__))
     scope = {"__name__": __name__}
     cells = tuple(types.CellType() for _ in original.__closure__ or ())
     function = types.FunctionType(again(original.__code__), scope, name, again(original.__defaults__), cells)
     function.__qualname__ = name
-    fastmath = {*flags, "contract", "reassoc", "nsz"} if flags and "reassociated" in vars(original) else set(flags)
+    fastmath = set()  # small layers add in the written order
+    if layout.size != "small" or layout.real is not np.float64:
+        fastmath = {"contract", "reassoc", "nsz"} if "reassociated" in vars(original) else {"contract"}
     # Only a student's code may allocate, or be wrong about an index. The loops are faster without that care.
     formula = not str(original.__module__).startswith("learnrules.networks")
     care = {"pipeline_class": Faithful, "boundscheck": not is_built_in(original)} if formula else {}
@@ -195,10 +182,7 @@ def _numba() -> Any:
 
     class Announcer(event.Listener):
         def on_start(self, happening: Any) -> None:
-            only_cached = getattr(happening.data["dispatcher"].py_func, "only_cached", None)
-            if only_cached:
-                raise _NotCached
-            if only_cached is not None:
+            if hasattr(happening.data["dispatcher"].py_func, "announced"):
                 log.info("Compiling a loop. It takes a few seconds, the first time only.")
 
         def on_end(self, happening: Any) -> None:
@@ -209,35 +193,5 @@ def _numba() -> Any:
 
 
 @functools.cache
-def _instructions(real: Any) -> dict[Callable, Any]:
-    """The compiled forms of the four primitives of `arithmetic`."""
-    from llvmlite import ir
-    from numba.core import cgutils
-    from numba.extending import intrinsic
-
-    numba, info = _numba(), np.finfo(real)
-    number, integer = numba.from_dtype(info.dtype), ir.IntType(info.bits)
-
-    def single(_: Any) -> tuple:
-        return numba.boolean(), lambda *_: ir.IntType(1)(info.bits == 32)
-
-    def power_of_two(_: Any, exponent: Any) -> tuple:
-        def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            # Adding 1.5·2^mantissa leaves the exponent in the low bits, from where it is shifted into place.
-            low = builder.fadd(given[0], given[0].type(1.5 * 2**info.nmant + info.maxexp - 1))
-            return builder.bitcast(builder.shl(builder.bitcast(low, integer), integer(info.nmant)), low.type)
-
-        return number(number), build
-
-    def prefetch(_: Any, row: Any, index: Any) -> tuple:
-        def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
-            data = context.make_array(row)(context, builder, given[0]).data
-            address, word = builder.bitcast(builder.gep(data, [given[1]]), cgutils.voidptr_t), ir.IntType(32)
-            kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-            hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-            builder.call(hint, [address, word(0), word(2), word(1)])
-
-        return numba.void(row, numba.int64), build
-
-    forms = {getattr(arithmetic, form.__name__): intrinsic(form) for form in (single, power_of_two, prefetch)}
-    return forms | {arithmetic.real: real}
+def _instructions_version() -> str:
+    return digest(Path(__file__).with_name("instructions.py").read_bytes())

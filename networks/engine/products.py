@@ -1,7 +1,7 @@
-"""The three matrix products of a layer: forward, backward and onto the weights. Each in three sizes.
+"""The compiled forms of a layer's three matrix products: forward, backward and onto the weights.
 
-`in_lanes` adds in the written order and serves small networks, also many of them at once: element (k, j) of
-lane r is at [k, j·lanes + r]. `TILED` keeps a few rows in the registers. `BLAS` serves large layers.
+`in_lanes` adds in the written order and serves small networks, also many of them at once. The tiled forms keep a few
+rows in the registers. BLAS serves large layers.
 """
 
 from collections.abc import Callable
@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arithmetic import calls_blas, reassociated
-from .epochs import clear
+from .loops import clear
+from .primitives import Layout, calls_blas, flat_rows, reassociated
 
 Array = np.ndarray
 
@@ -18,7 +18,7 @@ Array = np.ndarray
 class Products(NamedTuple):
     forward: Callable[[Array, Array, Array], None]  # (x, w, net): net = x·wᵀ
     backward: Callable[[Array, Array, Array], None]  # (delta, w, error): error = delta·w
-    outer: Callable[[Array, Array, Array, Array], None]  # (push, x, dw, scratch): dw += pushᵀ·x
+    outer: Callable[[Array, Array, Array], None]  # (push, x, dw): dw += pushᵀ·x
 
 
 def in_lanes(lanes: int) -> Products:
@@ -27,11 +27,12 @@ def in_lanes(lanes: int) -> Products:
             out[np.uint64(at * lanes + lane)] += a[np.uint64(a_at * lanes + lane)] * b[np.uint64(b_at * lanes + lane)]
 
     def forward(x: Array, w: Array, net: Array) -> None:
+        inputs, weights, nets = flat_rows(x), flat_rows(w), flat_rows(net)
         clear(net)
         for b in range(len(x)):
-            for j in range(x.shape[1] // lanes):
+            for j in range(x.shape[1]):
                 for k in range(len(w)):
-                    add_product(net[b], k, w[k], j, x[b], j)
+                    add_product(nets[b], k, weights[k], j, inputs[b], j)
 
     def forward_alone(x: Array, w: Array, net: Array) -> None:
         for b in range(len(x)):
@@ -39,17 +40,19 @@ def in_lanes(lanes: int) -> Products:
                 net[b, k] = dot(w[k], x[b])
 
     def backward(delta: Array, w: Array, error: Array) -> None:
+        deltas, weights, errors = flat_rows(delta), flat_rows(w), flat_rows(error)
         clear(error)
         for b in range(len(delta)):
             for k in range(len(w)):
-                for j in range(w.shape[1] // lanes):
-                    add_product(error[b], j, delta[b], k, w[k], j)
+                for j in range(w.shape[1]):
+                    add_product(errors[b], j, deltas[b], k, weights[k], j)
 
-    def outer(push: Array, x: Array, dw: Array, scratch: Array) -> None:
+    def outer(push: Array, x: Array, dw: Array) -> None:
+        pushes, inputs, changes = flat_rows(push), flat_rows(x), flat_rows(dw)
         for b in range(len(x)):
             for k in range(len(dw)):
-                for j in range(dw.shape[1] // lanes):
-                    add_product(dw[k], j, push[b], k, x[b], j)
+                for j in range(dw.shape[1]):
+                    add_product(changes[k], j, pushes[b], k, inputs[b], j)
 
     return Products(forward_alone if lanes == 1 else forward, backward, outer)
 
@@ -59,15 +62,6 @@ def dot(a: Array, b: Array) -> float:
     total = 0.0
     for j in range(len(a)):
         total += a[j] * b[j]
-    return total
-
-
-@reassociated
-def magnitude(w: Array, x: Array) -> float:
-    """Σ|w·x|, against which a net input counts as a rounding error."""
-    total = 0.0
-    for j in range(len(w)):
-        total += abs(w[j] * x[j])
     return total
 
 
@@ -139,16 +133,29 @@ def _backward(delta: Array, w: Array, error: Array) -> None:
     add_mixtures(delta, w, error)
 
 
-def _outer(push: Array, x: Array, dw: Array, scratch: Array) -> None:
+def _outer(push: Array, x: Array, dw: Array) -> None:
     add_mixtures(push.T, x, dw)
 
 
+def _outer_unit(push: Array, x: Array, dw: Array) -> None:
+    share = push[0, 0]
+    for j in range(x.shape[1]):
+        dw[0, j] += share * x[0, j]
+
+
+def _outer_row(push: Array, x: Array, dw: Array) -> None:
+    for k in range(len(dw)):
+        share = push[0, k]
+        for j in range(x.shape[1] if share != 0.0 else 0):
+            dw[k, j] += share * x[0, j]
+
+
 @calls_blas
-def _blas_outer(push: Array, x: Array, dw: Array, scratch: Array) -> None:
-    np.dot(push.T, x, scratch)
+def _blas_outer(push: Array, x: Array, dw: Array) -> None:
+    change = np.dot(push.T, x)
     for k in range(len(dw)):
         for j in range(dw.shape[1]):
-            dw[k, j] += scratch[k, j]
+            dw[k, j] += change[k, j]
 
 
 @calls_blas
@@ -161,7 +168,14 @@ def _blas_backward(delta: Array, w: Array, error: Array) -> None:
     np.dot(delta, w, error)
 
 
-ONE_UNIT = Products(_forward_unit, _backward, _outer)
-ONLINE = Products(_forward_row, _backward, _outer)
-TILED = Products(_forward, _backward, _outer)
-BLAS = Products(_blas_forward, _blas_backward, _blas_outer)
+def of(layout: Layout) -> Products:
+    """The forms that suit this layout."""
+    if layout.size == "online" and layout.one_unit:
+        return Products(_forward_unit, _backward, _outer_unit)
+    if layout.size == "online":
+        return Products(_forward_row, _backward, _outer_row)
+    if layout.size == "tiled":
+        return Products(_forward, _backward, _outer)
+    if layout.size == "blas":
+        return Products(_blas_forward, _blas_backward, _blas_outer)
+    return in_lanes(layout.lanes)

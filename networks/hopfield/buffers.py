@@ -8,8 +8,10 @@ import numpy as np
 from learnrules.networks.boltzmann.enumeration import Energy
 from learnrules.networks.engine.arithmetic import SAMPLING, aligned, keys_for
 from learnrules.networks.engine.binding import Binding, bind
+from learnrules.networks.engine.choice import CALL, CELL, FORMULA, LARGE
 from learnrules.networks.engine.epochs import ORDERS
 from learnrules.networks.engine.jit import Kernel, frozen
+from learnrules.networks.engine.primitives import Layout
 from learnrules.networks.engine.threads import in_pieces
 from learnrules.rules import Rule
 from learnrules.rules.errors import DivergedError, SettingError
@@ -21,7 +23,7 @@ _settle = Kernel(loops.settle)
 
 @functools.cache
 def _storer(binding: Binding) -> Kernel:
-    return Kernel(loops.storing(binding))
+    return Kernel(loops.storing(binding), Layout(size="tiled"))
 
 
 def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, diagonal: bool) -> np.ndarray:
@@ -30,15 +32,17 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
     Returns the net inputs under the last pattern, before it was added, if the rule reads them.
     """
     binding, rate = bind(rule), float(getattr(rule, "rate", 1.0))
-    kernel, values, seconds = _storer(binding), binding.values(rule, np.float64), 4e-6 * w.size * len(X)
+    kernel, values = _storer(binding), binding.values(rule, np.float64)
+    by_pattern = w.shape[1] * 10 * CALL + w.size * (FORMULA if binding.one_at_a_time else 10 * CELL)
+    compiled = kernel.choose(by_pattern * (1 if binding.analysis.proportional else len(X)), large=w.size >= LARGE)
     hears = not binding.analysis.reads.isdisjoint({"net", "back"})  # each pattern must then see the ones before
 
     def add(pairs: loops.Pairs, part: slice) -> None:
-        kernel(seconds, values, rate, w.T[part], part.start, pairs, aligned(pairs.Y.shape, float))
+        kernel(compiled, values, rate, w.T[part], part.start, pairs, aligned(pairs.Y.shape, float))
 
     for x, y in zip(X[:, None], Y[:, None]) if hears else [(X, Y)]:
         pairs = loops.Pairs(frozen(x), frozen(y), w @ x[0] if hears else np.zeros(len(w)), mean, diagonal)
-        in_pieces(functools.partial(add, pairs), w.shape[1], len(w) * len(x) / 4)
+        in_pieces(functools.partial(add, pairs), w.shape[1], len(w) * len(x) / 4 if compiled else 1)
     if not np.isfinite(np.einsum("ij->", w)):
         raise DivergedError("Diverged: the weights grew without bound. Lower --rate.")
     return pairs.fields
@@ -63,11 +67,12 @@ def relax(energy: Energy, using: Any, start: np.ndarray, log: np.ndarray | None)
     )
     states, ends = start.copy(), np.zeros((len(start), 2), np.int64)
     sweeps = using.sweeps if using.temperature else min(using.sweeps, 4)
-    seconds, visits = (len(start) * sweeps * n * (2e-5 + 1e-7 * n), np.empty((0, 3)) if log is None else log)
+    compiled = _settle.choose(len(start) * sweeps * n * (8 * CALL + CELL * n), large=w.size >= LARGE and len(start) > 1)
+    visits = np.empty((0, 3)) if log is None else log
 
     def run(part: slice) -> None:
         fields = start[part] @ w.T + energy.b
-        _settle(seconds, net, states[part], fields, sequence, sequence.copy(), np.empty((3, n)), ends[part], visits)
+        _settle(compiled, net, states[part], fields, sequence, sequence.copy(), np.empty((3, n)), ends[part], visits)
 
-    in_pieces(run, len(start), sweeps * n * (100 + n / 10))
+    in_pieces(run, len(start), sweeps * n * (100 + n / 10) if compiled else 1)
     return states, ends

@@ -12,8 +12,9 @@ from learnrules.networks.boltzmann.gibbs import flip_chance
 from learnrules.networks.engine.arithmetic import snapped, stream, uniform
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.epochs import arrange
-from learnrules.networks.engine.products import add_mixtures
+from learnrules.networks.engine.operations import add_outer, each
 from learnrules.rules import Synapse
+from learnrules.rules.arrays import Numbers
 
 Array = np.ndarray
 TIES = ("keep", "low", "high", "zero")
@@ -30,31 +31,34 @@ class Pairs(NamedTuple):
 
 def storing(binding: Binding) -> Callable:
     """Build the loop that adds pairs of patterns to the rows of the sending units from `first` on."""
-    build, change, proportional = binding.builder(), binding.kind.change, binding.analysis.proportional
+    make_rule, change, proportional = binding.builder(), binding.kind.change, binding.analysis.proportional
 
-    def asked(rule: Any, w: float, x: float, y: float, net: float, back: float, mean: float) -> float:
+    def asked(rule: Any, w: Numbers, x: float, y: Numbers, net: Numbers, back: float, mean: float) -> Numbers:
         return change(rule, Synapse(w, x, y, y, net, 1.0, 0.0, 0.0, mean, 1.0, 1.0, mean, 0.0, back))
 
+    find_pushes = each(lambda rule, y, net, mean: asked(rule, 0.0, 1.0, y, net, 0.0, mean))
+    add_pattern = each(lambda rule, w, x, y, net, back, mean: w + asked(rule, w, x, y, net, back, mean))
+
     def store(values: tuple, rate: float, sent: Array, first: int, pairs: Pairs, pushes: Array) -> None:
-        rule, (X, Y, fields, mean, diagonal) = build(rate, values), pairs
+        rule, (X, Y, fields, mean, diagonal) = make_rule(rate, values), pairs
         if proportional:
-            for p in range(len(Y)):
-                for k in range(Y.shape[1]):
-                    pushes[p, k] = asked(rule, 0.0, 1.0, Y[p, k], fields[k], 0.0, mean)
+            find_pushes(rule, Y, fields, mean, pushes)
             for j in range(0, len(sent), 8):  # a few rows at a time stay in the cache
-                add_mixtures(X.T[first + j :], pushes, sent[j : j + 8])
+                rows = sent[j : j + 8]
+                add_outer(X[:, first + j : first + j + len(rows)], pushes, rows)
         for j in range(len(sent)):
             w, back = sent[j], fields[min(first + j, len(fields) - 1)]
             for p in range(0 if proportional else len(X)):
-                x, y = X[p, first + j], Y[p]
-                for k in range(len(w)):
-                    w[k] += asked(rule, w[k], x, y[k], fields[k], back, mean)
-            for k in range(len(w)):
-                w[k] = snapped(w[k], rate)
+                add_pattern(rule, w, X[p, first + j], Y[p], fields, back, mean, w)
+            _snap(w, rate, w)
             if not diagonal:
                 w[first + j] = 0.0
 
     return store
+
+
+_snap = each(snapped)
+_add_multiple = each(lambda fields, shift, w: fields + shift * w)
 
 
 class Dynamics(NamedTuple):
@@ -78,10 +82,10 @@ def _response(net: Dynamics, state: float, field: float, chance: float) -> float
 
 
 def _set(net: Dynamics, state: Array, fields: Array, unit: int, value: float) -> None:
-    shift, w = value - state[unit], net.sent[unit]
-    state[unit] = value
-    for k in range(len(w) if shift != 0.0 else 0):
-        fields[k] += shift * w[k]
+    """Give a unit a value. A change adds its row of weights to the fields."""
+    if value != state[unit]:
+        _add_multiple(fields, value - state[unit], net.sent[unit], fields)
+        state[unit] = value
 
 
 def settle(

@@ -1,12 +1,15 @@
 """Activation functions, each with its slope beside it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from learnrules.networks.engine.arithmetic import ROUNDING, exp, expm1, logistic
+from learnrules.networks.engine.arithmetic import ROUNDING, exp, logistic, softplus, tanh
+from learnrules.networks.engine.operations import softmax
+from learnrules.rules.arrays import Numbers, larger, smaller, where
 from learnrules.rules.errors import SettingError
 from learnrules.rules.plugins import Plugin
 from learnrules.rules.settings import setting
@@ -22,20 +25,26 @@ class Activation(Plugin):
     rising: ClassVar[bool] = True  # a larger net input never gives a smaller output
     threshold: ClassVar[bool] = False  # it jumps, so it has no slope to learn by
 
-    def value(self, net: float) -> float:
+    def value(self, net: Numbers) -> Numbers:
         raise NotImplementedError("define value(self, net)")
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         """f′(net), where y = f(net)."""
         raise NotImplementedError("define slope(self, net, y)")
 
     def __call__(self, net: Any) -> np.ndarray:
         """The outputs for an array of net inputs."""
-        return np.vectorize(self.value, otypes=[float])(np.asarray(net, dtype=float))
+        return _filled(self.value, np.array(net, dtype=float))
 
     def derivative(self, net: Any) -> np.ndarray:
         """The slopes for an array of net inputs."""
-        return np.vectorize(self.slope, otypes=[float])(np.asarray(net, dtype=float), self(net))
+        return _filled(self.slope, np.array(net, dtype=float), self(net))
+
+
+def _filled(formula: Callable, net: np.ndarray, *more: np.ndarray) -> np.ndarray:
+    """The formula's values, one for each net input even if it is a constant."""
+    with np.errstate(all="ignore"):
+        return np.full(net.shape, formula(np.atleast_1d(net), *map(np.atleast_1d, more)), float)
 
 
 @dataclass(frozen=True)
@@ -49,14 +58,12 @@ class Step(Activation):
     tie: str = setting("low", "the output at the threshold", choices=("low", "high", "zero"))
     dead_zone: float = setting(0.0, "the output is 0 where the net input is this near the threshold", low=0)
 
-    def value(self, net: float) -> float:
-        if abs(net) > self.dead_zone * (1.0 + ROUNDING):
-            return 1.0 if net > 0.0 else self.low
-        if self.dead_zone > 0.0 or self.tie == "zero":
-            return 0.0
-        return 1.0 if self.tie == "high" else self.low
+    def value(self, net: Numbers) -> Numbers:
+        tied = 0.0 if self.dead_zone > 0.0 or self.tie == "zero" else 1.0 if self.tie == "high" else self.low
+        edge = self.dead_zone * (1.0 + ROUNDING)
+        return where(net > edge, 1.0, where(net < -edge, self.low, tied))
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         return 0.0
 
 
@@ -75,10 +82,10 @@ class Linear(Activation):
 
     name = "linear"
 
-    def value(self, net: float) -> float:
+    def value(self, net: Numbers) -> Numbers:
         return net
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         return 1.0
 
 
@@ -96,11 +103,11 @@ class Ramp(Activation):
         if self.low >= self.high:
             raise SettingError(f"The ramp's low cut-off ({self.low:g}) must be below its high one ({self.high:g}).")
 
-    def value(self, net: float) -> float:
-        return min(max((net - self.low) / (self.high - self.low), 0.0), 1.0)
+    def value(self, net: Numbers) -> Numbers:
+        return smaller(larger((net - self.low) / (self.high - self.low), 0.0), 1.0)
 
-    def slope(self, net: float, y: float) -> float:
-        return 1.0 / (self.high - self.low) if self.low <= net <= self.high else 0.0
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
+        return where((self.low <= net) & (net <= self.high), 1.0 / (self.high - self.low), 0.0)
 
 
 @dataclass(frozen=True)
@@ -111,10 +118,10 @@ class Sigmoid(Activation):
     range = (0.0, 1.0)
     steepness: float = setting(1.0, "multiplies the net input", above=0)
 
-    def value(self, net: float) -> float:
+    def value(self, net: Numbers) -> Numbers:
         return logistic(self.steepness * net)
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         return self.steepness * y * (1.0 - y)
 
 
@@ -125,10 +132,10 @@ class BipolarSigmoid(Sigmoid):
     name = "bipolar-sigmoid"
     range = (-1.0, 1.0)
 
-    def value(self, net: float) -> float:
+    def value(self, net: Numbers) -> Numbers:
         return 2.0 * logistic(self.steepness * net) - 1.0
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         return 0.5 * self.steepness * (1.0 - y * y)
 
 
@@ -139,11 +146,10 @@ class Tanh(Activation):
     name = "tanh"
     range = (-1.0, 1.0)
 
-    def value(self, net: float) -> float:
-        grown = expm1(2.0 * net)
-        return grown / (grown + 2.0)
+    def value(self, net: Numbers) -> Numbers:
+        return tanh(net)
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         return 1.0 - y * y
 
 
@@ -155,10 +161,10 @@ class Gaussian(Activation):
     range = (0.0, 1.0)
     rising = False
 
-    def value(self, net: float) -> float:
-        return exp(-net * net) if abs(net) < 26.0 else 0.0
+    def value(self, net: Numbers) -> Numbers:
+        return where(abs(net) < 26.0, exp(-net * net), 0.0)
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         return -2.0 * y * net
 
 
@@ -169,11 +175,11 @@ class ReLU(Activation):
     name = "relu"
     range = (0.0, math.inf)
 
-    def value(self, net: float) -> float:
-        return 0.0 if net <= 0.0 else net
+    def value(self, net: Numbers) -> Numbers:
+        return larger(net, 0.0)
 
-    def slope(self, net: float, y: float) -> float:
-        return 1.0 if net > 0.0 else 0.0
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
+        return 1.0 * (net > 0.0)
 
 
 @dataclass(frozen=True)
@@ -183,11 +189,11 @@ class LeakyReLU(Activation):
     name = "leaky-relu"
     leak: float = setting(0.01, "the slope below 0", low=0, high=1)
 
-    def value(self, net: float) -> float:
-        return net if net > 0.0 else self.leak * net
+    def value(self, net: Numbers) -> Numbers:
+        return larger(net, self.leak * net)
 
-    def slope(self, net: float, y: float) -> float:
-        return 1.0 if net > 0.0 else self.leak
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
+        return where(net > 0.0, 1.0, self.leak)
 
 
 @dataclass(frozen=True)
@@ -197,10 +203,10 @@ class Softplus(Activation):
     name = "softplus"
     range = (0.0, math.inf)
 
-    def value(self, net: float) -> float:
-        return max(net, 0.0) + math.log1p(exp(-abs(net)))
+    def value(self, net: Numbers) -> Numbers:
+        return softplus(net)
 
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         return logistic(net)
 
 
@@ -211,25 +217,12 @@ class Softmax(Activation):
     name = "softmax"
     range = (0.0, 1.0)
 
-    @staticmethod
-    def together(net: np.ndarray, y: np.ndarray) -> None:
-        """Fill in a row's outputs. Taking off the largest net input keeps exp from overflowing."""
-        largest, total = net[0], 0.0
-        for k in range(len(net)):
-            largest = max(largest, net[k])
-        for k in range(len(net)):
-            y[k] = exp(net[k] - largest)
-            total += y[k]
-        for k in range(len(net)):
-            y[k] /= total
-
-    def slope(self, net: float, y: float) -> float:
+    def slope(self, net: Numbers, y: Numbers) -> Numbers:
         """With its own net input. With another unit's, whose output is y′, it is −y·y′."""
         return y * (1.0 - y)
 
     def __call__(self, net: Any) -> np.ndarray:
-        net = np.array(net, dtype=float, order="C")
-        y = np.empty_like(net)
-        for row in np.ndindex(net.shape[:-1]):
-            self.together(net[row], y[row])
-        return y
+        net = np.array(net, dtype=float)
+        rows = net.reshape(-1, net.shape[-1])
+        softmax(rows, rows)
+        return rows.reshape(net.shape)

@@ -6,30 +6,38 @@ from typing import Any
 
 import numpy as np
 
+from learnrules.networks.core.inputs import require_finite
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.stepwise import carried, split
 from learnrules.networks.engine.arithmetic import ROUNDING, aligned
 from learnrules.networks.engine.binding import bind
+from learnrules.networks.engine.choice import CALL, CELL, FORMULA, LARGE, PRODUCT
 from learnrules.networks.engine.epoch_run import Engine, measures
-from learnrules.networks.engine.epochs import epoch_loop
-from learnrules.networks.engine.jit import Kernel
+from learnrules.networks.engine.epochs import Steps, epoch_loop
+from learnrules.networks.engine.jit import Kernel, frozen
+from learnrules.networks.engine.primitives import Layout
+from learnrules.networks.engine.threads import in_pieces
 from learnrules.rules import optimizers
 from learnrules.rules.errors import DataError, SettingError
+from learnrules.rules.python_numbers import one_at_a_time
 
-from . import backward, forward
+from . import step, tallies
 from .activations import Activation, Softmax, Step
+from .stack import Descent, Layer, Method, Notes, Outputs, Shape, Signals, Stack, Tuning
+
+Array = np.ndarray
 
 
 @functools.cache
-def _trainer(shape: forward.Shape, method: backward.Method, real: Any, measures: bool, *how: bool) -> Kernel:
-    assess = forward.assessment(shape) if measures else None
-    loop = epoch_loop(backward.learning_step(shape, method), assess, shape.lanes, *how)
-    return Kernel(loop, real, portable=shape.size == "small")
+def _trainer(shape: Shape, method: Method, measures: bool, hunts: bool, pockets: bool) -> Kernel:
+    put_by, catch_up = tallies.deferred(shape)
+    steps = Steps(step.learning_step(shape, method, put_by), tallies.assessment(shape) if measures else None, catch_up)
+    return Kernel(epoch_loop(steps, shape.layout.lanes, hunts, pockets), shape.layout)
 
 
 @functools.cache
-def predictor(shape: forward.Shape, real: Any) -> Kernel:
-    return Kernel(forward.prediction(shape), real, portable=shape.size == "small")
+def _predictor(shape: Shape) -> Kernel:
+    return Kernel(tallies.prediction(shape), shape.layout)
 
 
 def _check_settings(job: Job, functions: tuple[Activation, ...], reads: frozenset[str]) -> None:
@@ -63,76 +71,132 @@ def _target_divisor(network: Any) -> np.ndarray | None:
     return network.target_scaling_["divisor"].astype(float) if network.target_scaling_ else None
 
 
-def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -> forward.Shape:
+def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -> Shape:
     functions, using, first = network.activations(), network._using, network.weights_[0]
     small = network.n_parameters_ <= 128 and (len(functions) > 1 or first.shape[1] < 16)
     large = learning and batch * max(layer.size for layer in network.weights_) >= 2**23
-    return forward.Shape(
+    size = "small" if small else "online" if batch == 1 else "blas" if large else "tiled"
+    distorts = learning and bool(using.noise or using.shift)
+    one_unit = len(functions) == len(first) == lanes == 1 and not distorts
+    on_paper = small and len(functions) == 1 and lanes == 1 and not (learning and using.schedule == "linear")
+    return Shape(
         activations=functions,
         loss=using.loss,
-        size="small" if small else "online" if batch == 1 else "blas" if large else "tiled",
-        exact=first.dtype == float and (any(f.threshold for f in functions) or (small and len(functions) == 1)),
+        layout=Layout(first.dtype.type, lanes, size, one_unit),
+        exact=first.dtype == float and (on_paper or any(function.threshold for function in functions)),
         exclusive=hasattr(network, "classes_") and len(network.biases_[-1]) > 1,
-        lone=len(network.biases_[-1]) == 1,
-        lanes=lanes,
         drops=learning and bool(getattr(using, "dropout", 0)),
-        distorts=learning and bool(using.noise or using.shift),
+        distorts=distorts,
         rescales=_target_divisor(network) is not None,
     )
 
 
-def _tuning(network: Any, real: Any, learning: bool) -> forward.Tuning:
+def _tuning(network: Any, real: Any, learning: bool) -> Tuning:
     using, size, middle = network._using, network.n_features_in_, real(network._middle())
     image = using.image or (math.isqrt(size),) * 2
     if using.shift and math.prod(image) != size:
         raise SettingError(f"shift moves images, so give the shape of these {size} inputs as image=ROWSxCOLUMNS.")
-    weights, biases = (sum(part.size for part in side) for side in (network.weights_, network.biases_))
     parts = [*network.weights_, *network.biases_]
     just_under = np.nextafter(real(middle * (1 - ROUNDING)), real(-1))
-    return forward.Tuning(
+    return Tuning(
         middle=middle,
         cut=just_under if using.tie == "high" else real(middle * (1 + ROUNDING)),
         **{name: real(getattr(using, name, 0)) for name in ("momentum", "l1", "l2", "dropout", "noise", "memory")},
         largest=real(math.inf if learning else sum(math.sqrt(np.vdot(part, part)) for part in parts)),
         shift=using.shift,
         width=image[-1],
-        weights=weights,
-        trained=weights + biases * (using.bias is True),
         summed=using.reduce == "sum",
     )
 
 
-def stack(network: Any, parameters: np.ndarray, block: int, lanes: int = 1, state: dict | None = None) -> forward.Stack:
-    """The buffers of a loop around these parameters. With the training `state`, also those for learning."""
-    using, real, depth = network._using, parameters.dtype.type, len(network.weights_)
-    shapes = [(len(w), w.shape[1] * lanes) for w in network.weights_] + [(len(b) * lanes,) for b in network.biases_]
-    pull = parameters if state is None else aligned(parameters.shape, real)
-    values, changes = split(parameters, shapes), split(pull, shapes)
-    layers, below = [], aligned((block, values[0].shape[1]), real)
-    for index in range(depth):
-        (w, b), (dw, db) = values[index::depth], changes[index::depth]
-        net, y, d, error, slope, push, kept = aligned((7, block, len(b)), real)
-        power = np.zeros(block)
-        layers.append(forward.Layer(w, b, dw, db, np.empty_like(w), below, net, y, d, error, slope, push, kept, power))
-        below = layers[-1].y
-    memories, means = np.zeros((2, len(pull)), real), np.zeros((5, 1 + max(map(max, shapes))), real)
-    if state is not None:
-        means = carried(state, "means", means)
-        memories = carried(state, "memories", memories) if using.momentum or using.optimizer == "adam" else memories
-    answers, tuning = np.zeros(block, np.int64), _tuning(network, real, learning=state is not None)
-    divisor = _target_divisor(network)
-    target_units = () if divisor is None else forward.TargetUnits(divisor, np.zeros((2, lanes)))
-    return forward.Stack(tuple(layers), answers, parameters, pull, memories, means, tuning, (), (), target_units)
+def _places(wanted: bool, rows: int, columns: int, lanes: tuple[int, ...]) -> Array:
+    """The number of each cell of a table, the same in every lane. It has no columns unless it is wanted."""
+    numbers = np.arange(rows * columns * wanted).reshape(rows, columns * wanted)
+    return numbers[..., None].repeat(*lanes, axis=2) if lanes else numbers
 
 
-def _empty_notes(buffers: forward.Stack, reads: frozenset[str]) -> forward.Notes:
-    """Notes of no rows, whose other axes have the sizes that this rule needs."""
-    real = buffers.parameters.dtype
-    width = buffers.means.shape[1] if reads & {"x_mean", "y_mean", "y2_mean"} else 0
-    connections = buffers.layers[0].w.shape if "explained" in reads else (0, 0)
-    return forward.Notes(
-        np.empty((0, 3, width), real), np.empty((0, *connections), real), np.empty(0, real), np.empty(0)
+def _signals(network: Any, shape: Shape, rows: int, lanes: tuple[int, ...]) -> tuple[Signals, ...]:
+    real, found = shape.layout.real, []
+    x = aligned((rows, network.n_features_in_, *lanes), real)
+    for w in network.weights_:
+        units, inputs = w.shape
+        places = _places(shape.drops, rows, units, lanes), _places(shape.distorts, rows, inputs, lanes)
+        found.append(Signals(x, *aligned((9, rows, units, *lanes), real), *places))
+        x = found[-1].y
+    found[-1].slope.fill(getattr(shape.activations[-1], "steepness", 1.0))  # all that cross-entropy leaves of it
+    return tuple(found)
+
+
+def _stack(network: Any, shape: Shape, parameters: Array, block: int, pull: Array | None = None) -> Stack:
+    """The buffers around these parameters, for so many rows at a time."""
+    real, depth, lanes = shape.layout.real, len(network.weights_), parameters.shape[1:]
+    sizes = [part.shape for part in [*network.weights_, *network.biases_]]
+    values = split(parameters, sizes)
+    changes = values if pull is None else split(pull, sizes)
+    outputs, divisor = len(network.biases_[-1]), _target_divisor(network)
+    waiting = max(block, 1024 // (outputs * shape.layout.lanes))
+    return Stack(
+        parameters=parameters,
+        layers=tuple(Layer(*values[index::depth], *changes[index::depth]) for index in range(depth)),
+        signals=_signals(network, shape, block, lanes),
+        waiting=Outputs(*aligned((4, waiting, outputs, *lanes), real), *np.zeros((2, waiting, *lanes), np.int64)),
+        filled=np.zeros(1, np.int64),
+        tuning=_tuning(network, real, learning=pull is not None),
+        ones=np.ones(max(map(len, network.biases_)), real),
+        divisor=np.empty(0) if divisor is None else divisor,
+        own_tally=np.zeros((2, shape.layout.lanes)),
+        **dict.fromkeys(("spare", "pull", "descent", "means", "notes"), ()),
     )
+
+
+def _learning_stack(network: Any, job: Job, shape: Shape, parameters: Array, block: int) -> Stack:
+    """The same with the buffers for learning. A lone run takes up what an earlier piece left in `state_`."""
+    real, state = shape.layout.real, network.state_ if shape.layout.lanes == 1 else {}
+    pull, memories = aligned(parameters.shape, real), np.zeros((2, *parameters.shape), real)
+    if job.momentum or job.optimizer == "adam":
+        memories = carried(state, "memories", memories)
+    means = carried(state, "means", np.zeros((5, 1 + max(max(w.shape) for w in network.weights_)), real))
+    weights = sum(w.size for w in network.weights_)
+    trained = len(parameters) if job.bias is True else weights
+    change = aligned((1, trained, *parameters.shape[1:]), real)
+    return _stack(network, shape, parameters, block, pull)._replace(
+        spare=_signals(network, shape, min(block, 32), parameters.shape[1:]) if measures(job) else (),
+        pull=pull,
+        descent=Descent(parameters[:trained], pull[:trained], *memories[:, :trained], change, weights),
+        means=means,
+        notes=Notes(np.empty((0, 3, means.shape[1]), real), pull[:0]),
+    )
+
+
+def _formula_work(shape: Shape, network: Any) -> float:
+    """The work on one row of the plug-in activations that must be called unit by unit."""
+    slow = [one_at_a_time(function, "value") for function in shape.activations]
+    return FORMULA * sum(len(biases) for biases, called in zip(network.biases_, slow) if called)
+
+
+def run_forward(
+    network: Any, X: Array, D: Array, parameters: Array, layer: int = -1, whole: bool = True
+) -> tuple[Array, Array, Array, Array]:
+    """Each row's class, the outputs and net inputs of one layer if the `whole` is wanted, and the tallies.
+
+    With lanes of parameters, only the tallies are found.
+    """
+    lanes, rows, units = math.prod(parameters.shape[1:]), len(X), sum(map(len, network.biases_))
+    shape, cells = shape_of(network, 2, lanes), lanes * (X.shape[1] + 10 * units)
+    kernel, work = _predictor(shape), rows * (CELL * cells + PRODUCT * parameters.size + _formula_work(shape, network))
+    compiled = kernel.choose(work, large=rows >= LARGE or len(parameters) * min(rows, 1000) >= 20 * LARGE)
+    block = min(rows, 32 if compiled else max(32, 2**18 // cells))
+    into = np.zeros(rows, np.int64), *np.empty((2, rows, whole * len(network.biases_[layer])), X.dtype)
+
+    def run(part: slice) -> Array:
+        order, tally = np.tile(np.arange(part.stop - part.start, dtype=np.int32), (lanes, 1)), np.zeros((4, lanes))
+        net, places = _stack(network, shape, parameters, block), tuple(array[part] for array in into)
+        if kernel(compiled, net, frozen(X[part]), frozen(D[part]), order, tally, layer % len(net.layers), places):
+            require_finite(X)
+        return tally
+
+    parts = in_pieces(run, rows, parameters.size + 100) if compiled else [run(slice(0, rows))]
+    return into[0], into[1], into[2], np.sum(parts, axis=0)
 
 
 def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:
@@ -149,38 +213,57 @@ def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:
     return limit * max(unit, unit * unit)  # a loss grows with the error, or with its square
 
 
-def engine(network: Any, job: Job, parameters: np.ndarray, lanes: int = 1) -> Engine:
-    D, binding, real = network._targets(job.y, job.rows), bind(network.rule_), job.X.dtype.type
-    facts, batch, shape = binding.analysis, job.batch_rows, shape_of(network, job.batch_rows, lanes, learning=True)
+def _method(network: Any, job: Job, shape: Shape, whole_batch: bool) -> Method:
+    binding = bind(network.rule_)
+    facts, penalised, online = binding.analysis, bool(job.l1 or job.l2), job.batch_rows == 1
+    by_product = facts.proportional and not facts.reads & {"y_mean", "y2_mean"}
+    optimizer = optimizers.with_momentum if job.momentum else optimizers.plain
+    optimizer = optimizers.adam if job.optimizer == "adam" else optimizer
+    plain = optimizer is optimizers.plain and not penalised and shape.layout.lanes == 1
+    direct = plain and (online or (by_product and whole_batch and not shape.exact))
+    return Method(
+        binding=binding,
+        optimizer=None if direct else optimizer,
+        online=online,
+        taught=job.teacher and not facts.supervised,
+        penalised=penalised,
+        biased=job.bias is True,
+        by_product=by_product and not (direct and shape.exact),
+    )
+
+
+def _step_work(network: Any, shape: Shape, method: Method, rows: int) -> float:
+    depth, parameters, lanes = len(shape.activations), network.n_parameters_, shape.layout.lanes
+    units, gathers = sum(map(len, network.biases_)), method.optimizer is not None
+    calls = 8 + depth * 20 + 30 * gathers + (0 if method.by_product else 12 * rows * depth) + 40 * shape.drops
+    cells = 20 * rows * units + parameters * (25 * gathers + (2 if method.by_product else 5 * rows))
+    formulas = rows * (units if method.by_product else parameters) * method.binding.one_at_a_time
+    arrays = lanes * (CELL * cells + (PRODUCT if lanes == 1 else CELL) * 3 * rows * parameters)
+    return CALL * calls + arrays + lanes * (FORMULA * formulas + 2 * rows * _formula_work(shape, network))
+
+
+def engine(network: Any, job: Job, parameters: Array) -> Engine:
+    """The loop that trains these parameters. If they have a second axis, it holds the lanes."""
+    D, lanes, batch = network._targets(job.y, job.rows), math.prod(parameters.shape[1:]), job.batch_rows
+    shape = shape_of(network, batch, lanes, learning=True)
     output, widest = shape.activations[-1], max(max(w.shape) for w in network.weights_)
+    block = min(batch, max(256, 2**18 // (lanes * widest)))
+    method = _method(network, job, shape, whole_batch=block == batch)
+    facts = method.binding.analysis
     _check_settings(job, shape.activations, facts.reads)
     if job.teacher and facts.supervised:
         _check_targets(job, output, D)
-    block = min(batch, max(256, 2**18 // (lanes * widest)))
-    descent = optimizers.with_momentum if job.momentum else optimizers.plain
-    optimizer, penalised, route = (
-        optimizers.adam if job.optimizer == "adam" else descent,
-        bool(job.l1 or job.l2),
-        "gathered",
-    )
-    if optimizer is optimizers.plain and not penalised and (shape.size != "small" or len(network.weights_) == 1):
-        direct = facts.proportional and batch == block and not shape.exact
-        route = "online" if batch == 1 else "direct" if direct else route
-    taught, counted = job.teacher and not facts.supervised, job.teacher and bool(job.classes or output.threshold)
-    method = backward.Method(binding, optimizer, taught, penalised, job.bias is True, route)
-    buffers = stack(network, parameters, block, lanes, network.state_ if lanes == 1 else {})
-    buffers = buffers._replace(notes=_empty_notes(buffers, facts.reads))
-    if measures(job):
-        buffers = buffers._replace(spare=stack(network, parameters, min(block, 32), lanes).layers)
+    counted = job.teacher and bool(job.classes or output.threshold)
     return Engine(
-        kernel=_trainer(shape, method, real, measures(job), job.order == "misclassified", job.keep == "best"),
-        values=binding.values(network.rule_, real),
-        net=buffers,
+        kernel=_trainer(shape, method, measures(job), job.order == "misclassified", job.keep == "best"),
+        values=method.binding.values(network.rule_, shape.layout.real),
+        net=_learning_stack(network, job, shape, parameters, block),
         inputs=job.X,
         targets=D,
-        cost=3.0 * batch * len(parameters) + 60 * batch * lanes * sum(map(len, network.biases_[:-1])),
+        cost=3.0 * batch * parameters.size + 60 * batch * lanes * sum(map(len, network.biases_[:-1])),
+        work=_step_work(network, shape, method, batch),
         watched=(*("loss", "sse") * job.teacher, *("errors", "accuracy") * counted, "updates", "length"),
         limit=_loss_limit(network, job, D) if facts.supervised else math.inf,
         smooth=not output.threshold,
-        blas=shape.size == "blas",
+        blas=shape.layout.size == "blas",
     )

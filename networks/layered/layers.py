@@ -6,6 +6,7 @@ import numpy as np
 
 from learnrules.networks.core import inputs, scaling
 from learnrules.networks.core.job import Job, Scaling
+from learnrules.networks.core.lanes import Lanes
 from learnrules.networks.core.levels import low_state
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.offers import classifies, offered_if
@@ -15,14 +16,13 @@ from learnrules.networks.core.starts import starting_layers
 from learnrules.networks.core.stepwise import Stepwise
 from learnrules.networks.engine.arithmetic import STARTING, keys_for
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
-from learnrules.networks.engine.jit import frozen
-from learnrules.networks.engine.threads import in_pieces
 from learnrules.rules import CreditRule, described
 from learnrules.rules.errors import DataError
 from learnrules.rules.settings import Need
 
 from . import buffers, records
 from .activations import Activation, Softmax, Step
+from .lanes import lanes_of
 
 SHARED = f"""{STEPWISE} biases batch reduce activation loss bias threshold coding tie dead_zone optimizer momentum
 l1 l2 noise shift image keep"""
@@ -226,21 +226,14 @@ class Layered(Transformer, Stepwise):
     def _engine(self, job: Job) -> Engine:
         return buffers.engine(self, job, self._packed())
 
+    def _lanes(self, job: Job) -> Lanes | None:
+        return lanes_of(self, job)
+
     def _pass(self, X: np.ndarray, y: Any = None, layer: int = -1, whole: bool = True) -> tuple[Any, ...]:
         """Each row's class, the outputs and the net inputs of one layer if the `whole` is wanted, and the tallies."""
-        shape, rows, parameters = buffers.shape_of(self, 2), len(X), self._packed()
-        kernel, seconds = buffers.predictor(shape, X.dtype), rows * (5e-5 + 1e-5 * len(parameters))
-        D = frozen(self._targets(y, 0 if y is None else rows))
-        into = np.empty(rows, np.int64), *np.empty((2, rows, whole * len(self.biases_[layer])), X.dtype)
-
-        def run(part: slice) -> np.ndarray:
-            order, tally = np.arange(part.start, part.stop, dtype=np.int32)[None], np.zeros((4, 1))
-            net = buffers.stack(self, parameters, min(rows, 32))
-            if kernel(seconds, net, frozen(X), D, order, tally, layer % len(self.weights_), into):
-                inputs.require_finite(X)
-            return tally[:, 0]
-
-        return *into, sum(in_pieces(run, rows, len(parameters) + 100))
+        D = self._targets(y, 0 if y is None else len(X))
+        *found, tallies = buffers.run_forward(self, X, D, self._packed(), layer, whole)
+        return *found, tallies[:, 0]
 
     def predict(self, X: Any) -> np.ndarray:
         """The network's answer for each row, in the data's units. Labels come back as they went in."""

@@ -8,8 +8,9 @@ from learnrules.networks.core.stepwise import split
 from learnrules.networks.engine import epochs
 from learnrules.networks.engine.binding import bind
 from learnrules.networks.engine.epoch_run import EpochRun
+from learnrules.rules.optimizers import corrections
 
-from . import backward, forward
+from .stack import X_MEAN, Y2_MEAN, Y_MEAN, Stack
 
 
 class Before(NamedTuple):
@@ -24,44 +25,50 @@ class Before(NamedTuple):
 
 def _own_tally(run: EpochRun) -> np.ndarray:
     """The epoch's tallies so far, in the network's own units."""
-    target_units = run.engine.net.target_units
-    return (target_units.own_tally if target_units else run.log.tally)[:, 0]
+    net = run.engine.net
+    return (net.own_tally if len(net.divisor) else run.log.tally)[:, 0]
 
 
 def snapshot(run: EpochRun) -> Before:
     net = run.engine.net
     row = int(run.log.clock[epochs.ROW])
     loss = _own_tally(run)[epochs.LOSS] if row else 0.0
-    return Before(net.parameters.copy(), net.means.copy(), net.memories.copy(), row, loss)
+    return Before(net.parameters.copy(), net.means.copy(), np.array([net.descent.first, net.descent.second]), row, loss)
 
 
 def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Before) -> dict[str, Any]:
     """What the last step saw and did. In a batch, each entry of `layers` has a row for each row of data."""
     net, job = run.engine.net, run.job
     reads = bind(network.rule_).analysis.reads
-    count = (len(rows) - 1) % len(net.answer) + 1  # a very large batch leaves only its last rows in hand
+    count = (len(rows) - 1) % len(net.signals[0].x) + 1  # a very large batch leaves only its last rows in hand
     share = 1 if job.reduce == "sum" else 1 / len(rows)
-    outputs = len(network.biases_[-1])
+    units = len(network.biases_[-1])
+    t = run.first_step + run.steps
 
+    old_weights, old_biases = _by_layer(network, before.parameters)
     tables = [_seen_by_layer(network, net, index, reads, count) for index in range(len(net.layers))]
+    for table, w in zip(tables, old_weights) if "explained" in reads else ():
+        outputs = table["d" if job.teacher and not network.supervised else "y"]
+        table["explained"] = np.cumsum(outputs[:, :, None] * w, axis=1)
     in_hand = 0 if job.batch_rows == 1 else slice(None)
     layers = [{name: values[in_hand].copy() for name, values in table.items()} for table in tables]
     entries = layers[-1] | {"x": layers[0]["x"], "layers": layers}
     entries["change"], entries["bias_change"] = _by_layer(network, net.parameters - before.parameters)
-    entries["old_weights"], entries["old_biases"] = _by_layer(network, before.parameters)
-    entries["x_mean"] = net.means[backward.X_MEAN, : job.inputs].copy()
-    entries["y_mean"] = net.means[backward.Y_MEAN, :outputs].copy()
-    entries["y2_mean"] = before.means[backward.Y2_MEAN, :outputs]
+    entries["old_weights"], entries["old_biases"] = old_weights, old_biases
+    entries["x_mean"] = net.means[X_MEAN, : job.inputs].copy()
+    entries["y_mean"] = net.means[Y_MEAN, :units].copy()
+    entries["y2_mean"] = before.means[Y2_MEAN, :units]
     entries["loss"] = (_own_tally(run)[epochs.LOSS] - before.loss) / len(rows)
     if reads & {"slope", "delta"} and count == len(rows):
         entries["gradients"] = [0.0 - share * table["delta"].T @ table["x"] for table in tables]
         entries["bias_gradients"] = [0.0 - share * table["delta"].sum(axis=0) for table in tables]
     if network.supervised and before.row + len(rows) == job.rows:
         entries["epoch_squared_error"] = _own_tally(run)[epochs.SSE]
-    for name, values in _optimiser_terms(network, net, before, share).items():
+    for name, values in _optimiser_terms(network, net, before, share, t).items():
+        values = np.pad(values, (0, len(net.parameters) - len(values)))  # for biases that are not trained
         entries[name], entries[f"bias_{name}"] = _by_layer(network, values)
     if network._using.optimizer == "adam":
-        entries["t"] = int(net.notes.adam[0])
+        entries["t"] = t
     return entries
 
 
@@ -72,19 +79,17 @@ def _by_layer(network: Any, values: np.ndarray) -> tuple[list[np.ndarray], list[
     return parts[:depth], parts[depth:]
 
 
-def _seen_by_layer(network: Any, net: forward.Stack, index: int, reads: frozenset, count: int) -> dict[str, Any]:
+def _seen_by_layer(network: Any, net: Stack, index: int, reads: frozenset, count: int) -> dict[str, Any]:
     """What one layer's connections saw of each row in hand."""
-    layer = net.layers[index]
-    units, inputs = layer.w.shape
+    layer = net.signals[index]
+    units, inputs = net.layers[index].w.shape
     is_output = index == len(net.layers) - 1
-    seen = {name: getattr(layer, name)[:count] for name in ("x", "net", "y", "d", "error", "slope")}
-    seen["delta"] = seen["error"] * seen["slope"]
+    seen = {name: getattr(layer, name)[:count] for name in ("x", "net", "y", "d", "error", "slope", "delta")}
     noted = {
-        "power": layer.power,
-        "x_mean": net.notes.means[:, backward.X_MEAN, :inputs],
-        "y_mean": net.notes.means[:, backward.Y_MEAN, :units],
-        "y2_mean": net.notes.means[:, backward.Y2_MEAN, :units],
-        "explained": net.notes.explained,
+        "power": layer.power[:, 0],
+        "x_mean": net.notes.means[:, X_MEAN, :inputs],
+        "y_mean": net.notes.means[:, Y_MEAN, :units],
+        "y2_mean": net.notes.means[:, Y2_MEAN, :units],
     }
     seen |= {name: values[:count] for name, values in noted.items() if name in reads}
     if net.tuning.dropout and not is_output:
@@ -94,7 +99,7 @@ def _seen_by_layer(network: Any, net: forward.Stack, index: int, reads: frozense
     return seen
 
 
-def _optimiser_terms(network: Any, net: forward.Stack, before: Before, share: float) -> dict[str, np.ndarray]:
+def _optimiser_terms(network: Any, net: Stack, before: Before, share: float, t: int) -> dict[str, np.ndarray]:
     """The values between the rule's formula and Δw, with a number for each parameter. Plain descent has none."""
     tuning = net.tuning
     adam = network._using.optimizer == "adam"
@@ -103,12 +108,12 @@ def _optimiser_terms(network: Any, net: forward.Stack, before: Before, share: fl
     pull = net.notes.pull if tuning.l1 or tuning.l2 else net.pull
     terms = {"formula_value": share * pull}  # summed or averaged over the batch
     if adam:  # the loop follows minus the gradient; the record has the signs of Kingma and Ba
-        _, mean_scale, square_scale = net.notes.adam
+        mean_scale, square_scale = corrections(tuning.momentum, t)
         terms["g"] = 0.0 - share * net.pull
         terms["old_m"] = 0.0 - before.memories[0]
-        terms["m"] = 0.0 - net.memories[0]
+        terms["m"] = 0.0 - net.descent.first
         terms["old_v"] = before.memories[1]
-        terms["v"] = net.memories[1].copy()
+        terms["v"] = net.descent.second.copy()
         terms["m_hat"] = terms["m"] * mean_scale
         terms["v_hat"] = terms["v"] * square_scale
     elif tuning.momentum:

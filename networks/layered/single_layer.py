@@ -16,8 +16,8 @@ from learnrules.rules.settings import Need
 
 from . import closed_form
 from .activations import Softmax
-from .backward import X_MEAN, Y_MEAN
 from .layers import NEEDS, SHARED, Layered, count_outputs, output_of
+from .stack import X_MEAN, Y_MEAN
 
 
 def _gain(job: Job) -> float:

@@ -1,23 +1,22 @@
-"""The loops of a memory: keep each query's nearest rows, and count their votes."""
+"""The operation that keeps each query's nearest stored rows, in its two forms."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from learnrules.networks.engine.binding import Binding
-from learnrules.networks.engine.distances import METRICS
+from learnrules.networks.engine.distances import METRICS, distances_by
+from learnrules.rules.arrays import compiled_as
 
 Array = np.ndarray
 RUN = 64  # bounds are first tested so many at a time, which vectorises
 
 
 def scanning(metric: str) -> Callable:
-    """Build the loop that offers stored rows, from `first` on, to each query's heap of the nearest.
+    """Make the operation that offers stored rows, from `first` on, to each query's list of the nearest.
 
     `bounds` + `offsets`, if given, is never above the squared Euclidean distance in the space that is searched.
-    A row whose bound is beyond the farthest of those needs no measuring.
+    The compiled form keeps each list as a heap, and does not measure a row whose bound is beyond the farthest in it.
     """
     distance, angular = METRICS[metric], metric == "cosine"
 
@@ -54,57 +53,26 @@ def scanning(metric: str) -> Callable:
                         offer(distances[q], indices[q], distance(Q[q], X[start + j]), first + start + j)
                         limit = reach(distances[q, 0], unit, offsets[q])
 
-    return scan
+    @compiled_as(scan)
+    def keep_nearest(Q: Array, X: Array, first: int, distances: Array, indices: Array, *bounds: Any) -> None:
+        """NumPy takes all the stored rows in one call, and measures every one."""
+        count, block = distances.shape[1], max(1, 2**15 // len(X))
+        for start in range(0, len(Q), block):
+            rows = slice(start, start + block)
+            table = np.empty((len(Q[rows]), len(X)))
+            distances_by(metric)(Q[rows].astype(float), X.astype(float, copy=False), table)
+            indices[rows] = _least(table, count)
+            distances[rows] = np.take_along_axis(table, indices[rows], axis=1)
+
+    return keep_nearest
 
 
-def _precedes(a: Array, b: Array) -> int:
-    """−1, 0 or 1, as row a comes before, with or after row b in the order of their coordinates."""
-    for j in range(len(a)):
-        if a[j] != b[j]:
-            return -1 if a[j] < b[j] else 1
-    return 0
-
-
-def weighing(binding: Binding) -> Callable:
-    """Build the loop that turns a table of distances into the rule's influences, in place."""
-    build, influence = binding.builder(), binding.kind.influence
-
-    def weigh(values: tuple, table: Array) -> None:
-        rule = build(1.0, values)
-        for row in range(len(table)):
-            for k in range(table.shape[1]):
-                table[row, k] = influence(rule, table[row, k])
-
-    return weigh
-
-
-def count_votes(
-    X: Array, labels: Array, distances: Array, indices: Array, votes: Array, slack: Array, totals: Array, chosen: Array
-) -> None:
-    """Choose each query's class. A tie goes to the nearest voter, the smallest coordinates, the lowest label."""
-    for q in range(len(votes)):
-        most, best, agreed = 0.0, -1, True
-        for j in range(votes.shape[1]):
-            agreed &= labels[indices[q, j]] == labels[indices[q, 0]]
-        chosen[q] = labels[indices[q, 0]]
-        if agreed:
-            continue
-        for j in range(votes.shape[1]):
-            totals[labels[indices[q, j]]] = 0.0
-        for j in range(votes.shape[1]):
-            totals[labels[indices[q, j]]] += votes[q, j]
-            most = max(most, totals[labels[indices[q, j]]])
-        nearest = math.inf
-        for j in range(votes.shape[1]):
-            row = indices[q, j]
-            if distances[q, j] > nearest + slack[q]:
-                break
-            if votes[q, j] > 0.0 and totals[labels[row]] >= most * (1.0 - 1e-9):
-                if best < 0:
-                    best, nearest = row, distances[q, j]
-                elif labels[row] != labels[best]:
-                    order = _precedes(X[row], X[best])
-                    best = row if order < 0 or (order == 0 and labels[row] < labels[best]) else best
-                elif _precedes(X[row], X[best]) < 0:
-                    best = row
-        chosen[q] = labels[best]
+def _least(table: Array, count: int) -> Array:
+    """The places of the least values in each row. Of equal ones, the first are taken."""
+    if count > 8:
+        return np.argsort(table, axis=1, kind="stable")[:, :count]
+    left, places = table.copy(), np.empty((len(table), count), np.int64)
+    for rank in range(count):
+        places[:, rank] = left.argmin(axis=1)
+        left[np.arange(len(left)), places[:, rank]] = np.inf
+    return places

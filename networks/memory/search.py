@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.scaling import unit_rows
+from learnrules.networks.engine.choice import CELL, LARGE
 from learnrules.networks.engine.jit import Kernel, frozen
+from learnrules.networks.engine.primitives import Layout
 from learnrules.networks.engine.threads import in_pieces
 
 from .neighbours import scanning
@@ -22,8 +24,8 @@ STORED, QUERIES = 2048, 256  # the sides of one block of bounds
 
 
 @functools.cache
-def _scanner(metric: str, stored: Any, small: bool) -> Kernel:
-    return Kernel(scanning(metric), portable=small)
+def _scanner(metric: str, stored: np.dtype, small: bool) -> Kernel:
+    return Kernel(scanning(metric), Layout(size="small" if small else "online"))
 
 
 def _tree(X: np.ndarray) -> Any:
@@ -43,14 +45,18 @@ class Search:
 
     def __init__(self, X: np.ndarray, metric: str, queries: int) -> None:
         self.X, self.metric, (rows, inputs) = frozen(X), metric, X.shape
-        self.small = inputs < 16 and rows * queries < 2**14
-        treed = inputs <= 8 and metric in ("euclidean", "manhattan") and rows * queries > 5e6 and queries > 50
+        large = rows * queries > (5e6 if rows > 2000 else 2e8)
+        treed = large and inputs <= 8 and metric in ("euclidean", "manhattan") and queries > 50
+        self.kernel = _scanner(metric, X.dtype, inputs < 16)
+        work = CELL * rows * queries * (2 * inputs + 3)
+        self.compiled = self.kernel.choose(0 if treed else work, large or (X.size >= LARGE and queries > 16))
         self.tree: Any = None
         if treed:
             self.places = _by_place(X)  # the tree's rows, as rows of X
             self.tree = _tree(X.take(self.places, axis=0).astype(float, copy=False))
         self.basis: np.ndarray | None = None
-        self.bounded = self.tree is None and metric in ("euclidean", "cosine") and queries > 16 and rows > 256
+        boundable = self.compiled and not treed and metric in ("euclidean", "cosine")
+        self.bounded = boundable and queries > 16 and rows > 256
         if self.bounded:
             self._prepare_bounds(queries)
 
@@ -94,13 +100,12 @@ class Search:
         if self.tree is not None and count <= 256:
             return self._by_tree(Q, count)
         distances, indices = np.full((len(Q), count), np.inf), np.zeros((len(Q), count), np.int64)
-        kernel, X = _scanner(self.metric, self.X.dtype, self.small), self.X
-        seconds = 2e-6 * len(Q) * len(X) * (X.shape[1] + 2)
+        kernel, X = functools.partial(self.kernel, self.compiled), self.X
 
         def run(part: slice) -> None:
             queries, found, rows = frozen(Q[part]), distances[part], indices[part]
             if not self.bounded:
-                kernel(seconds, queries, X, 0, found, rows, np.empty((0, 0), np.float32), np.empty(0, np.float32), 1.0)
+                kernel(queries, X, 0, found, rows, np.empty((0, 0), np.float32), np.empty(0, np.float32), 1.0)
                 return
             coordinates, lengths = self._project(queries)
             coordinates = np.column_stack([coordinates, np.ones_like(lengths)])
@@ -111,15 +116,7 @@ class Search:
                     some = slice(start, start + QUERIES)
                     bounds = coordinates[some] @ stored.T
                     kernel(
-                        seconds,
-                        queries[some],
-                        X[block],
-                        first,
-                        found[some],
-                        rows[some],
-                        bounds,
-                        lengths[some],
-                        self.scale**2,
+                        queries[some], X[block], first, found[some], rows[some], bounds, lengths[some], self.scale**2
                     )
 
         in_pieces(run, len(Q), X.size / (50 if self.bounded else 1) + 100)

@@ -18,7 +18,7 @@ class Boltzmann(CorrelationRule):
     def change(self, c: Correlation) -> float:
         gap = c.clamped - c.free
         if self.form == "sign":
-            return self.rate * (1.0 if gap > 1e-12 else -1.0 if gap < -1e-12 else 0.0)
+            return self.rate * (1.0 * (gap > 1e-12) - 1.0 * (gap < -1e-12))
         return self.rate * gap
 
     rate: float = setting(None, "the learning rate η", above=0)

@@ -1,5 +1,6 @@
-import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from learnrules.rules import Job, Need, enough, setting
 from learnrules.rules.competitive.competitive import Competitive
@@ -19,12 +20,13 @@ class SOM(Competitive):
 
     def outcome(self, distance: float, ring: float, radius: float) -> float:
         if self.neighbourhood == "box" or radius == 0.0:
-            return 1.0 if ring <= radius else 0.0
-        return math.exp(-distance * distance / (2.0 * radius * radius)) if distance < 4.0 * radius else 0.0
+            return 1.0 * (ring <= radius)
+        felt = distance < 8.6 * radius  # beyond this the bell is below 10⁻¹⁶, a rounding error beside the winner's 1
+        return felt * np.exp(distance * distance * (-0.5 / (radius * radius)))
 
     neighbourhood: str = setting(
         "gaussian",
-        "a bell, cut off at four radii, or a box",
+        "a bell, or a box",
         choices=("gaussian", "box"),
         needs=(Need("a radius above 0", lambda job: job.radius or job.final_radius),),
     )

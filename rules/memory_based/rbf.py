@@ -1,5 +1,6 @@
-import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from learnrules.rules import DistanceRule, Job, setting
 
@@ -15,7 +16,7 @@ class RBF(DistanceRule):
     """
 
     def influence(self, distance: float) -> float:
-        return math.exp(-distance * distance / (2.0 * self.width * self.width))
+        return np.exp(-distance * distance / (2.0 * self.width * self.width))
 
     width: float = setting(None, "the standard deviation σ of each bump", above=0, symbol="σ")
 

@@ -1,0 +1,322 @@
+"""One step of a layered network: run the rows forward, pass the error down, ask the rule, and move the weights.
+
+Each function here builds a piece of the step for one kind of network, so that its settings cost nothing as it runs.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from learnrules.networks.engine.adjusting import adjusting
+from learnrules.networks.engine.arithmetic import normal, plus, plus_exactly, step_key, stream, uniform
+from learnrules.networks.engine.epochs import UPDATES, Turn
+from learnrules.networks.engine.operations import (
+    add_outer,
+    add_rows,
+    add_to_rows,
+    anything,
+    clear,
+    copy,
+    count_rows,
+    each,
+    product,
+    product_back,
+    row_dots,
+    shift_images,
+    snap_ties,
+    softmax,
+    take,
+)
+from learnrules.networks.engine.primitives import first_rows, real
+from learnrules.rules import CreditRule, Synapse
+from learnrules.rules.arrays import Numbers
+from learnrules.rules.optimizers import Pace, adam, corrections
+
+from .activations import Activation, Softmax
+from .stack import COUNT, EXPLAINED, X_MEAN, Y2_MEAN, Y_MEAN, Layer, Method, Shape, Signals, Stack
+
+Array = np.ndarray
+
+
+def learning_step(shape: Shape, method: Method, put_by: Callable) -> Callable:
+    """Build the function that takes one step. `put_by` keeps the outputs until they are tallied."""
+    forward, compare, pass_down = forward_pass(shape, learning=True), _comparing(shape), _passing_down(shape, method)
+    ask_rule = _by_product(method) if method.by_product else _by_connection(shape, method)
+    gathers, online, adaptive = method.optimizer is not None, method.online, method.optimizer is adam
+    descend, make_rule = _descending(shape, method), method.binding.builder()
+    depth, rescales = len(shape.activations), shape.rescales
+    learners = depth - issubclass(method.binding.kind, CreditRule)  # such a rule has a fixed output unit
+
+    def learn(values: tuple, net: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
+        rule = make_rule(1.0 if adaptive else turn.rate, values)  # Adam applies the rate itself
+        share = 1.0 if online or net.tuning.summed else 1.0 / real(turn.rows)
+        if gathers:
+            clear(net.pull)
+        if rescales and turn.first == 0:
+            clear(net.own_tally)
+        first, last, changed = turn.first, turn.first + turn.rows, False
+        while first < last:  # a very large batch goes through in parts
+            count = 1 if online else min(len(net.signals[0].x), last - first)
+            top = forward(net, net.signals, X, turn, first, count)
+            take(D, turn.order, first, turn.shuffled, top.d)
+            put_by(net, top, tally)
+            compare(top)
+            pass_down(rule, net, count)
+            for index in range(learners):
+                changed |= ask_rule(rule, net, net.layers[index], first_rows(net.signals[index], count), share)
+            first += count
+        if gathers:
+            descend(net, turn, share)
+            count_rows(net.descent.change, tally[UPDATES])
+        elif changed:
+            tally[UPDATES, 0] += 1.0
+
+    return learn
+
+
+# Forward
+
+
+@functools.cache
+def forward_pass(shape: Shape, learning: bool) -> Callable:
+    """Build the function that runs `count` of a turn's rows through the layers, and returns the last one's signals."""
+    depth, exact = len(shape.activations), shape.exact
+    drops, distorts = shape.drops and learning, shape.distorts and learning
+    sloped = [learning] * (depth - 1) + [learning and not shape.loss.cancels_slope]
+    fire = _by_layer(list(zip(shape.activations, sloped)))
+
+    def forward(net: Stack, signals: tuple, X: Array, turn: Turn, first: int, count: int) -> Signals:
+        now = first_rows(signals[0], count)
+        take(X, turn.order, first, turn.shuffled, now.x)
+        if distorts:
+            _distort(net, now, stream(step_key(turn.key, turn.step), -2 - first))
+        for index in range(depth):
+            layer, now = net.layers[index], first_rows(signals[index], count)
+            product(now.x, layer.w, now.net)
+            add_to_rows(layer.b, now.net)
+            if exact:
+                snap_ties(now.x, layer.w, layer.b, net.tuning.largest, now.net)
+            fire(index, now)
+            if drops and index < depth - 1:
+                _draw_kept(turn.key, turn.step, first * depth + index, net.tuning.dropout, now.unit_places, now.kept)
+                _multiply(now.y, now.kept, now.y)
+                _multiply(now.slope, now.kept, now.slope)
+        return now
+
+    return forward
+
+
+def _firing(activation: Activation, sloped: bool) -> Callable:
+    """Build the function that finds y = f(net) and, if wanted, the slope f′(net)."""
+    if isinstance(activation, Softmax):
+        return lambda now: softmax(now.net, now.y)
+    value, slope = activation.value, activation.slope
+
+    def value_and_slope(net: Numbers) -> tuple[Numbers, Numbers]:
+        y = value(net)
+        return y, slope(net, y)
+
+    both, only_value = each(value_and_slope, results=2), each(value)
+    return (lambda now: both(now.net, now.y, now.slope)) if sloped else (lambda now: only_value(now.net, now.y))
+
+
+def _by_layer(kinds: list[tuple[Activation, bool]]) -> Callable:
+    """One function that fires any layer, given its number."""
+    first = _firing(*kinds[0])
+    alike = next((index for index, kind in enumerate(kinds) if kind != kinds[0]), 0)
+    if not alike:
+        return lambda index, now: first(now)
+    rest = _by_layer(kinds[alike:])
+    return lambda index, now: first(now) if index < alike else rest(index - alike, now)
+
+
+def _kept(key: Numbers, step: int, salt: int, share: float, place: Numbers) -> Numbers:
+    """Dropout silences a share of the units, and scales up the rest to keep the mean."""
+    return (uniform(stream(step_key(key, step), salt), place) >= share) * (1.0 / (1.0 - share))
+
+
+_draw_kept = each(_kept)
+_multiply = each(lambda a, b: a * b)
+_subtract = each(lambda a, b: a - b)
+_add = each(plus)
+_add_noise = each(lambda x, key, size, place: x + size * normal(key, place))
+
+
+def _distort(net: Stack, now: Signals, key: np.uint64) -> None:
+    """Augment the rows: shift each as an image, and add noise."""
+    if net.tuning.shift > 0:
+        shift_images(stream(key, -2), net.tuning.shift, net.tuning.width, now.x)
+    if net.tuning.noise > 0.0:
+        _add_noise(now.x, key, net.tuning.noise, now.input_places, now.x)
+
+
+# Backward
+
+
+def _comparing(shape: Shape) -> Callable:
+    """Build the function that finds the error and δ = −∂loss/∂net of the output units."""
+    output, cancels, averaged = shape.activations[-1], shape.loss.cancels_slope, shape.loss.averaged
+    loss_slope = shape.loss.formulas(output.name)[1]
+    coupled = isinstance(output, Softmax) and not cancels
+
+    def error_and_delta(y: Numbers, d: Numbers, slope: Numbers, share: float) -> tuple[Numbers, Numbers]:
+        error = d - y if cancels else -share * loss_slope(y, d)
+        return error, error * slope
+
+    find_error = each(error_and_delta, results=2)
+
+    def compare(top: Signals) -> None:
+        find_error(top.y, top.d, top.slope, 1.0 / real(top.y.shape[1]) if averaged else 1.0, top.error, top.delta)
+        if coupled:  # under softmax every output depends on every net input
+            row_dots(top.y, top.error, top.delta)
+            _subtract(top.error, top.delta, top.error)
+            copy(top.y, top.slope)
+            _multiply(top.error, top.slope, top.delta)
+
+    return compare
+
+
+def _passing_down(shape: Shape, method: Method) -> Callable:
+    """Build the function that gives each hidden unit its error, Σ w·δ over the layer above, and its δ."""
+    depth, kind, desires = len(shape.activations), method.binding.kind, "d" in method.binding.analysis.reads
+    credits, desired = issubclass(kind, CreditRule), getattr(kind, "desired", None)
+
+    def pass_down(rule: Any, net: Stack, count: int) -> None:
+        for index in range(depth - 1, 0, -1):
+            above, below = first_rows(net.signals[index], count), first_rows(net.signals[index - 1], count)
+            product_back(above.delta, net.layers[index].w, below.error)
+            _multiply(below.error, below.slope, below.delta)
+            if credits:  # the rule says what each hidden unit should have done
+                for row in range(count):
+                    for k in range(below.d.shape[1]):
+                        below.d[row, k] = desired(rule, below.net[row], k, above.d[row, 0], above.y[row, 0])
+            elif desires:
+                _add(below.y, below.error, below.d)
+
+    return pass_down if depth > 1 else lambda rule, net, count: None
+
+
+# The rule
+
+
+def _by_product(method: Method) -> Callable:
+    """Build the function that applies a rule of the form Δw = push·x, as the delta rule and backpropagation are."""
+    change, taught, biased = method.binding.kind.change, method.taught, method.biased
+    gathers, powers = method.optimizer is not None, "power" in method.binding.analysis.reads
+
+    def push(rule: Any, share: float, *unit: Numbers) -> Numbers:
+        y, d, net, slope, error, delta, power = unit
+        asked = change(rule, Synapse(0.0, 1.0, d if taught else y, d, net, slope, error, delta, 0.0, 0.0, power))
+        return asked if gathers else asked * share
+
+    find_pushes = each(push)
+
+    def ask_rule(rule: Any, net: Stack, layer: Layer, now: Signals, share: float) -> bool:
+        if powers:
+            _find_power(now, biased)
+        find_pushes(rule, share, now.y, now.d, now.net, now.slope, now.error, now.delta, now.power, now.push)
+        if gathers:
+            add_outer(now.push, now.x, layer.dw)
+            add_rows(now.push, layer.db)
+            return True
+        if not anything(now.push):
+            return False
+        add_outer(now.push, now.x, layer.w)
+        if biased:
+            add_rows(now.push, layer.b)
+        return biased or anything(now.x)
+
+    return ask_rule
+
+
+def _by_connection(shape: Shape, method: Method) -> Callable:
+    """Build the function that applies any other rule: row by row, it asks the rule about every connection."""
+    change, facts, taught, biased = method.binding.kind.change, method.binding.analysis, method.taught, method.biased
+    gathers, powers = method.optimizer is not None, "power" in facts.reads
+    add = plus_exactly if shape.exact and not gathers else plus
+    adjust, add_to_biases = adjusting(method.binding, add), each(add)
+    centres, slides = not taught and bool(facts.reads & {"x_mean", "y_mean"}), "y2_mean" in facts.reads
+    averages = bool(facts.reads & {"x_mean", "y_mean", "y2_mean"})
+    proportional, needs_y = facts.proportional, "y" in facts.factors
+
+    def of_bias(rule: Any, b: Numbers, *unit: Numbers) -> Numbers:
+        """A bias is a weight whose input is 1."""
+        return change(rule, Synapse(*((b, 1.0) + unit + (1.0, unit[0] * b))))  # noqa: RUF005
+
+    find_pushes = each(of_bias)
+
+    def ask_rule(rule: Any, net: Stack, layer: Layer, now: Signals, share: float) -> bool:
+        (units, inputs), means, changed = layer.w.shape, net.means, False
+        x_mean, y_mean, y2_mean = means[X_MEAN, :inputs], means[Y_MEAN, :units], means[Y2_MEAN, :units]
+        if powers:
+            _find_power(now, biased)
+        for row in range(len(now.x)):
+            x, y, push = now.x[row], now.d[row] if taught else now.y[row], now.push[row]
+            if centres or slides:
+                means[COUNT, 0] = min(means[COUNT, 0] + 1.0, net.tuning.memory)
+            if centres:
+                _follow(x_mean, x, 1.0 / means[COUNT, 0], x_mean)
+                _follow(y_mean, y, 1.0 / means[COUNT, 0], y_mean)
+            if averages and len(net.notes.means):
+                copy(means[: Y2_MEAN + 1], net.notes.means[row])
+            unit = (y, now.d[row], now.net[row], now.slope[row], now.error[row], now.delta[row])
+            unit_and_means = unit + (y_mean, y2_mean, now.power[row])  # noqa: RUF005
+            if biased or proportional:
+                find_pushes(*((rule, layer.b) + unit_and_means + (push,)))  # noqa: RUF005
+            synapses = Synapse(*((layer.w, x) + unit_and_means + (x_mean, means[EXPLAINED, :inputs])))  # noqa: RUF005
+            busy = push if proportional else y if needs_y else net.ones[:units]
+            changed |= adjust(rule, synapses, busy, layer.dw if gathers else layer.w)
+            if biased and anything(push):
+                biases, changed = layer.db if gathers else layer.b, True
+                add_to_biases(biases, push, biases)
+            if slides:
+                _follow_square(y2_mean, y, 1.0 / means[COUNT, 0], y2_mean)
+        return changed
+
+    return ask_rule
+
+
+_follow = each(lambda mean, value, share: mean + share * (value - mean))
+_follow_square = each(lambda mean, value, share: mean + share * (value * value - mean))
+
+
+def _find_power(now: Signals, biased: bool) -> None:
+    row_dots(now.x, now.x, now.power)
+    _add(now.power, 1.0 if biased else 0.0, now.power)
+
+
+# The optimiser
+
+
+def _descending(shape: Shape, method: Method) -> Callable:
+    """Build the function that adds the penalties to a batch's pull, and lets the optimiser move each parameter."""
+    optimizer, penalised, adaptive = method.optimizer, method.penalised, method.optimizer is adam
+    add = plus_exactly if shape.exact else plus
+
+    def moved(w: Numbers, pull: Numbers, first: Numbers, second: Numbers, share: float, pace: Pace) -> tuple:
+        change, first, second = optimizer(pull * share, first, second, pace)
+        return add(w, change), first, second, change
+
+    move = each(moved, results=4)
+
+    def descend(net: Stack, turn: Turn, share: float) -> None:
+        w, pull, first, second, change, weights = net.descent
+        if penalised:
+            if len(net.notes.pull):
+                copy(net.pull, net.notes.pull)
+            strength, on_weights = (1.0 if adaptive else turn.rate) / share, pull[:weights]
+            _penalise(on_weights, w[:weights], strength * net.tuning.l1, strength * net.tuning.l2, on_weights)
+        mean_scale, square_scale = corrections(net.tuning.momentum, turn.step + 1) if adaptive else (1.0, 1.0)
+        pace = Pace(turn.rate, net.tuning.momentum, real(mean_scale), real(square_scale))
+        move(w, pull, first, second, share, pace, w, first, second, change[0])
+
+    return descend
+
+
+def _penalised(pull: Numbers, w: Numbers, l1: float, l2: float) -> Numbers:
+    return pull - (l2 * w + l1 * np.sign(w) if l1 > 0.0 else l2 * w)
+
+
+_penalise = each(_penalised)
