@@ -88,7 +88,8 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool) ->
         if reads_net:
             _negate(distances, net.net)
         moving = net.y if losers_rest else net.ones
-        if adjust(rule, Synapse(net.w, net.x[0], net.y, net.d, net.net), moving, net.w):
+        synapses = Synapse(net.w, net.x[0], net.y, net.d, net.net, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
+        if adjust(rule, synapses, moving, net.w):
             tally[UPDATES, 0] += 1.0
         if normalize:
             _normalise(net, moving)

@@ -265,7 +265,7 @@ def _by_connection(shape: Shape, method: Method) -> Callable:
             unit_and_means = unit + (y_mean, y2_mean, now.power[row])  # noqa: RUF005
             if biased or proportional:
                 find_pushes(*((rule, layer.b) + unit_and_means + (push,)))  # noqa: RUF005
-            synapses = Synapse(*((layer.w, x) + unit_and_means + (x_mean, means[EXPLAINED, :inputs])))  # noqa: RUF005
+            synapses = Synapse(*((layer.w, x) + unit_and_means + (x_mean, means[EXPLAINED, :inputs], 0.0)))  # noqa: RUF005
             busy = push if proportional else y if needs_y else net.ones[:units]
             changed |= adjust(rule, synapses, busy, layer.dw if gathers else layer.w)
             if biased and anything(push):
