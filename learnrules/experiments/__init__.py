@@ -1,9 +1,10 @@
 """Runs and many runs: train and evaluate, cross-validate, sweep, compare, and explain the outcome."""
 
+from learnrules.networks.core.separability import separability
+
 from .comparing import compare
 from .diagnosis import Diagnosis, diagnose
 from .evaluation import cross_validate
-from .separability import separability
 from .splitting import split
 from .sweeping import Sweep, sweep
 from .tasks import spoil

@@ -6,11 +6,11 @@ import copy
 import numpy as np
 
 from learnrules.data.dataset import counted
+from learnrules.networks.core.separability import separability
 from learnrules.networks.layered.layers import Layered
 from learnrules.rules.errors import DivergedError
 
 from .case import Case, Finding, Found
-from .separability import separability
 
 
 def _splits(case: Case) -> list[tuple[str, np.ndarray]]:
