@@ -18,7 +18,14 @@ from .networks import (
     anneal,
     network,
 )
+from .networks.core.blocks import Figures, Heading, Table
+from .networks.core.case import Case, Finding
+from .networks.core.drawing import Marks, Wiring
 from .networks.core.files import load
+from .networks.core.job import Job
+from .networks.core.plugins import load_plugin
+from .networks.core.report import Report
+from .networks.core.runs import Step
 from .rules import (
     ClosedFormRule,
     Correlation,
@@ -33,17 +40,17 @@ from .rules import (
     setting,
 )
 from .rules.errors import DataError, DivergedError, LearnRulesError, PluginError, SettingError
-from .rules.plugins import load_plugin
+from .rules.settings import Setting
 from .working import Trace, trace
 
 __all__ = [
-    "Activation", "Bidirectional", "Boltzmann", "ClosedFormRule", "Competitive", "Correlation", "CorrelationRule",
-    "CreditRule", "DataError", "Dataset", "Diagnosis", "DistanceRule", "DivergedError", "Hopfield",
-    "LearnRulesError", "Loss", "Memory", "Multilayer", "Network", "PluginError", "RadialBasis", "Rule",
-    "SettingError", "SingleLayer", "Sweep", "Synapse", "SynapticRule", "Trace", "activation", "anneal", "compare",
-    "cross_validate", "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss",
-    "network", "paired_losses", "rules", "separability", "setting", "split", "spoil", "sweep", "tapped",
-    "trace",
+    "Activation", "Bidirectional", "Boltzmann", "Case", "ClosedFormRule", "Competitive", "Correlation",
+    "CorrelationRule", "CreditRule", "DataError", "Dataset", "Diagnosis", "DistanceRule", "DivergedError", "Figures",
+    "Finding", "Heading", "Hopfield", "Job", "LearnRulesError", "Loss", "Marks", "Memory", "Multilayer", "Network",
+    "PluginError", "RadialBasis", "Report", "Rule", "Setting", "SettingError", "SingleLayer", "Step", "Sweep",
+    "Synapse", "SynapticRule", "Table", "Trace", "Wiring", "activation", "anneal", "compare", "cross_validate",
+    "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network", "paired_losses",
+    "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
 ]  # fmt: skip
 
 activation, loss = Activation.build, Loss.build

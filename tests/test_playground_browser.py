@@ -11,6 +11,7 @@ import sys
 import numpy as np
 import pytest
 from conftest import INSTAR
+from test_own_networks import LEADER
 
 import learnrules as lr
 
@@ -253,3 +254,16 @@ def test_broken_plug_ins_are_listed_as_text(browser, visit, folder):
         assert crash.startswith("crash.py: ") and "<i>no</i>" in crash
         assert typo.startswith("instar: ") and "weight" in typo
         assert page.input_value("#rule") == "perceptron"
+
+
+def test_a_network_from_a_plug_in_plays(browser, folder):
+    (folder / "leader.py").write_text(LEADER, "utf-8")
+    with serving(folder / "leader.py") as address, browser.new_page() as page:
+        problems = []
+        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.set_default_timeout(PATIENCE)
+        page.goto(f"{address}#rule=leader&data=xor")
+        settled(page).fill("#settings [name=vigilance]", "0.9")
+        assert "new unit" in press(page, "step").inner_text("#working")
+        assert "It made 4 clusters" in press(page, "finish").inner_text("#verdict")
+        assert not page.is_visible("#message") and not problems

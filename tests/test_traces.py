@@ -15,9 +15,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from printed import column, tables, value, values
 
 import learnrules as lr
+from learnrules.networks.core.blocks import Figures, Table
 from learnrules.networks.core.runs import Step
-from learnrules.working import sections
-from learnrules.working.document import Command, Figures, Table, as_text, width
+from learnrules.working.document import Command, as_text, width
 from learnrules.working.latex import as_latex
 
 pytestmark = pytest.mark.usefixtures("uncompiled")
@@ -331,7 +331,7 @@ def test_a_batch_that_is_cut_to_two_rows_says_that_it_has_more():
     net = lr.network("backprop", optimizer="adam", batch=32)
     step = next(net.steps(rows, rows[:, 0] > 0))
     layers = [{name: cells[:2] for name, cells in layer.items()} for layer in step.layers]
-    text = as_text(list(sections.working(net, [Step(step | {"x": step.x[:2], "layers": layers})], "ab", Figures(12))))
+    text = as_text(list(net.report().working([Step(step | {"x": step.x[:2], "layers": layers})], "ab", Figures(12))))
     sums = column(text, "u = mean of η·δ·x")
     assert len(sums) == 12 and all(" + …)/32 = " in cell for cell in sums)
     close([value(cell.split(" = ")[1]) for cell in sums], -step.gradients[1][0, :12])
@@ -376,8 +376,8 @@ def test_a_bam_shows_its_passes(cli, coding, nets, answer):
 
 def test_a_bam_is_probed_from_its_output_layer():
     net = lr.Bidirectional(rate=1).fit([[1, -1, 1], [-1, 1, -1]], [[1, -1], [-1, 1]])
-    record = sections.probe(net, np.array([1.0, -1.0]))
-    text = as_text(list(sections.answers(net, [record], Figures())))
+    record = net.report().probe(np.array([1.0, -1.0]))
+    text = as_text(list(net.report().answers([record], Figures())))
     assert column(text, "direction")[:2] == ["y → x", "x → y"] and "Answer: x = (1, −1, 1)" in text
     assert values(text, "net input")[:5].tolist() == [4, -4, 4, 6, -6]
 

@@ -132,7 +132,9 @@ class Program(click.Group):
 
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.option("--plugin", metavar="FILE", expose_value=False, help="Load your own rules from a Python file.")
+@click.option(
+    "--plugin", metavar="FILE", expose_value=False, help="Load your own rules and networks from a Python file."
+)
 @click.version_option(package_name="learnrules")
 def main() -> None:
     """Simulate the classic neural learning rules, and show their working.

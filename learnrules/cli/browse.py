@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from learnrules import demos, export
+from learnrules.networks.core.blocks import Table
 from learnrules.rules.errors import unknown
 from learnrules.working import catalogue
-from learnrules.working.document import Table
 
 from .flags import as_json
 from .output import show

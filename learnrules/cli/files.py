@@ -9,11 +9,12 @@ import numpy as np
 import learnrules as lr
 from learnrules import export
 from learnrules.data import BUILTIN
-from learnrules.data.dataset import counted, listed
-from learnrules.experiments.evaluation import measure, unseen_labels
-from learnrules.experiments.setup import own_coding
+from learnrules.experiments.setup import stores_patterns
+from learnrules.networks import Network
+from learnrules.networks.core.blocks import Figures, Table
+from learnrules.networks.core.measures import unseen_labels
+from learnrules.networks.core.words import counted, listed
 from learnrules.rules.errors import DataError
-from learnrules.working.document import Figures, Table
 
 from .flags import Configurable, as_json
 from .output import check_outputs, note, show, write
@@ -42,10 +43,9 @@ def data(source: str | None, json: bool, options: dict) -> None:
         [name, *map(figures, (column.min(), column.mean(), column.max()))]
         for name, column in zip(found.features[:40], found.X.T)
     ]
-    blocks: list[Any] = [
-        found.summary(),
-        Table(["input", "least", "mean", "most"], columns + [["…", "", "", ""]] * (len(found.features) > 40)),
-    ]
+    if len(found.features) > 40:
+        columns.append(["…", "", "", ""])
+    blocks: list[Any] = [found.summary(), Table(["input", "least", "mean", "most"], columns)]
     if about["classes"]:
         blocks.append(
             f"Classes of {found.targets[0]}: "
@@ -56,10 +56,10 @@ def data(source: str | None, json: bool, options: dict) -> None:
     show([*blocks, *(f"Left out: {what} ({why})" for what, why in found.left_out.items())])
 
 
-def _rows_for(net: Any, source: str, options: dict) -> lr.Dataset:
+def _rows_for(net: Network, source: str, options: dict) -> lr.Dataset:
     """Read as the training file was. A model from Python knows only its columns' names, or only their number."""
     schema = getattr(net, "schema_", None)
-    if schema is None and isinstance(net, lr.Hopfield):
+    if schema is None and stores_patterns(net):
         return lr.load_patterns(source, **options)
     if schema is None:
         schema = lr.Dataset(
@@ -68,13 +68,13 @@ def _rows_for(net: Any, source: str, options: dict) -> lr.Dataset:
         with contextlib.suppress(DataError) if source != "-" and not schema["named"] else contextlib.nullcontext():
             if (
                 not schema["named"]
-                and (found := lr.dataset(source, coding=own_coding(net), supervised=source != "-", **options)).X.shape[
-                    1
-                ]
+                and (
+                    found := lr.dataset(source, coding=net.report().coding(), supervised=source != "-", **options)
+                ).X.shape[1]
                 == net.n_features_in_
             ):
                 return found
-    return lr.dataset(source, like=schema, supervised=False, coding=own_coding(net), **options)
+    return lr.dataset(source, like=schema, supervised=False, coding=net.report().coding(), **options)
 
 
 def _in_place(answers: list, rows: lr.Dataset, blank: Any) -> list:
@@ -97,7 +97,7 @@ def predict(model: str, source: str, out: str | None, json: bool, options: dict)
     note(f"Read {rows.summary()}")
     answers, scores, labelled = net.predict(rows.X), {}, rows.test if rows.y is None else rows
     if labelled and net.target_shape_ is not None and net.network_settings_["task"] != "autoencode":
-        scores = {name: value for name, value in measure(net, *labelled).items() if value is not None}
+        scores = {name: value for name, value in net.report().measures(*labelled).items() if value is not None}
         whose = "its targets" if labelled is rows else f"the targets of {counted(len(labelled.X), 'row')}"
         note(f"Against {whose}: " + ", ".join(f"{name} {Figures()(value)}" for name, value in scores.items()))
         if hasattr(net, "classes_") and len(unseen := unseen_labels(net, labelled.y)):

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -16,6 +16,8 @@ from learnrules.rules.settings import Setting
 from learnrules.working import catalogue
 from learnrules.working.commands import TAKEN, flags
 from learnrules.working.document import as_text
+
+RECALL_NETWORK = "hopfield"  # on which `learnrules recall` stores its patterns
 
 as_json = click.option("--json", "json", is_flag=True, help="Print the result as JSON.")
 
@@ -40,9 +42,14 @@ class Configurable(click.Command):
     Its function gets those that were given as the dictionaries `options` and `settings`.
     """
 
-    def __init__(self, *arguments: Any, networks: Any = (), **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, networks: Iterable[str] = (), **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.networks = networks
+        self.network_names = networks
+
+    @property
+    def networks(self) -> list[type[Network]]:
+        """Looked up late, since a plug-in may add one."""
+        return [Network.known[name] for name in self.network_names]
 
     @functools.cached_property
     def generated(self) -> dict[str, click.Option]:
@@ -73,7 +80,7 @@ class Configurable(click.Command):
         words = ctx.meta.get("words", [])
         after = dict(itertools.pairwise(words))
         rule = after.get("--rule", "hebb") if self.name == "recall" else next(iter(words), "")
-        kind = "hopfield" if self.name == "recall" else after.get("--network")
+        kind = RECALL_NETWORK if self.name == "recall" else after.get("--network")
         if not self.networks or self.name == "compare" or rule.partition(":")[0].lower() not in Rule.catalogue():
             return None
         return f"{rule}{',' if ':' in rule else ':'}network={kind}" if kind else rule
@@ -107,20 +114,29 @@ class Configurable(click.Command):
         return super().invoke(ctx)
 
 
+class NetworkName(click.ParamType):
+    """A choice among the networks that are known by the time the command line is read."""
+
+    name = "name"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return click.Choice(list(Network.known)).convert(value, param, ctx)
+
+
+network_option = click.option(
+    "--network", type=NetworkName(), metavar="NAME", help="Run the rule on this network, not on its usual one."
+)
+
+
 def trains(function: Callable) -> click.Command:
     """A command that takes every setting."""
-    return click.command(cls=Configurable, networks=list(Network.known.values()))(function)
+    return click.command(cls=Configurable, networks=Network.known)(function)
 
 
 def exercise(function: Callable) -> Callable:
     """RULE, and DATA or an exercise that is typed in its place."""
     for decorate in [
-        click.option(
-            "--network",
-            type=click.Choice(list(Network.known)),
-            metavar="NAME",
-            help="Run the rule on this network, not on its usual one.",
-        ),
+        network_option,
         click.option("--desired", metavar="TARGETS", help='Its targets, typed as "1 -1".'),
         click.option(
             "--inputs", "--patterns", metavar="ROWS", help='An exercise in place of DATA, typed as "1 1; 1 0".'

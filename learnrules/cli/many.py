@@ -10,13 +10,13 @@ import click
 
 from learnrules import experiments, export
 from learnrules.experiments.comparing import Comparison
+from learnrules.experiments.setup import stores_patterns
 from learnrules.experiments.sweeping import Sweep, check_plot, execute, plan
-from learnrules.networks import Hopfield, Network
+from learnrules.networks.core.blocks import Block, Figures, Heading, Table
 from learnrules.rules.errors import SettingError
 from learnrules.working.commands import command, flags
-from learnrules.working.document import Block, Figures, Heading, Table
 
-from .flags import as_json, trains
+from .flags import RECALL_NETWORK, as_json, network_option, trains
 from .output import Progress, check_outputs, check_picture, note, picture, show
 
 
@@ -133,8 +133,12 @@ def _swept(result: Sweep) -> Iterator[Block]:
         "test_r2",
     )
     measures = [key for key in wanted if any(row.get(key) is not None for row in result.summary)]
-    measures += ["loss"] * (len(measures) < 4)
-    diverged = ["diverged"] * any(row["diverged"] for row in result.summary)
+    if len(measures) < 4:
+        measures.append("loss")
+    usual = {*wanted, "loss", "rmse", "updates"}
+    tabulated = [key.removesuffix("_low") for key in result.summary[0] if key.endswith("_low")]
+    measures += [key for key in tabulated if key not in usual and not key.startswith(("validation_", "test_"))]
+    diverged = ["diverged"] if any(row["diverged"] for row in result.summary) else []
 
     def cell(row: dict, key: str) -> str:
         middle, low, high = (_shown(key, row.get(key + end)) for end in ("", "_low", "_high"))
@@ -166,12 +170,7 @@ def _swept(result: Sweep) -> Iterator[Block]:
     metavar="NAME=A,B,...",
     help="A setting of the rule or the data. Ranges are 1:5, 0:1:0.25 or 0.001:1:x10.",
 )
-@click.option(
-    "--network",
-    type=click.Choice(list(Network.known)),
-    metavar="NAME",
-    help="Run the rule on this network, not on its usual one.",
-)
+@network_option
 @click.option("--measure", metavar="NAME", help="What --plot shows: success, accuracy, epochs, one_step_error, ...")
 @repeats
 def sweep(
@@ -215,10 +214,9 @@ def sweep(
         [tasks[0].source or data, *flags(options | {"test": test})],
     )
     replay = command("train", first, words)
-    if isinstance(first, Hopfield):
-        replay = command("recall --rule", first, [*words, *flags({"noise": tasks[0].noise})]).replace(
-            " --network hopfield", ""
-        )
+    if stores_patterns(first):
+        replay = command("recall --rule", first, [*words, *flags({"noise": tasks[0].noise})])
+        replay = replay.replace(f" --network {RECALL_NETWORK}", "")
     if json:
         click.echo(
             export.as_json({"results": result.rows, "summary": result.summary, "best": result.best, "replay": replay})

@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
+from learnrules.networks.core.blocks import Block, printable
 from learnrules.networks.core.files import replacing
+from learnrules.networks.core.runs import Run
 from learnrules.rules import plugins
 from learnrules.rules.errors import DataError, SettingError
-from learnrules.working.document import Block, as_text, printable
+from learnrules.working.document import as_text
 
 
 def note(text: str) -> None:
@@ -41,15 +44,17 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
-        click.echo("\r\x1b[K" * self.live, err=True, nl=False)
+        if self.live:
+            click.echo("\r\x1b[K", err=True, nl=False)
 
     def runs(self, done: int, total: int) -> None:
         self(f"{done:,} of {total:,} runs")
 
-    def epochs(self, run: Any) -> None:
-        losses = run.network.history_.get("loss", ())
-        epoch = min(run.steps // run.steps_per_epoch + 1, run.plan.epochs)
-        self(f"epoch {epoch:,} of {run.plan.epochs:,}" + (f", loss {losses[-1]:.4g}" if len(losses) else ""))
+    def epochs(self, run: Run) -> None:
+        losses = run.network.history_.get("loss", np.empty(0))
+        epochs = run.network.network_settings_["epochs"]
+        epoch = min(run.steps // run.steps_per_epoch + 1, epochs)
+        self(f"epoch {epoch:,} of {epochs:,}" + (f", loss {losses[-1]:.4g}" if len(losses) else ""))
 
 
 def _identity(path: Any) -> Any:

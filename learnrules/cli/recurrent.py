@@ -11,11 +11,11 @@ from learnrules import export
 from learnrules.data import typed
 from learnrules.experiments.setup import read, setup
 from learnrules.experiments.sweeping import PROBE_NOISE
+from learnrules.networks.core.blocks import Figures, Table
 from learnrules.networks.core.inputs import column_names, in_order
 from learnrules.rules.errors import DataError, SettingError
-from learnrules.working.document import Figures, Table
 
-from .flags import Configurable, as_json
+from .flags import RECALL_NETWORK, Configurable, as_json
 from .output import check_outputs, check_picture, note, picture, show
 
 
@@ -25,7 +25,7 @@ def _source(words: str) -> str | lr.Dataset:
     return typed(words) if is_typed else words
 
 
-@click.command(cls=Configurable, networks=[lr.Hopfield])
+@click.command(cls=Configurable, networks=[RECALL_NETWORK])
 @click.argument("patterns")
 @click.option("--probe", metavar="FILE|ROWS", help="The patterns to start from.")
 @click.option(
@@ -61,7 +61,7 @@ def recall(
     sources = [_source(words) for words in filter(None, [patterns, probe])]
     any_file = any(isinstance(source, str) for source in sources)
     files = [options if isinstance(source, str) or not any_file else {} for source in sources]
-    run = setup(rule, sources[0], settings | {"network": "hopfield"}, files[0])
+    run = setup(rule, sources[0], settings | {"network": RECALL_NETWORK}, files[0])
     note(f"Read {run.whole.summary()}")
     if store and store > len(run.whole.X):
         raise SettingError(f"--store is {store}, but there are only {len(run.whole.X)} patterns.")
@@ -143,8 +143,8 @@ def anneal(graph: str, runs: int, sweeps: int | None, annealing: str, seed: int,
         )
     else:
         reached = np.count_nonzero(np.isclose(result.energies, result.energy, rtol=1e-12, atol=0))
-        best = f"Lowest energy {figures(result.energy)}" + f", which cuts {figures(cut)}" * (kind == "graph")
-        state = "".join(np.where(result.state[:80] > 0, "+", "−")) + "…" * (len(result.state) > 80)
+        best = f"Lowest energy {figures(result.energy)}" + (f", which cuts {figures(cut)}" if kind == "graph" else "")
+        state = "".join(np.where(result.state[:80] > 0, "+", "−")) + ("…" if len(result.state) > 80 else "")
         show(
             [
                 f"State: {state}",

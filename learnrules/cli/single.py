@@ -14,12 +14,11 @@ from learnrules.experiments import cross_validate, diagnose
 from learnrules.experiments.evaluation import evaluate
 from learnrules.experiments.setup import Setup, setup
 from learnrules.experiments.splitting import in_time
-from learnrules.networks import Memory
-from learnrules.networks.layered.layers import Layered
+from learnrules.networks import Network
+from learnrules.networks.core.blocks import Block, Figures, Table
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.working import tracing
 from learnrules.working.catalogue import in_force
-from learnrules.working.document import Block, Figures, Table
 
 from .flags import as_json, exercise, source_of, trains
 from .output import Progress, check_outputs, check_picture, file_name, note, picture, show, write
@@ -68,7 +67,7 @@ def check_drawing(run: Setup, kind: str | None, axes: str | None) -> None:
         check(trial.start(), trial.data, kind, axes and axes.split(","))
 
 
-def _scaling(net: Any) -> str:
+def _scaling(net: Network) -> str:
     what = "inputs and the target" if net.target_scaling_ and net.network_settings_["task"] == "regress" else "inputs"
     if net.network_settings_["scale"] != "standard":
         how = f"scaled ({net.network_settings_['scale']})"
@@ -78,44 +77,32 @@ def _scaling(net: Any) -> str:
     return f"The {what} were {how}{why}. Weights are in the network's units, and answers in the data's."
 
 
-def _is_linear_unit(net: Any) -> bool:
-    return net.activations()[-1].name == "linear" and net.network_settings_["task"] == "regress"
-
-
-def _equations(net: Any, data: Dataset) -> Iterator[str]:
+def _equations(net: Network, data: Dataset) -> Iterator[str]:
     """What a scaled layer of linear or threshold units computes, in the data's units."""
+    equation = net.report().equation()
+    if not net.scaling_ or equation is None or equation[0].size > 200:
+        return
     digits = 6 + max(0, int(np.log10(max(1, np.abs(net.scaling_["offset"] / net.scaling_["divisor"]).max()))))
-    count = len(net.coef_)
-    names = data.targets if _is_linear_unit(net) else ["net"] if count == 1 else [f"net {k + 1}" for k in range(count)]
-    for name, weights, bias in zip(names, net.coef_, net.intercept_):
+    for name, weights, bias in zip(net.report().equation_names(data.targets), *equation):
         terms = [f"{weight:.{digits}g}·{feature}" for weight, feature in zip(weights, data.features)]
         right = " + ".join([*terms, f"{bias:.{digits}g}"] if bias else terms)
         yield f"In the data's units: {name} = " + re.sub("^-", "−", right.replace("+ -", "− "))
 
 
-def _report(net: Any, data: Dataset, measures: dict[str, Any]) -> Iterator[Block]:
-    figures, task = Figures(), net.network_settings_["task"]
-    sizes = "-".join(map(str, [net.n_features_in_, *map(len, net.weights_)]))
-    size = f"{len(net.weights_[0]):,} stored rows" if isinstance(net, Memory) else f"{net.n_parameters_:,} parameters"
-    yield (
-        f"{net.rule_.name} on a {net.name} network{f' ({sizes})' * isinstance(net, Layered)} with {size}. Task: "
-        f"{task or 'unsupervised'}."
-    )
+def _summary(net: Network, data: Dataset, measures: dict[str, Any]) -> Iterator[Block]:
+    figures = Figures()
+    report = net.report()
+    task = net.network_settings_["task"] or "unsupervised"
+    yield f"{net.rule_.name} on a {net.name} network {report.size()}. Task: {task}."
     yield "Settings: " + ", ".join(
         f"{name} {figures(value) if isinstance(value, float) else export.typed_setting(name, value)}"
         for name, value in in_force(net).items()
         if name != "task"
     )
-    if sum(w.size for w in net.weights_) <= 36 and not isinstance(net, Memory):
-        yield (
-            "Weights: "
-            + " | ".join(map(figures, net.weights_))
-            + ("  Biases: " + " | ".join(map(figures, net.biases_))) * bool(net.network_settings_.get("bias"))
-        )
+    yield from report.weights(figures)
     if net.network_settings_["scale"] != "none":
         yield _scaling(net)
-    if net.scaling_ and hasattr(net, "coef_") and net.coef_.size <= 200:
-        yield from _equations(net, data)
+    yield from _equations(net, data)
     parts = {name: values for name, values in measures.items() if values}
     names = [name for name, value in parts["train"].items() if value is not None]
     cells = {"rows": "{:,}".format, "accuracy": "{:.2%}".format}
@@ -185,12 +172,13 @@ def train(
             "origins": net.origins_,
             "parameters": net.n_parameters_,
         }
+        equation = net.report().equation()
         learned = {
             "weights": net.weights_,
             "biases": net.biases_,
             "classes": getattr(net, "classes_", None),
             "features": run.data.features,
-            "equation": {"weights": net.coef_, "biases": net.intercept_} if hasattr(net, "coef_") else None,
+            "equation": equation and {"weights": equation[0], "biases": equation[1]},
         }
         click.echo(
             export.as_json(about | net.result_._asdict() | learned | measures | {"folds": scores, "diagnosis": reason})
@@ -204,7 +192,7 @@ def train(
                 f"{scores.mean():.4f} ± {scores.std(ddof=1):.4f}"
             ]
         )
-        show([*_report(net, run.data, measures), *crossed, reason])
+        show([*_summary(net, run.data, measures), *crossed, reason])
     if not finished:
         raise KeyboardInterrupt
     if plot:

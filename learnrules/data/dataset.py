@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core import inputs
+from learnrules.networks.core.words import counted, listed
 from learnrules.rules.errors import DataError
 
 MOST_INPUTS = 2_000_000
@@ -182,13 +183,3 @@ def tidy_targets(y: np.ndarray) -> np.ndarray:
 def numbered(stem: str, count: int) -> list[str]:
     """x1, x2, ..."""
     return [f"{stem}{i + 1}" for i in range(count)]
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    """1 row, 2 rows."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def listed(words: list[str], most: int = 6) -> str:
-    """The first few words, and how many more there are."""
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")

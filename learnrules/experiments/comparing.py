@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from learnrules.data import OPTIONS
-from learnrules.networks import Hopfield, network
+from learnrules.networks import Network, network
 from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, DivergedError, LearnRulesError, SettingError, unknown
 
 from .diagnosis import diagnose
-from .setup import setup
+from .setup import Setup, setup, stores_patterns
 from .sweeping import Sweep, cached_reader, execute, require_acting
 from .tasks import Task
 
@@ -23,7 +23,7 @@ BASIC = ("perceptron", "delta", "backprop", "knn", "hebb", "covariance", "compet
 class Comparison(Sweep):
     """Its summary has a `reason` for each data set and rule, from one typical run. `examples` holds those runs."""
 
-    examples: dict[tuple[str, str], Any]
+    examples: dict[tuple[str, str], Setup]
     skipped: dict[tuple[str, str], str]  # rules that were not asked for by name, and do not fit the data
 
     def plot(self, measure: str | None = None) -> Any:
@@ -44,7 +44,7 @@ class Comparison(Sweep):
         return plots.grid(cells)
 
 
-def _read_by_any(nets: list[Any], name: str, value: Any) -> None:
+def _read_by_any(nets: list[Network], name: str, value: Any) -> None:
     for net in nets:
         try:
             net.with_settings(**{name: value})
@@ -98,7 +98,7 @@ def compare(
             own = {key: settings[key] for key in settings.keys() & {*net.declared(), "seed"} - net.given().keys()}
             own = {key: value for key, value in own.items() if key not in OPTIONS}
             try:
-                if isinstance(net, Hopfield):
+                if stores_patterns(net):
                     raise SettingError(
                         f"{title} stores patterns, and has no outputs to compare. See `learnrules recall`."
                     )

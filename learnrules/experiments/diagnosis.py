@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from learnrules.data import Dataset
-from learnrules.networks import Hopfield
+from learnrules.networks import Network
+from learnrules.networks.core.case import Case, Finding
 from learnrules.networks.core.inputs import as_table, as_targets, in_order
+from learnrules.networks.core.settling import PatternReport
 
 from . import findings
-from .case import Case, Finding, outcome
 from .evaluation import evaluate, training_rows
-from .recall_findings import overload, recalls
 
 
 class Diagnosis(str):
@@ -38,9 +38,9 @@ class Diagnosis(str):
 
 
 def diagnose(
-    net: Any, X: Any, y: Any = None, test: Any = None, thorough: bool = False, measures: Any = None
+    net: Network, X: Any, y: Any = None, test: Any = None, thorough: bool = False, measures: Any = None
 ) -> Diagnosis:
-    """Explain a fitted network's result on the rows that it was given, or a Hopfield net's on some probes.
+    """Explain a fitted network's result on the rows that it was given, or its recall of some probes.
 
     X may be a Dataset. `test` rows (X, y) help to tell overfitting. The proofs about separability are run on large
     data only if `thorough`. `measures` saves evaluating the network again.
@@ -50,16 +50,16 @@ def diagnose(
     if isinstance(X, Dataset):
         taught = net.target_shape_ is not None and net.network_settings_["task"] != "autoencode"
         X, y, numbers = X.X, X.y if taught else None, X.numbers
-    if isinstance(net, Hopfield):
-        return Diagnosis([*recalls(net, X), *overload(net)])
+    if isinstance(report := net.report(), PatternReport):
+        return Diagnosis(list(report.recall_findings(X)))
     seen = net.scaled(X)
     X = as_table(in_order(X, getattr(net, "feature_names_in_", None)))
     if y is not None:
         y = as_targets(y, len(X)).ravel() if hasattr(net, "classes_") else as_targets(y, len(X))
     if test is not None and not isinstance(test, Dataset):
         test = Dataset("test", in_order(test[0], getattr(net, "feature_names_in_", None)), *test[1:])
-    rows, numbers = training_rows(net, len(X)), np.arange(len(X)) if numbers is None else numbers
+    rows = training_rows(net, len(X))
+    numbers = np.arange(len(X)) if numbers is None else numbers
     measures = measures or evaluate(net, X, y, test)
     case = Case(net, X[rows], seen[rows], None if y is None else y[rows], numbers[rows], measures, thorough)
-    found = [finding for check in findings.CHECKS for finding in check(case)]
-    return Diagnosis([outcome(case), *(found or findings.last_resort(case))])
+    return Diagnosis(findings.explain(case))

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
-from learnrules.networks import Hopfield, Network, RadialBasis, network
+from learnrules.networks import Network, network
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.runs import Run
-from learnrules.networks.layered.layers import Layered, output_of
+from learnrules.networks.core.settling import PatternReport
+from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import number, split_spec
 
@@ -26,7 +27,7 @@ from .splitting import split
 class Setup:
     """A network that is ready to learn, and its rows."""
 
-    net: Any
+    net: Network
     whole: Dataset  # with the task decided; it may have targets that the network is not shown
     taught: bool
     held: float | Dataset | None = None  # the rows to test on: a share of the whole, or other ones
@@ -65,10 +66,10 @@ class Setup:
         run = self.net.start(self.data.X, self.y, copy=False)
         self.net.schema_ = copy.deepcopy(self.data.schema)
         if watch:
-            run.watch = watch
+            run.watch = watch  # type: ignore[method-assign]
         return run
 
-    def fit(self, watch: Callable | None = None) -> Any:
+    def fit(self, watch: Callable | None = None) -> Network:
         self.start(watch).finish()
         return self.net
 
@@ -99,21 +100,26 @@ def built_in(source: Any) -> str | None:
     return name if name in BUILTIN and not os.path.isfile(source) else None
 
 
-def own_coding(net: Network) -> str:
-    """The coding in which a rule gets its gates."""
-    if "coding" in net.settings and not isinstance(net, RadialBasis):
-        return net.job().coding
-    return "bipolar" if net.recurrent else "binary"
+def stores_patterns(net: Network) -> bool:
+    """Whether the network takes no targets, and is judged by how it recalls its patterns."""
+    return isinstance(net.report(), PatternReport)
 
 
-def choose_network(rule: Any, source: Any, settings: dict[str, Any]) -> Any:
+def pattern_store(rule: Rule) -> str | None:
+    """The name of the first of the rule's networks that stores patterns, if it has one."""
+    kinds = [Network.known[name] for name in rule.networks if name in Network.known]
+    return next((kind.name for kind in kinds if kind.recurrent and stores_patterns(kind())), None)
+
+
+def choose_network(rule: Any, source: Any, settings: dict[str, Any]) -> Network:
     """A rule that can store patterns does so when it is given the built-in patterns."""
     given = {name: value for name, value in settings.items() if value is not None}
     if isinstance(rule, Network):
         return rule.with_settings(**given)
     chosen, spec = Network.parse(rule)
-    stores = built_in(source) in ("patterns", "letters") and "hopfield" in chosen.networks and "network" not in spec
-    return network(rule, **({"network": "hopfield"} if stores else {}) | given)
+    if built_in(source) in ("patterns", "letters") and "network" not in spec:
+        given = {"network": pattern_store(chosen)} | given
+    return network(rule, **given)
 
 
 def read_source(source: Any, patterns: bool, supervised: bool, coding: str, **options: Any) -> Dataset:
@@ -140,8 +146,8 @@ def read(
         source += ("," if ":" in source else ":") + f"seed={given.get('random_state', 0)}"
     task = given.get("task")
     wanted = comparing or net.supervised or rule.teacher == "usual" or task is not None
-    how = {"patterns": isinstance(net, Hopfield), "supervised": wanted and task != "autoencode"}
-    return reader(source, **how, coding=own_coding(net), **options or {})
+    how = {"patterns": stores_patterns(net), "supervised": wanted and task != "autoencode"}
+    return reader(source, **how, coding=net.report().coding(), **options or {})
 
 
 def _draws_patterns(net: Network, source: Any) -> bool:
@@ -154,25 +160,14 @@ def _test_rows(net: Network, data: Dataset, test: Any, options: dict[str, Any]) 
     """A share of the rows, or another file that is read like the training data."""
     if test is None:
         return data.test
-    if isinstance(net, Hopfield):
-        raise SettingError("A Hopfield net has no test rows. Probe it with `learnrules recall`.")
+    if stores_patterns(net):
+        raise SettingError(f"A {net.name.title()} net has no test rows. Probe it with `learnrules recall`.")
     if isinstance(test, Dataset | tuple):
         return test if isinstance(test, Dataset) else Dataset("test", *test)
     with contextlib.suppress(ValueError, TypeError, ArithmeticError, OSError):
         if not (isinstance(test, str) and Path(test).exists()):
             return number(test)
-    return load(test, like=data.schema, coding=own_coding(net), **options)
-
-
-def literal(net: Network, y: np.ndarray) -> dict[str, Any]:
-    """The settings under which these targets are used just as they are written."""
-    if not isinstance(net, Layered | RadialBasis) or y.dtype.kind not in "if":
-        return {}
-    values = set(np.unique(y).tolist())
-    coding = "bipolar" if values - {1} == {-1} else "binary" if values - {1} == {0} else None
-    if isinstance(net, Layered) and output_of(net.job()).threshold:
-        return {"coding": coding}
-    return {"coding": coding, "task": "classify" if coding and y.ndim == 1 and len(values) == 2 else "regress"}
+    return load(test, like=data.schema, coding=net.report().coding(), **options)
 
 
 def _with_task(run: Setup, as_typed: bool) -> Setup:
@@ -180,7 +175,7 @@ def _with_task(run: Setup, as_typed: bool) -> Setup:
     if not run.taught or run.net.recurrent:
         return run
     if as_typed:
-        run = run.assuming(**literal(run.net, np.asarray(run.y)))
+        run = run.assuming(**run.net.report().literal(np.asarray(run.y)))
     job = run.net.job(run.whole.X, run.whole.y)
     run.net._check_targets(job)
     run = replace(run, whole=replace(run.whole, task=job.task))
@@ -207,7 +202,7 @@ def setup(
     net = choose_network(rule, source, settings or {})
     data = read(net, source, options, comparing, reader)
     chosen, given = net.resolved()
-    untaught = isinstance(net, Hopfield) or given.get("task") == "autoencode"
+    untaught = stores_patterns(net) or given.get("task") == "autoencode"
     asked = comparing or isinstance(rule, Network) or "task" in given or data.schema.get("typed")
     taught = data.y is not None and not untaught and bool(asked or net.supervised or chosen.teacher != "rare")
     if not taught and net.supervised and not untaught and given.get("epochs") != 0:

@@ -13,13 +13,13 @@ import numpy as np
 
 from learnrules.data import BUILTIN, OPTIONS, Dataset
 from learnrules.export import typed_setting
-from learnrules.networks import Hopfield, Network
+from learnrules.networks import Network
 from learnrules.networks.core.settings import SETTINGS
 from learnrules.networks.layered.lanes import LANES, suits_lanes
 from learnrules.rules.errors import SettingError, unknown
 from learnrules.rules.settings import Setting, number, plain, split_spec
 
-from .setup import Setup, built_in, choose_network, read_source, setup
+from .setup import Setup, built_in, choose_network, pattern_store, read_source, setup, stores_patterns
 from .statistics import summarise
 from .tasks import Row, Task
 from .workers import run_all
@@ -27,7 +27,6 @@ from .workers import run_all
 MOST_RUNS = 1_000_000
 RUNS = Setting(kind=int, low=1, high=MOST_RUNS)
 PROBE_NOISE = Setting(0.0, "the share of a probe's bits that are flipped", float, low=0, high=1)
-MEASURES = ("accuracy", "loss", "r2", "rmse")
 
 
 def values_of(text: str) -> list[Any]:
@@ -82,7 +81,8 @@ class Sweep:
         if "one_step_error" in known:
             return "accuracy"
         solves = any(row["success"] for row in self.summary)
-        order = ["validation_accuracy", "validation_loss", *["success"] * solves, "accuracy", "loss", "success"]
+        on_training_rows = ["success", "accuracy", "loss"] if solves else ["accuracy", "loss", "success"]
+        order = ["validation_accuracy", "validation_loss", *on_training_rows, "updates"]
         return next(name for name in order if name in known)
 
     def frame(self) -> Any:
@@ -130,7 +130,7 @@ def _ranked(run: Setup) -> Setup:
 
 def _axes(vary: Mapping[str, Any], net: Network, of_data: dict[str, Setting]) -> dict[str, tuple[str, str, list]]:
     """For each varied name: whether it is the rule's or the data's, its own name, and its checked values."""
-    of_rule = net.declared() | ({"noise": PROBE_NOISE} if isinstance(net, Hopfield) else {})
+    of_rule = net.declared() | ({"noise": PROBE_NOISE} if stores_patterns(net) else {})
     del of_rule["random_state"]
     owners = {"rule": of_rule, "data": of_data}
     axes = {}
@@ -156,8 +156,8 @@ def plan(rule: Any, source: Any, vary: Mapping[str, Any], settings: Row, test: A
     options = {name: settings[name] for name in OPTIONS if settings.get(name) is not None}
     settings = {name: value for name, value in settings.items() if name not in OPTIONS and value is not None}
     chosen, spec = Network.parse(rule)
-    if "noise" in vary and "hopfield" in chosen.networks and not built_in(source):
-        settings.setdefault("network", spec.get("network", "hopfield"))
+    if "noise" in vary and not built_in(source) and (store := pattern_store(chosen)):
+        settings.setdefault("network", spec.get("network", store))
     net, name = choose_network(rule, source, {"network": settings.get("network")}), built_in(source)
     axes = _axes(vary, net, (BUILTIN[name].settings if name else {}) | {"taps": OPTIONS["taps"]})
     for owner, varied, _ in axes.values():
@@ -170,7 +170,7 @@ def plan(rule: Any, source: Any, vary: Mapping[str, Any], settings: Row, test: A
             picked[owner][varied] = value
         given, theirs = picked["rule"], picked["data"]
         reading = options | ({"taps": theirs.pop("taps")} if "taps" in theirs else {})
-        noise = PROBE_NOISE.read("noise", given.pop("noise", 0)) if isinstance(net, Hopfield) else 0.0
+        noise = PROBE_NOISE.read("noise", given.pop("noise", 0)) if stores_patterns(net) else 0.0
         data = source
         if theirs:
             data = f"{name}:" + ",".join(f"{key}={value}" for key, value in (split_spec(source)[1] | theirs).items())
@@ -195,10 +195,9 @@ def columns(tasks: Iterable[Task]) -> list[str]:
     for task in tasks:
         run, job = task.setup, task.setup.job
         parts = ["", *(["validation_"] if job.validation else []), *(["test_"] if run.held is not None else [])]
-        measures = MEASURES if job.task in ("regress", "autoencode") and not job.recurrent else MEASURES[:2]
+        measures = run.net.report().measure_names(job)
         names += [*task.labels, "seed", "stop", "epochs", "updates", "solved"]
         names += [part + name for part in parts for name in measures]
-        names += ["one_step_error"] if isinstance(run.net, Hopfield) else []
     return [*dict.fromkeys(names), "reason"]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks import Hopfield
+from learnrules.networks.core.settling import PatternReport
 from learnrules.networks.layered.lanes import fit_seeds
 from learnrules.rules.errors import DivergedError
 
@@ -28,7 +28,7 @@ class Task:
     setup: Setup
     seeds: Sequence[int]
     labels: Row  # what the rows start with
-    noise: float = 0.0  # of a Hopfield net's probes
+    noise: float = 0.0  # of the probes, if the network stores patterns
     source: str | None = None  # the spec of the data, if it is built in
 
     def row(self, seed: int, watch: Any = None) -> Row:
@@ -37,32 +37,21 @@ class Task:
             net = setup.fit(watch)
         except DivergedError as error:
             return row | setup.net.result_._asdict() | {"stop": "diverged", "solved": False, "reason": str(error)}
-        if isinstance(net, Hopfield):
-            X = setup.data.X
-            ends = net.predict(spoil(X, self.noise, seed, net.levels_))
-            recalled = float((ends == X).all(axis=1).mean())
-            return row | {
-                "stop": "stored",
-                "solved": recalled == 1,
-                "accuracy": recalled,
-                "loss": float((ends != X).mean()),
-                "one_step_error": net.one_step_error(X),
-            }
+        report = net.report()
+        if isinstance(report, PatternReport):
+            recalled = report.recall_measures(setup.data.X, spoil(setup.data.X, self.noise, seed, net.levels_))
+            return row | {"stop": net.result_.stop, "solved": recalled["accuracy"] == 1} | recalled
         measures = evaluate(net, setup.data.X, setup.y, setup.test)
-        accuracy = measures["train"]["accuracy"]
-        row |= net.result_._asdict() | {
-            "solved": accuracy == 1
-            if accuracy is not None
-            else net.result_.stop == "level"
-            if ":" in net.network_settings_.get("stop", "")
-            else None
-        }
+        solved = None
+        if (accuracy := measures["train"]["accuracy"]) is not None:
+            solved = accuracy == 1
+        elif ":" in net.network_settings_.get("stop", ""):  # it was given an error level to reach
+            solved = net.result_.stop == "level"
+        row |= net.result_._asdict() | {"solved": solved}
+        names = report.measure_names(setup.job)
         for part, values in measures.items():
-            row |= {
-                f"{part}_{name}".removeprefix("train_"): value
-                for name, value in (values or {}).items()
-                if name not in ("rows", "unseen_labels")
-            }
+            prefix = "" if part == "train" else f"{part}_"
+            row |= {prefix + name: value for name, value in (values or {}).items() if name in names}
         return row
 
     def rows(self, watch: Any = None) -> list[Row]:

@@ -6,19 +6,18 @@ from typing import Any, NamedTuple, NoReturn
 
 from learnrules.data import BUILTIN, OPTIONS, Dataset, load_bytes, mnist, typed
 from learnrules.data.builtin import make
-from learnrules.experiments.setup import Setup, own_coding, setup
+from learnrules.experiments.setup import Setup, setup
 from learnrules.networks import Network, network
+from learnrules.networks.core.blocks import printable
 from learnrules.rules.errors import DataError, SettingError, unknown
 from learnrules.rules.settings import read_settings, split_spec
 from learnrules.working.commands import flags
-from learnrules.working.document import printable
 
 from . import limits
 from .stores import Recent
 
 DATA = [name for name in BUILTIN if name not in (*mnist.SOURCES, "letters", "patterns")]
 READING = {name: OPTIONS[name] for name in ("target", "features", "drop", "missing")}
-STORING = ("hopfield", "bam")  # networks that have no picture in the plane
 
 _files: Recent[bytes] = Recent(limits.FILES)
 
@@ -67,7 +66,7 @@ def build_network(request: dict, kind: str | None = None) -> Network:
 def build(request: dict) -> Experiment:
     """The data are drawn `points`, an uploaded `file`, or a built-in set. No path is ever opened."""
     net = build_network(request)
-    if net.name in STORING:
+    if net.recurrent:  # it has no picture in the plane
         raise SettingError(f"A {net.name} network stores patterns. Try the rule under Remember.")
     source = _drawn if "points" in request else _uploaded if "file" in request else _built_in
     run, words, python = source(net, request)
@@ -91,7 +90,8 @@ def _built_in(net: Network, request: dict) -> tuple[Setup, list[str], str]:
             limits.at_most(value, limits.DATA_SIZES[key], key)
     spec = f"{name}:{','.join(f'{key}={value}' for key, value in values.items())}".removesuffix(":")
     run = set_up(net, spec, reader=lambda spec, coding, **_: make(spec, coding))
-    coding = f", coding={own_coding(net)!r}" * ("coding" in BUILTIN[name].settings.keys() - values.keys())
+    chooses_coding = "coding" in BUILTIN[name].settings and "coding" not in values
+    coding = f", coding={net.report().coding()!r}" if chooses_coding else ""
     return run, [spec], f"lr.dataset({run.data.name!r}{coding})"
 
 

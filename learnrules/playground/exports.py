@@ -6,7 +6,8 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from learnrules.networks import Hopfield
+from learnrules.experiments.setup import stores_patterns
+from learnrules.networks import Network
 from learnrules.networks.core.files import save
 from learnrules.rules import plugins
 from learnrules.rules.errors import DivergedError, SettingError
@@ -36,15 +37,14 @@ def texts(request: Any) -> dict[str, str]:
             return {"command": command, "code": code}
         row = recall.row_of(request["probe"])
         code += f"\nprobe = lr.data.typed({row!r}).X[0]\n"
-        if isinstance(player.net, Hopfield):
+        if stores_patterns(player.net):
             command = _recall_command(player.net, words[-1], row)
-            how = {}
         given = "".join(f", {name}={value!r}" for name, value in how.items())
         code += f"*_, last = net.recall_steps(probe{given})\nprint(last.energy, last.state)\n"
         return {"command": command, "code": code}
 
 
-def _recall_command(net: Hopfield, patterns: str, probe: str) -> str:
+def _recall_command(net: Network, patterns: str, probe: str) -> str:
     name, settings = commands.chosen(net)
     settings.pop("network", None)
     files = [word for path in plugins.sources for word in ("--plugin", path)]
@@ -84,7 +84,7 @@ def picture(request: Any) -> bytes:
         net, data = player.net, player.setup.data
         if "probe" not in request:
             figure = plots.draw(net, data, axes=field(request, "axes", str, "") or None)
-        elif isinstance(net, Hopfield):
+        elif stores_patterns(net):
             figure = plots.recall(net, recall.prepare(player, request)[0])
         else:
             figure = plots.draw(net, data, "fields")

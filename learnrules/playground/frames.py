@@ -6,19 +6,17 @@ import numpy as np
 
 from learnrules.experiments import diagnose
 from learnrules.export import typed_setting
-from learnrules.networks import Boltzmann, Memory, RadialBasis
-from learnrules.networks.core.runs import Step
-from learnrules.networks.layered.layers import Layered
-from learnrules.working import sections
-from learnrules.working.document import Figures, as_html
-from learnrules.working.layers import unit_names
+from learnrules.networks import Network
+from learnrules.networks.core.blocks import Figures
+from learnrules.networks.core.drawing import Wiring
+from learnrules.networks.core.online import fingerprint, learned
+from learnrules.working.document import as_html
 
 from .experiments import build, field
 from .player import Player, player_for
 from .scene import Scene
 
 MOST_DRAWN = 16  # units of a layer
-MOST_WORKED = 2  # rows of a batch
 CURVES = {
     "loss": "loss",
     "validation_loss": "validation loss",
@@ -47,10 +45,10 @@ def frame(request: Any) -> dict[str, Any]:
         }
         if player.failure:
             return answer | {"diagnosis": player.failure}
-        weights = b"".join(part.tobytes() for part in [*net.weights_, *net.biases_])
-        answer["scene"] = scene.still | player.remembered("moving", (view, weights), scene.moving)
+        state = fingerprint(learned(net))
+        answer["scene"] = scene.still | player.remembered("moving", (view, state), scene.moving)
         if field(request, "network", bool, False):
-            answer["network"] = _diagram(net, data.features)
+            answer["network"] = _diagram(net.report().diagram(data.features))
         if worked and player.records:
             answer["working"] = _working(player)
             answer["scene"]["current"] = scene.points[_rows(player)]
@@ -59,7 +57,7 @@ def frame(request: Any) -> dict[str, Any]:
         return answer
 
 
-def in_force(net: Any) -> dict[str, str]:
+def in_force(net: Network) -> dict[str, str]:
     """Every setting's value, given or derived, as it would be typed."""
     return {
         name: f"{value:.3g}" if isinstance(value, float) else typed_setting(name, value)
@@ -80,38 +78,21 @@ def _curves(history: dict[str, np.ndarray]) -> list[dict[str, Any]]:
     return [{"name": CURVES[name], "x": history["epoch"][kept], "y": history[name][kept]} for name in names]
 
 
-def _diagram(net: Any, features: list[str]) -> dict[str, Any] | None:
+def _diagram(wiring: Wiring | None) -> dict[str, Any] | None:
     """The first units of each layer, with their weights. A `ring` links each of its units to every other."""
-    if isinstance(net, Memory):
+    if wiring is None or not all(wiring.names):
         return None
-    sizes = [net.weights_[0].shape[1], *map(len, net.weights_)]
-    classes = len(getattr(net, "classes_", ()))
-    if isinstance(net, Boltzmann):
-        hidden = [f"h{k + 1}" for k in range(sum(net.network_settings_["hidden"]))]
-        visible = [*features, *([f"y{k + 1}" for k in range(classes)] if classes > 2 else ["y"] * bool(classes))]
-        names = [visible + hidden] if len(net.biases_) == 1 else [visible, hidden]
-    elif isinstance(net, Layered | RadialBasis):
-        names = [features, *unit_names(net)]
-    else:
-        names = [features, *([str(k + 1) for k in range(size)] for size in sizes[1:])]
-    biased = isinstance(net, Layered) and bool(net.network_settings_["bias"])
+    biases = wiring.biases or []
+    one_for_each_layer = len(biases) == len(wiring.names) - 1 and not wiring.ring
     return {
-        "ring": len(names) == 1,
-        "names": [layer[:MOST_DRAWN] for layer in names],
-        "sizes": [len(layer) for layer in names],
-        "weights": [w[:MOST_DRAWN, :MOST_DRAWN] for w in net.weights_],
-        "biases": [b[:MOST_DRAWN] for b in net.biases_] if biased else None,
+        "ring": wiring.ring,
+        "names": [layer[:MOST_DRAWN] for layer in wiring.names],
+        "sizes": [len(layer) for layer in wiring.names],
+        "weights": [w[:MOST_DRAWN, :MOST_DRAWN] for w in wiring.weights],
+        "biases": [b[:MOST_DRAWN] for b in biases] if one_for_each_layer else None,
     }
 
 
 def _working(player: Player) -> str:
     """The arithmetic as HTML, in which all text is escaped."""
-    steps, notes = list(player.records), []
-    last = steps[-1]
-    if "layers" not in last or np.ndim(last.x) > 1 or np.size(last.y) > 1:  # more than a line each
-        steps = [last]
-    if "layers" in last and (rows := len(np.atleast_2d(last.x))) > MOST_WORKED:
-        layers = [{name: values[:MOST_WORKED] for name, values in layer.items()} for layer in last.layers]
-        steps = [Step(last | {"x": last.x[:MOST_WORKED], "layers": layers})]
-        notes = [f"This shows the first {MOST_WORKED} of the batch's {rows:,} rows. Δw comes from them all."]
-    return as_html([*sections.working(player.net, steps, player.setup.data.features, Figures(3)), *notes])
+    return as_html(list(player.net.report().excerpt(list(player.records), player.setup.data.features, Figures(3))))

@@ -10,7 +10,7 @@ import numpy as np
 
 from learnrules.data import files
 from learnrules.experiments.setup import Setup
-from learnrules.networks import Boltzmann, Memory, Network
+from learnrules.networks import Network
 from learnrules.networks.core.runs import Run
 from learnrules.rules.errors import DataError, SettingError
 
@@ -24,8 +24,7 @@ SECONDS = 0.1  # of learning for each run in a request; the page asks again for 
 STEP_COST = 3e8  # multiplications
 TEXT = 2000  # characters in a setting
 ROWS, INPUTS, OUTPUTS, POINTS, PATTERNS = 10_000, 100, 30, 1000, 30
-LAYERS, WEIGHTS = 6, 50_000
-ENUMERATED = 10  # units of a Boltzmann machine whose every state is visited
+LAYERS = 6
 SIZES = {"hidden": 256, "units": 400, "k": 200, "sweeps": 100, "samples": 100, "chains": 100, "memory": 10_000}
 DATA_SIZES = {"n": ROWS, "inputs": INPUTS, "classes": OUTPUTS, "bits": 10}
 
@@ -78,12 +77,7 @@ def check_settings(net: Network) -> None:
 
 def check_run(run: Run) -> None:
     """Before the first step, which cannot be cut short."""
-    net = run.network
-    if not isinstance(net, Memory):  # whose weights are its rows
-        at_most(net.n_parameters_, WEIGHTS, "weights")
+    for limit in run.network.report().limits():
+        at_most(limit.size, limit.most, limit.what)
     if engine := getattr(run, "engine", None):
         at_most(engine.cost, STEP_COST, "the multiplications in one step")
-    if isinstance(net, Boltzmann) and net.network_settings_["sampling"] == "exact":
-        at_most(len(net.weights_[0]), ENUMERATED, "units under exact sampling")
-    elif isinstance(net, Boltzmann) and net.network_settings_["links"] != "restricted":
-        at_most(sum(net.network_settings_["hidden"]), ENUMERATED, "hidden units that are linked to each other")

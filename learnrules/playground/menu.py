@@ -12,7 +12,7 @@ from learnrules.rules.settings import Setting
 from learnrules.working.catalogue import describe, described
 
 from . import limits
-from .experiments import DATA, READING, STORING
+from .experiments import DATA, READING
 from .recall import remembering
 
 
@@ -24,7 +24,7 @@ def control(name: str, declared: Setting, default: Any, main: bool = True) -> di
     return {
         "name": name,
         "help": f"{declared.help.rstrip('.')}: {declared.describe()}".removeprefix(": "),
-        "choices": ["true", "false"] * switch + choices,
+        "choices": ["true", "false", *choices] if switch else choices,
         "closed": switch or declared.kind is None,
         "default": "default" if default is None else typed_setting(name, default),
         "main": main,
@@ -48,7 +48,7 @@ def _rule(about: dict[str, Any]) -> dict[str, Any]:
     return {key: about[key] for key in ("name", "family", "summary")} | {
         "formula": formula and f"Δw = {formula}",
         "controls": networks,
-        "learns": [kind for kind in networks if kind not in STORING],
+        "learns": [kind for kind in networks if not Network.known[kind].recurrent],
         "remembers": remembering(rule),
     }
 

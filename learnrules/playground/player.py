@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from learnrules.networks import SingleLayer
 from learnrules.networks.core.runs import Run, Step
 from learnrules.rules.errors import DivergedError
 
@@ -32,8 +31,7 @@ class Player:
     def _start(self) -> None:
         self.run: Run = self.setup.start()
         self.failure = ""
-        # The last steps taken. Those of a single layer are a line each, so a few fit on the page.
-        self.records: deque[Step] = deque(maxlen=4 if isinstance(self.net, SingleLayer) else 1)
+        self.records: deque[Step] = deque(maxlen=self.net.report().recent_steps)  # the last steps taken
 
     def seek(self, step: int, record: bool = True) -> None:
         """Go as far toward this step as one request may."""
@@ -44,7 +42,7 @@ class Player:
             self.records.extend(self.remembered("ending", None, self._last_records))
 
     def _last_records(self) -> list[Step]:
-        """The end came unforeseen and unrecorded. A twin goes there again, if that is quickly done."""
+        """Replay the run on a copy to record its last steps, if that is quickly done."""
         twin = Player(self.experiment._replace(setup=self.setup.with_settings()))
         twin._advance(self.run.steps, record=True)
         return list(twin.records)
@@ -57,7 +55,8 @@ class Player:
                 raise OutOfTime
 
         try:
-            unseen = step - run.steps - record * (self.records.maxlen or 0)
+            recorded = (self.records.maxlen or 0) if record else 0
+            unseen = step - run.steps - recorded
             if unseen > 0 and not run.done:
                 self.records.clear()
                 run.watch = watch  # type: ignore[method-assign, assignment]

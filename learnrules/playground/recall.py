@@ -7,8 +7,11 @@ import numpy as np
 
 from learnrules.data import typed
 from learnrules.experiments import diagnose
-from learnrules.networks import Boltzmann, Hopfield, Network
-from learnrules.rules.errors import DataError
+from learnrules.networks import Network
+from learnrules.networks.core.settling import PatternReport, SettlingReport
+from learnrules.networks.core.words import counted
+from learnrules.rules import Rule
+from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import Setting
 
 from . import limits
@@ -18,13 +21,22 @@ from .player import Player, player_for
 from .scene import packed
 
 SIDE = 10
-SWEEPS = 10  # of one recall, unless a Hopfield net is given others
+SWEEPS = 10  # of one recall, unless the network has a setting for that
 TEMPERATURE = Setting(kind=float, low=0, high=100)
 
 
-def remembering(rule: Any) -> str | None:
+def remembering(rule: Rule) -> str | None:
     """The kind of network in which a rule stores patterns, if any."""
-    return next((kind.name for kind in (Hopfield, Boltzmann) if not kind.misfit(rule)), None)
+    fitting = [kind for kind in Network.known.values() if not kind.misfit(rule)]
+    return next((kind.name for kind in fitting if isinstance(kind(rule).report(), SettlingReport)), None)
+
+
+def _settling(net: Network) -> SettlingReport:
+    if not isinstance(report := net.report(), SettlingReport):
+        raise SettingError(
+            f"The rule {net.job().title} does not fit a network that recalls patterns. Try it under Learn."
+        )
+    return report
 
 
 def row_of(pattern: Any) -> str:
@@ -39,22 +51,20 @@ def build(request: dict) -> Experiment:
     limits.at_most(len(patterns), limits.PATTERNS, "patterns")
     if not patterns:
         raise DataError("Nothing is stored yet. Draw a pattern, and press Store.")
-    net = build_network(request, remembering(Network.parse(field(request, "rule", str))[0]) or "hopfield")
+    net = build_network(request, remembering(Network.parse(field(request, "rule", str))[0]))
+    _settling(net)
     rows = "; ".join(map(row_of, patterns))
     return Experiment(set_up(net, typed(rows)), net, ["--inputs", rows], f"lr.data.typed({rows!r})")
 
 
 def prepare(player: Player, request: Any) -> tuple[np.ndarray, dict[str, Any]]:
-    """The probe, and the settings of its recall. A Hopfield net is given these, and a machine takes them later."""
+    """The probe, and the keywords for its `recall_steps`."""
     probe = typed(row_of(field(request, "probe", str))).X[0]
-    how = {
-        "temperature": TEMPERATURE.read("temperature", field(request, "temperature", str)),
-        "sweeps": player.experiment.asked.resolved()[1].get("sweeps", SWEEPS),
-    }
-    if isinstance(player.net, Hopfield):
-        player.net.set_params(**how)
-        return probe, how
-    return probe, how | {"sweeps": SWEEPS}
+    return probe, _settling(player.net).prepare_recall(_temperature(request), SWEEPS)
+
+
+def _temperature(request: Any) -> float:
+    return TEMPERATURE.read("temperature", field(request, "temperature", str))
 
 
 def recall(request: Any) -> dict[str, Any]:
@@ -68,21 +78,21 @@ def recall(request: Any) -> dict[str, Any]:
             epochs = net.network_settings_["epochs"]
             return {"learning": f"Learning the patterns: epoch {net.result_.epochs:,} of {epochs:,}"}
         probe, how = prepare(player, request)
-        hopfield = isinstance(net, Hopfield)
-        steps = list(net.recall_steps(probe) if hopfield else net.recall_steps(probe, **how))
-        if not how["temperature"]:  # nothing happens after a sweep without a flip
+        report = _settling(net)
+        steps = list(net.recall_steps(probe, **how))
+        if not _temperature(request):  # nothing happens after a sweep without a flip
             quiet = 1 + max((step.sweep for step in steps if np.any(step.flipped)), default=0)
             steps = [step for step in steps if step.sweep <= quiet]
-        first, states = steps[0], [probe, *(step.state[: len(probe)] for step in steps)]
-        start = net.energy([probe])[0] if hopfield else first.energy - first.rise * first.flipped
-        reason = f" {diagnose(net, [probe])}" if hopfield else ""
+        states = [probe, *(step.state[: len(probe)] for step in steps)]
+        start = report.starting_energy(probe, steps[0])
+        reason = f" {diagnose(net, [probe])}" if isinstance(report, PatternReport) else ""
         return {
             "states": packed(states, "u1"),
             "energies": [start, *(step.energy for step in steps)],
             "units": [-1, *(-1 if np.ndim(step.unit) else int(step.unit) for step in steps)],
             "per_sweep": sum(step.sweep == 1 for step in steps),
             "weights": {"columns": net.weights_[0].shape[1], "values": packed(net.weights_[0])},
-            "settings": in_force(net) | ({"sweeps": str(how["sweeps"])} if hopfield else {}),
+            "settings": in_force(net) | {name: str(value) for name, value in report.recall_settings().items()},
             "diagnosis": _ending(states[-1], player.setup.data.X) + reason,
         }
 
@@ -92,4 +102,4 @@ def _ending(state: np.ndarray, patterns: np.ndarray) -> str:
     nearest, count = differences.argmin() + 1, differences.min()
     if not count:
         return f"Recalled pattern {nearest} exactly."
-    return f"Ended {count} pixel{'s' * int(count > 1)} away from pattern {nearest}."
+    return f"Ended {counted(count, 'pixel')} away from pattern {nearest}."

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from learnrules.data import Dataset
-from learnrules.networks import Boltzmann, Competitive, Memory, RadialBasis, SingleLayer
-from learnrules.rules import SynapticRule
+from learnrules.networks import Network
 from learnrules.rules.errors import SettingError
 from learnrules.rules.settings import matrix
 
 from . import limits
+
+MOST_CELLS = 30  # clusters whose regions are drawn
 
 
 def packed(values: Any, kind: str = "<f4") -> str:
@@ -49,7 +50,7 @@ def read_window(text: str) -> list[list[float]]:
 class Scene:
     """What stays the same through a run is in `still`, and `moving()` gives the rest."""
 
-    def __init__(self, net: Any, data: Dataset, axes: str, window: str) -> None:
+    def __init__(self, net: Network, data: Dataset, axes: str, window: str) -> None:
         self.net, self.data, self.pair = net, data, choose_axes(data, axes)
         self.shown = np.linspace(0, len(data.X) - 1, min(len(data.X), limits.POINTS)).round().astype(int)
         y: Any = data.y
@@ -81,21 +82,24 @@ class Scene:
 
     def moving(self) -> dict[str, Any]:
         net, data = self.net, self.data
+        report = net.report()
+        if not report.can_answer():
+            return {}
         if self.fits:
             return self._fit()
         parts: dict[str, Any] = {}
         if hasattr(net, "classes_"):
             wrong = net.predict(data.X) != data.y
             parts |= {"wrong": np.flatnonzero(wrong[self.shown]), "errors": int(wrong.sum())}
-        if hasattr(net, "classes_") or (isinstance(net, Competitive) and len(net.weights_[0]) <= 30):
+        if hasattr(net, "classes_") or (net.clusters and len(net.weights_[0]) <= MOST_CELLS):
             parts["regions"] = self._regions()
-        if isinstance(net, Competitive | RadialBasis):
-            parts["units"] = self.flat(net.unscaled(net.weights_[0]))
-        if isinstance(net, Competitive) and _is_map(net):
-            parts["lattice"] = _lattice(net)
-        if isinstance(net, SingleLayer) and net.target_shape_ is None:
-            origin = net.unscaled(np.zeros((1, net.n_features_in_)))
-            parts["arrows"] = self.flat(np.vstack([origin, net.unscaled(net.weights_[0][:10])]))
+        marks = report.marks()  # its line is the border of the regions
+        if marks.points is not None:
+            parts["units"] = self.flat(marks.points)
+        if marks.links is not None:
+            parts["lattice"] = marks.links
+        if marks.arrows is not None:
+            parts["arrows"] = self.flat(marks.arrows)
         return parts
 
     def _fit(self) -> dict[str, Any]:
@@ -109,7 +113,7 @@ class Scene:
 
     def _regions(self) -> dict[str, Any]:
         """For each point of a grid: whose it is, and by what lead. The other inputs are at their means."""
-        side = _grid_side(self.net)
+        side = self.net.report().grid_side()
         across, up = np.meshgrid(*(np.linspace(low, high, side) for low, high in self.window))
         rows = np.tile(self.data.X.mean(axis=0), (side * side, 1))
         rows[:, self.pair] = np.column_stack([across.ravel(), up.ravel()])[:, : len(self.pair)]
@@ -121,29 +125,3 @@ class Scene:
         named = hasattr(self.net, "classes_")
         leads = packed(lead) if np.ptp(lead) else None  # a plain vote has the same lead everywhere
         return {"side": side, "owner": packed(owner, "u1"), "lead": leads, "named": named}
-
-
-def _grid_side(net: Any) -> int:
-    """As fine as there is time for. The page interpolates, so a straight line needs few points."""
-    lone = isinstance(net, SingleLayer) and len(net.weights_[0]) == 1
-    if lone and net.activations()[-1].threshold and net.network_settings_["scale"] != "unit":
-        return 3
-    if isinstance(net, Memory):  # drawn only once, and with no lead to interpolate
-        return 160 if net.n_parameters_ * net.network_settings_["k"] < 50_000 else 64
-    cost = net.n_parameters_ + 10 * net.n_features_in_
-    if isinstance(net, Boltzmann) and net.network_settings_["links"] != "restricted":
-        cost += 30 * 2 ** sum(net.network_settings_["hidden"])
-    return int(np.clip((8e5 / cost) ** 0.5, 24, 72))
-
-
-def _is_map(net: Any) -> bool:
-    """Whether the rule shares a win with the winner's neighbours."""
-    return type(net.rule_).outcome is not SynapticRule.outcome
-
-
-def _lattice(net: Any) -> np.ndarray:
-    """The pairs of units that are next to each other on a map."""
-    places = net.lattice()
-    apart = np.linalg.norm(places[:, None] - places, axis=2)
-    closes = (net.network_settings_["topology"] == "ring") & (apart == len(places) - 1)
-    return np.argwhere(np.triu(np.isclose(apart, 1) | closes))

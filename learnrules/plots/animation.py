@@ -12,7 +12,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from learnrules.data import Dataset
+from learnrules.networks import Network
 from learnrules.networks.core.files import replacing
+from learnrules.networks.core.settling import PatternReport, SettlingReport
 from learnrules.rules.errors import SettingError
 
 from .choice import PICTURES, natural, options_for
@@ -20,7 +23,7 @@ from .energy import OUTCOMES, energies, show_energy, show_state
 from .files import check_suffix
 from .replay import Replay, targets_for
 from .style import COLOURS, PALE, canvas, label
-from .subject import as_dataset, classifies, competes, image_shape, layered, some_rows, taught, title_of
+from .subject import as_dataset, image_shape, some_rows, title_of
 
 MOST_FRAMES = 60
 PLAYER = """<div class="learnrules-player">
@@ -78,64 +81,59 @@ class Animation:
         )
 
 
-def animate(net: Any, data: Any, axes: Any = None, *, y: Any = None, frames: int = MOST_FRAMES) -> Animation:
+def animate(net: Network, data: Any, axes: Any = None, *, y: Any = None, frames: int = MOST_FRAMES) -> Animation:
     """A copy of the network learns the data, beside its learning curve. Early steps get most frames."""
     data = as_dataset(net, data, y)
     replay = Replay(net, data, max(2, frames))
-    final, steps, shown = replay.final, replay.steps, some_rows(data)[0]
+    final = replay.final
+    last = replay.steps[-1]
+    shown = some_rows(data)[0]
     kind = natural(final, data, axes)
     kind = {"hits": "u-matrix", "patterns": "hinton"}.get(kind, kind)
-    options, trail = options_for(kind, axes), []
+    options = options_for(kind, axes)
+    trail = []
     figure = Figure((11, 4.6), dpi=100, layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(1.25, 1), gridspec_kw={"wspace": 0.06})
 
     def drawings() -> Iterator[None]:
+        steps = []
         values = []
-        for step, stage in zip(steps, replay):
+        for step, stage in replay:
             left.clear()
             right.clear()
             if kind == "prototypes":
-                trail.append(stage.unscaled(stage.weights_[0].copy()))
+                trail.append(np.array(stage.report().points()))
                 options["path"] = trail
             PICTURES[kind](stage, data, ax=left, **options)
             name, value = _progress(stage, shown)
+            steps.append(step)
             values.append(value)
-            canvas(right).plot(
-                steps[: len(values)], values, color=COLOURS[0], linewidth=2, marker="o", markevery=[-1], clip_on=False
-            )
-            right.set(xlim=(0, max(steps[-1], 1)), ylim=(0, 1.1 * max(*values, _progress(final, shown)[1]) or 1))
+            canvas(right).plot(steps, values, color=COLOURS[0], linewidth=2, marker="o", markevery=[-1], clip_on=False)
+            right.set(xlim=(0, max(last, 1)), ylim=(0, 1.1 * max(*values, _progress(final, shown)[1]) or 1))
             right.locator_params(axis="x", integer=True)
-            label(right, f"step {step:,} of {steps[-1]:,}", f"epoch {stage.result_.epochs:,}", x="step", y=name)
+            label(right, f"step {step:,} of {last:,}", f"epoch {stage.result_.epochs:,}", x="step", y=name)
             yield
 
     return Animation(figure, drawings(), title_of(final, data))
 
 
-def _progress(net: Any, data: Any) -> tuple[str, float]:
-    """What the learning curve shows, and its value now."""
-    y = targets_for(net, data)
-    if competes(net) and not net.supervised:
-        return "quantisation error", net.loss(data.X)
-    if layered(net) and not taught(net):
-        return "length of the weights", float(np.linalg.norm(net.weights_[0]))
-    graded = not net.activations()[-1].threshold if layered(net) else hasattr(net, "free_energy")
-    if classifies(net) and not graded:
-        return "share of rows wrong", 1 - net.score(data.X, y)
-    return "loss", net.loss(data.X, y)
+def _progress(net: Network, data: Dataset) -> tuple[str, float]:
+    return net.report().progress(data.X, targets_for(net, data))
 
 
-def animate_recall(net: Any, probe: Any, shape: Any = None, *, frames: int = MOST_FRAMES) -> Animation:
+def animate_recall(net: Network, probe: Any, shape: Any = None, *, frames: int = MOST_FRAMES) -> Animation:
     """A Hopfield net or a Boltzmann machine settles from a probe, beside its energy."""
-    if not hasattr(net, "recall_steps"):
+    if not isinstance(report := net.report(), SettlingReport):
         raise SettingError(
             f"A {net.name} network does not settle from a probe. Use a Hopfield net or a Boltzmann machine."
         )
     shape = shape or (np.shape(probe) if np.ndim(probe) == 2 and len(probe) > 1 else None)
     probe = np.ravel(probe)
-    levels, shape = energies(net, probe), image_shape(len(probe), shape)
+    levels = energies(report, probe)
+    shape = image_shape(len(probe), shape)
     flips = [step.step for step in net.recall_steps(probe) if np.any(step.flipped)]
     wanted = {*flips[:: max(1, -(-len(flips) // max(1, frames - 2)))], len(levels) - 1}
-    result = net.recall([probe])[0] if hasattr(net, "recall") else None
+    result = net.recall([probe])[0] if isinstance(report, PatternReport) else None
     ending = OUTCOMES[result.outcome].format(f"pattern {result.pattern}") if result else "the last state"
     figure = Figure((9, 4), dpi=100, layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(1, 1.3))

@@ -6,16 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from learnrules.data.dataset import Dataset, numbered
-from learnrules.networks import Multilayer
+from learnrules.networks import Network
+from learnrules.networks.core.drawing import Hyperplane
 from learnrules.networks.core.inputs import class_indices
 
 from .plane import dots, flat, frame, held, regions, ring, scatter
 from .style import GREY, INK, canvas, label, legend, name_ticks, number, short
-from .subject import classifies, competes, labels_of, plane, some_rows, subject, title_of
+from .subject import classifies, labels_of, plane, some_rows, subject, title_of
 
 
 def boundary(
-    net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None, bare: bool = False
+    net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None, bare: bool = False
 ) -> Axes:
     """The region of each class, or the cell of each competing unit, with the data on top.
 
@@ -38,18 +39,19 @@ def boundary(
     entries = scatter(ax, points, shown.y, labels, size)
     if classifies(net) and shown.y is not None:
         entries += ring(ax, points[net.predict(shown.X) != shown.y], len(points), size)
-    if competes(net) and not bare:
-        units = flat(net.unscaled(net.weights_[0]), pair)
+    marks = net.report().marks()
+    if net.clusters and marks.points is not None and not bare:
+        units = flat(marks.points, pair)
         entries.append((dots(ax, units, s=45, color=INK, marker="+", zorder=5), "unit"))
     if bare:
         ax.set(xticks=[], yticks=[])
         return ax
 
-    names, equation = [data.features[place] for place in pair], ""
-    if hasattr(net, "coef_") and _has_line(net):
-        w, b = net.coef_[0], float(net.intercept_[0])
-        b += np.delete(w, pair) @ np.delete(centre, pair)
-        equation = _line(ax, net, w[pair], b, names)
+    names = [data.features[place] for place in pair]
+    equation = ""
+    if line := marks.line:
+        b = line.b + np.delete(line.w, pair) @ np.delete(centre, pair)
+        equation = _line(ax, line._replace(w=line.w[pair], b=b), names)
     if by_class:
         name_ticks(ax.yaxis, list(labels))
     elif len(pair) == 1:
@@ -59,19 +61,15 @@ def boundary(
     return label(ax, title_of(net, data), equation, held(data, centre, pair), sampled, x=names[0], y=up)
 
 
-def _reach(net: Any) -> np.ndarray:
+def _reach(net: Network) -> np.ndarray:
     """Rows that span a window, where there are no data: the prototypes or stored rows, else ±1."""
-    rows = net.weights_[0] if "metric" in net.network_settings_ else np.outer([-1, 1], np.ones(net.n_features_in_))
-    return net.unscaled(rows)
+    points = net.report().points()
+    return net.unscaled(np.outer([-1, 1], np.ones(net.n_features_in_))) if points is None else points
 
 
-def _has_line(net: Any) -> bool:
-    return classifies(net) and len(net.biases_[-1]) == 1 and net.boundary_level() is not None
-
-
-def _line(ax: Axes, net: Any, w: np.ndarray, b: float, names: list[str]) -> str:
+def _line(ax: Axes, line: Hyperplane, names: list[str]) -> str:
     """Draw the line of a lone output unit, or both edges of its dead zone, and return the equation."""
-    level, zone = net.boundary_level(), getattr(net.activations()[-1], "dead_zone", 0)
+    w, b, level, zone = line
     if not w.any():
         return "No line: the weights of these inputs are 0"
     window = np.array([ax.get_xlim(), ax.get_ylim()])
@@ -93,7 +91,7 @@ def _line(ax: Axes, net: Any, w: np.ndarray, b: float, names: list[str]) -> str:
     return f"{left} = ±{number(zone)} (the dead zone)" if zone else f"{left} = {number(level, form)}"
 
 
-def hidden(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
+def hidden(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
     """The data as two hidden units see them, with the output's line where it reads just those two.
 
     Of several hidden layers it shows the narrowest. `axes` chooses the units, as h1, h2, ... or by number.
@@ -107,8 +105,8 @@ def hidden(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, ax
     frame(ax, points)
     legend(ax, scatter(ax, points, shown.y, labels), "".join(data.targets[:1]))
     note = f"{len(pair)} of {count} hidden units" if count > len(pair) else ""
-    if isinstance(net, Multilayer) and len(net.biases_[-2]) == len(pair) == count and _has_line(net):
-        note = _line(ax, net, net.weights_[-1][0, pair].astype(float), float(net.biases_[-1][0]), names)
+    if len(pair) == count and (line := net.report().hidden_line()):
+        note = _line(ax, line._replace(w=line.w[pair]), names)
     if len(points) <= 8 and data.X.shape[1] <= 3:
         _name_points(ax, points, shown.X)
     across, up = [*(f"hidden unit {name}" for name in names), ""][:2]

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from learnrules.networks import Network
 from learnrules.rules.errors import DataError, SettingError
 
 from .boundaries import boundary
@@ -29,7 +30,7 @@ from .style import (
     short,
     table,
 )
-from .subject import SUITS, as_dataset
+from .subject import as_dataset, suited
 
 MOST_ACROSS, MOST_PANELS = 8, 36
 
@@ -64,7 +65,7 @@ def grid(cells: Mapping[tuple[str, str], tuple[Any, Any, str]]) -> Figure:
                 ax.text(0.5, 0.5, lines, ha="center", va="center", color=GREY, transform=ax.transAxes, **VERBATIM)
             ax.set_xlabel("" if net is None else lines, color=INK, fontsize=11, **VERBATIM)
             heading: dict[str, Any] = {"fontsize": 14, "fontweight": "bold", "color": INK, **VERBATIM}
-            ax.set_ylabel("" if column else short(name, 16) + "\n(a slice)" * sliced, **heading)
+            ax.set_ylabel("" if column else short(name, 16) + ("\n(a slice)" if sliced else ""), **heading)
             if row == 0 or bands > 1:
                 ax.set_title(titles[rule], **heading)
     if any(marks.get_gid() == "wrong" for ax in figure.axes for marks in ax.collections):
@@ -76,10 +77,10 @@ def _wrapped(text: str, width: float) -> str:
     return "\n".join(textwrap.fill(line, int(width)) for line in text.splitlines())
 
 
-def _cell(ax: Axes, net: Any, data: Any) -> bool:
+def _cell(ax: Axes, net: Network, data: Any) -> bool:
     """Draw a network without its words, and say whether that is a slice."""
     kind = natural(net, as_dataset(net, data))
-    if SUITS["boundary"](net) and kind not in ("confusion", "fields"):
+    if "boundary" in suited(net) and kind not in ("confusion", "fields"):
         boundary(net, data, ax=ax, bare=True)
         return net.n_features_in_ > 2
     PICTURES[kind](net, data, ax=ax).set_title("", loc="left")

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from learnrules.data.dataset import counted
-from learnrules.networks import Hopfield
+from learnrules.networks import Network
+from learnrules.networks.core.settling import PatternReport, SettlingReport
+from learnrules.networks.core.words import counted
 from learnrules.rules.errors import SettingError
 
 from .style import COLOURS, NEGATIVE, PALE, VERBATIM, canvas, label, legend, new_figure, number, short
@@ -25,12 +26,12 @@ OUTCOMES = {
 }
 
 
-def recall(net: Any, probes: Any, shape: Any = None, names: Any = None) -> Figure:
+def recall(net: Network, probes: Any, shape: Any = None, names: Any = None) -> Figure:
     """For each probe: the stored pattern nearest to its result, the probe, the result, and the energy.
 
     `names` are those of the stored patterns.
     """
-    if not isinstance(net, Hopfield):
+    if not isinstance(report := net.report(), PatternReport):
         raise SettingError(f"The picture recall needs a Hopfield net, not a {net.name} network.")
     data = as_dataset(net, [probes] if np.ndim(getattr(probes, "X", probes)) == 1 else probes)
     rows = data.X[:MOST_PROBES]
@@ -46,22 +47,21 @@ def recall(net: Any, probes: Any, shape: Any = None, names: Any = None) -> Figur
             stored.set_axis_off()
         show_state(given, net, probe, shape, "probe")
         show_state(ended, net, result.state, shape, OUTCOMES[result.outcome].format(name))
-        show_energy(canvas(falling), energies(net, probe))
+        show_energy(canvas(falling), energies(report, probe))
         falling.set_xlabel("updates" if falling is frames[-1, -1] else "")
     if len(data.X) > len(rows):
         figure.suptitle(f"The first {len(rows)} of {len(data.X):,} probes")
     return figure
 
 
-def energies(net: Any, probe: np.ndarray) -> list[float]:
+def energies(report: SettlingReport, probe: np.ndarray) -> list[float]:
     """The energy of a probe, and after each update."""
-    steps = net.recall_steps(probe)
+    steps = report.net.recall_steps(probe)
     first = next(steps)
-    start = first.energy - first.rise * first.flipped if "rise" in first else net.energy([probe])[0]
-    return [start, first.energy, *(step.energy for step in steps)]
+    return [report.starting_energy(probe, first), first.energy, *(step.energy for step in steps)]
 
 
-def show_state(ax: Axes, net: Any, state: np.ndarray, shape: tuple[int, int], title: str) -> None:
+def show_state(ax: Axes, net: Network, state: np.ndarray, shape: tuple[int, int], title: str) -> None:
     low, high = net.levels_
     ax.imshow(np.reshape(state, shape), cmap="Greys", vmin=low, vmax=high, interpolation="nearest")
     ax.set(xticks=[], yticks=[])

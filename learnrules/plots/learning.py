@@ -7,25 +7,23 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
+from learnrules.networks import Network
 from learnrules.networks.core.inputs import class_indices
 from learnrules.rules.errors import DataError, unknown
 
 from .plane import scatter
 from .replay import Replay, targets_for
 from .style import COLOURS, INK, canvas, colour, colour_bar, label, legend, name_ticks, number, table
-from .subject import choose, competes, labels_of, some_rows, subject, title_of
+from .subject import choose, labels_of, some_rows, subject, title_of
 
 HEIGHTS = LinearSegmentedColormap.from_list("heights", ["white", COLOURS[5], COLOURS[0]])
 MEASURES = {"errors": "rows wrong", "length": "length of the weights", "sse": "sum of squared errors"}
 
 
-def curve(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, measure: str = "") -> Axes:
+def curve(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, measure: str = "") -> Axes:
     """The loss in each epoch, on the training and the validation rows; or another `measure` of `history_`."""
     data, history = subject("curve", net, X, y), net.history_
-    if not measure:
-        counts = "errors" in history and (competes(net) or net.activations()[-1].threshold)
-        measure = "errors" if counts and "validation_loss" not in history else "loss"
-        measure = measure if measure in history else "length"
+    measure = measure or net.report().curve()
     if measure not in history:
         raise unknown("measure", measure, history)
     ax, epochs = canvas(ax), history["epoch"]
@@ -47,7 +45,7 @@ def curve(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, mea
     return label(ax, title_of(net, data), x="epoch", y=MEASURES.get(measure, measure))
 
 
-def confusion(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def confusion(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """How many rows of each class were given each answer."""
     data = subject("confusion", net, X, y, needs="y")
     labels = labels_of(net, data)
@@ -64,7 +62,7 @@ def confusion(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None)
     return label(ax, title_of(net, data), note, x="predicted", y="true")
 
 
-def fit(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def fit(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """The fitted curve over the data or, with several inputs, each answer against its target."""
     data = subject("fit", net, X, y, needs="y")
     wanted = np.reshape(np.asarray(data.y), (len(data.X), -1))
@@ -90,7 +88,7 @@ def fit(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Ax
     return label(ax, title_of(net, data), f"RMSE {number(error)}", sampled, x=across_name, y=up)
 
 
-def surface(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
+def surface(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
     """The loss over one or two weights, and the path that they take when a copy learns these data.
 
     `axes` names them: w1, w2, ..., b for a lone unit, else wLAYER.UNIT.INPUT and bLAYER.UNIT. By default
@@ -100,7 +98,7 @@ def surface(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, a
     names = _weight_names(net)
     pair = None if axes is None else choose(axes, names, "weight")
     replay = Replay(net, data, int(np.clip(2e7 / len(names), 10, 200)))
-    path = np.array([np.concatenate([part.ravel() for part in _parts(stage)]) for stage in replay])
+    path = np.array([np.concatenate([part.ravel() for part in _parts(stage)]) for _, stage in replay])
     pair = pair or sorted(np.argsort(-np.ptp(path, axis=0), kind="stable")[:2].tolist())
     path, twin = path[:, pair].astype(float), replay.final
     shown, sampled = some_rows(data, int(np.clip(4e6 / len(names), 50, 1000)))
@@ -133,11 +131,11 @@ def surface(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, a
     return label(ax, title_of(net, data), note, sampled.replace("shown", "used"), x=across, y=up)
 
 
-def _parts(net: Any) -> list[np.ndarray]:
-    return [*net.weights_, *(net.biases_ if net.network_settings_["bias"] else [])]
+def _parts(net: Network) -> list[np.ndarray]:
+    return [*net.weights_, *(net.biases_ if net.has_biases() else [])]
 
 
-def _weight_names(net: Any) -> list[str]:
+def _weight_names(net: Network) -> list[str]:
     depth, lone = len(net.weights_), sum(map(len, net.biases_)) == 1
     return [
         "wb"[index >= depth] + ".".join(str(k + 1) for k in (place[1:] if lone else (index % depth, *place)))

@@ -9,6 +9,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
 from learnrules.data import Dataset
+from learnrules.networks import Network
+from learnrules.networks.core.drawing import Lattice
 from learnrules.networks.core.inputs import class_indices
 
 from .plane import dots, flat, frame, held, regions, scatter, swatch
@@ -18,7 +20,7 @@ from .subject import labels_of, plane, some_rows, subject, title_of
 
 
 def _over_data(
-    ax: Axes, net: Any, data: Dataset, pair: list[int], marks: np.ndarray, key: list, note: str = ""
+    ax: Axes, net: Network, data: Dataset, pair: list[int], marks: np.ndarray, key: list, note: str = ""
 ) -> Axes:
     """Draw the data in a window that also holds the `marks`, and label the picture."""
     shown, sampled = some_rows(data)
@@ -28,52 +30,62 @@ def _over_data(
     return label(ax, title_of(net, data), note, sampled, x=across, y=up)
 
 
+def _trails(path: list[np.ndarray]) -> np.ndarray:
+    """Each final unit's position at each stage. Before a unit is added, it waits where it will start."""
+    stages = [np.array(path[-1])]
+    for units in path[-2::-1]:
+        later = stages[-1]
+        stages.append(np.vstack([units[: len(later)], later[len(units) :]]))
+    return np.array(stages[::-1])
+
+
 def prototypes(
-    net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None, path: Any = None
+    net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None, path: Any = None
 ) -> Axes:
     """The prototypes in their Voronoi cells, and the paths that took them there.
 
     `path` lists their positions at each stage. Left out, a copy learns these data again to find it.
     """
     data = subject("prototypes", net, X, y)
-    pair, units = plane(data, axes), net.unscaled(net.weights_[0])
+    pair = plane(data, axes)
+    units = np.array(net.report().points())
     if path is None and len(data.X):
-        path = [stage.unscaled(stage.weights_[0].copy()) for stage in Replay(net, data, 40)]
+        path = [np.array(stage.report().points()) for _, stage in Replay(net, data, 40)]
     if path is None or np.shape(path[-1]) != units.shape or not np.allclose(path[-1], units):
         path = [units]  # it learned from other data, so that path is not its own
-    ax, trails = canvas(ax), flat(np.array(path), pair)
+    ax = canvas(ax)
+    trails = flat(_trails(path), pair)
     key: list = [(dots(ax, trails[-1], s=130, marker="X", color=INK, edgecolors="white", zorder=6), "prototype")]
     if len(trails) > 1:
         ax.add_collection(LineCollection(list(trails.swapaxes(0, 1)), colors=INK, lw=1, zorder=4, gid="path"))
     start = dots(ax, trails[0], s=35, color="white", edgecolors=INK, zorder=5)
     centre = (data.X if len(data.X) else units).mean(axis=0, dtype=float)
-    _over_data(ax, net, data, pair, trails, key + [(start, "start")] * bool(len(data.X)), held(data, centre, pair))
+    if len(data.X):
+        key.append((start, "start"))
+    _over_data(ax, net, data, pair, trails, key, held(data, centre, pair))
     regions(ax, net, centre, pair, labels_of(net, data))
     return ax
 
 
-def lattice(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
+def lattice(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
     """A map's units among the data, each joined to its neighbours on the lattice."""
     data = subject("lattice", net, X, y)
-    pair, places = plane(data, axes), net.lattice()
-    ax, units = canvas(ax), flat(net.unscaled(net.weights_[0]), pair)
-    links = [
-        (units[unit], units[other])
-        for unit, place in enumerate(places)
-        for other in np.flatnonzero(np.linalg.norm(places[:unit] - place, axis=1) < 1.01)
-    ]
-    links += [(units[-1], units[0])] if net.network_settings_["topology"] == "ring" else []
+    report = net.report()
+    pair = plane(data, axes)
+    ax = canvas(ax)
+    units = flat(np.array(report.points()), pair)
+    links = list(units[report.lattice().links])
     ax.add_collection(LineCollection(links, colors=INK, linewidths=1.1, zorder=4, gid="lattice"))
     marks = dots(ax, units, s=np.clip(2500 / len(units), 6, 40), color=INK, zorder=5)
     return _over_data(ax, net, data, pair, units, [(marks, "unit")])
 
 
-def _tiles(ax: Axes, net: Any, **paint: Any) -> PolyCollection:
+def _tiles(ax: Axes, units: Lattice, **paint: Any) -> PolyCollection:
     """A square or a hexagon for each unit, at its place on the lattice."""
-    sides = 6 if net.network_settings_["topology"] == "hex" else 4
+    sides = units.sides
     turn = (np.arange(sides) + 0.5) * 2 * np.pi / sides
     corners = np.column_stack([np.cos(turn), np.sin(turn)]) / (2 * np.cos(np.pi / sides))
-    shapes = net.lattice()[:, None, ::-1] + corners
+    shapes = units.places[:, None, ::-1] + corners
     ax.add_collection(tiles := PolyCollection(list(shapes), edgecolors="white", **paint))
     (left, top), (right, bottom) = shapes.min(axis=(0, 1)), shapes.max(axis=(0, 1))
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
@@ -81,18 +93,22 @@ def _tiles(ax: Axes, net: Any, **paint: Any) -> PolyCollection:
     return tiles
 
 
-def u_matrix(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Each unit's distance from its neighbours. Dark ridges part the clusters."""
+def u_matrix(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+    """Each unit's distance from its neighbours. Dark ridges separate the clusters."""
     data = subject("u-matrix", net, X, y)
     ax = canvas(ax)
-    colour_bar(ax, _tiles(ax, net, array=net.u_matrix().ravel(), cmap="bone_r"), "distance to neighbours")
+    units = net.report().lattice()
+    colour_bar(ax, _tiles(ax, units, array=units.u_matrix().ravel(), cmap="bone_r"), "distance to neighbours")
     return label(ax, f"{title_of(net, data)}: U-matrix")
 
 
-def hits(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def hits(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """The rows that each unit wins: by their names, or else counted and marked by commonest class."""
     data = subject("hits", net, X, y, needs="X")
-    winners, places, labels = net.winner(data.X), net.lattice()[:, ::-1], labels_of(net, data)
+    units = net.report().lattice()
+    places = units.places[:, ::-1]
+    winners = net.report().winners(data.X)
+    labels = labels_of(net, data)
     ax, counts = canvas(ax), np.bincount(winners, minlength=len(places))
     room = 300 / (np.ptp(places, axis=0).max() + 1)  # about the side of a tile, in points
     classed = data.y is not None and len(labels) > 0
@@ -114,12 +130,12 @@ def hits(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> A
             down += 0.2
         if named or size >= 5:
             ax.text(across, down, words, ha="center", va="center", fontsize=size, **VERBATIM)
-    _tiles(ax, net, facecolors=paint)
+    _tiles(ax, units, facecolors=paint)
     legend(ax, [(swatch(k), name) for k, name in enumerate(labels)] if classed else [], "commonest")
     return label(ax, title_of(net, data), "The rows that each unit wins")
 
 
-def directions(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
+def directions(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
     """Each unit's weights as an arrow over the data, two standard deviations of the data along it long."""
     data = subject("directions", net, X, y, needs="X")
     pair, w = plane(data, axes), net.weights_[0][:8].astype(float)

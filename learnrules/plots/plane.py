@@ -64,7 +64,7 @@ def ring(ax: Axes, points: np.ndarray, among: int, size: float = 1) -> list:
     return [(Line2D([], [], color=INK, marker="o", fillstyle="none", linestyle="none", markersize=11), "wrong")]
 
 
-def regions(ax: Axes, net: Any, centre: np.ndarray, pair: list[int], labels: np.ndarray) -> None:
+def regions(ax: Axes, net: Network, centre: np.ndarray, pair: list[int], labels: np.ndarray) -> None:
     """Tint the window by the network's answer, with the other inputs as in `centre`."""
     answers = len(net.classes_) if classifies(net) else len(net.weights_[0])
     cost = max(net.n_parameters_ / 20, len(centre), 2 * answers, len(net.weights_[0]) / 20)
@@ -73,7 +73,7 @@ def regions(ax: Axes, net: Any, centre: np.ndarray, pair: list[int], labels: np.
     up = np.linspace(*ax.get_ylim(), side if len(pair) == 2 else 2)
     rows = np.tile(centre, (len(up) * side, 1))
     rows[:, pair] = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)[:, : len(pair)]
-    answer = class_indices(labels, net.predict(rows)) if classifies(net) else net.winner(rows)
+    answer = class_indices(labels, net.predict(rows)) if classifies(net) else net.report().winners(rows)
 
     # The prediction says whose a point is. Its lead over the runner-up places the border between points.
     graded = type(net).class_scores is not Network.class_scores and answers > 1

@@ -2,72 +2,42 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from learnrules.data import Dataset
-from learnrules.data.dataset import listed
-from learnrules.networks import Boltzmann, Competitive, Hopfield, Multilayer, RadialBasis, SingleLayer
+from learnrules.networks import Network
 from learnrules.networks.core import inputs
-from learnrules.rules import SynapticRule
+from learnrules.networks.core.words import listed
 from learnrules.rules.errors import DataError, SettingError
 
 MOST_POINTS = 2000
+KINDS = (
+    "boundary", "curve", "network", "fields", "confusion", "fit", "hidden", "surface", "hinton",
+    "prototypes", "lattice", "u-matrix", "hits", "directions", "patterns",
+)  # fmt: skip
 
 
-def classifies(net: Any) -> bool:
+def classifies(net: Network) -> bool:
     return hasattr(net, "classes_")
 
 
-def competes(net: Any) -> bool:
-    return isinstance(net, Competitive)
-
-
-def is_map(net: Any) -> bool:
-    """Whether the rule shares a win with the winner's neighbours on the lattice."""
-    return competes(net) and type(net.rule_).outcome is not SynapticRule.outcome
-
-
-def taught(net: Any) -> bool:
+def taught(net: Network) -> bool:
     return net.target_shape_ is not None
 
 
-def layered(net: Any) -> bool:
-    return isinstance(net, SingleLayer | Multilayer)
+def suited(net: Network) -> list[str]:
+    """The names of the pictures that suit a network."""
+    names = net.report().pictures()
+    return [name for name in KINDS if name in names]
 
 
-def has_hidden(net: Any) -> bool:
-    if isinstance(net, Boltzmann):
-        return sum(net.network_settings_["hidden"]) > 0
-    return isinstance(net, Multilayer | RadialBasis) and len(net.weights_) > 1
-
-
-SUITS: dict[str, Callable[[Any], bool]] = {
-    "boundary": lambda net: classifies(net) or competes(net),
-    "curve": lambda net: "loss" in net.history_ or "length" in net.history_,
-    "network": lambda net: True,
-    "fields": lambda net: True,
-    "confusion": classifies,
-    "fit": lambda net: taught(net) and not classifies(net),
-    "hidden": has_hidden,
-    "surface": lambda net: layered(net) and taught(net),
-    "hinton": lambda net: True,
-    "prototypes": competes,
-    "lattice": competes,
-    "u-matrix": competes,
-    "hits": competes,
-    "directions": lambda net: isinstance(net, SingleLayer) and net.n_features_in_ > 1,
-    "patterns": lambda net: isinstance(net, Hopfield) and len(net.patterns_) > 0,
-}
-
-
-def subject(kind: str, net: Any, X: Any, y: Any, needs: str = "") -> Dataset:
+def subject(kind: str, net: Network, X: Any, y: Any, needs: str = "") -> Dataset:
     """The data for a picture, once it is known to suit the network. It `needs` "X", "y" or nothing."""
     net._require_fitted()
-    if not SUITS[kind](net):
-        others = ", ".join(name for name, suits in SUITS.items() if suits(net))
+    if kind not in suited(net):
+        others = ", ".join(suited(net))
         raise SettingError(f"The picture {kind} does not suit this {net.name} network. These do: {others}.")
     if needs and X is None:
         raise DataError(f"The picture {kind} shows data. Give X, or a data set.")
@@ -81,7 +51,7 @@ def subject(kind: str, net: Any, X: Any, y: Any, needs: str = "") -> Dataset:
     return data
 
 
-def as_dataset(net: Any, X: Any, y: Any = None) -> Dataset:
+def as_dataset(net: Network, X: Any, y: Any = None) -> Dataset:
     """A data set from a data set, an array or a data frame. From None, one without rows."""
     target = [str(y.name)] if getattr(y, "name", None) is not None else []
     names = getattr(net, "feature_names_in_", None)
@@ -98,7 +68,7 @@ def as_dataset(net: Any, X: Any, y: Any = None) -> Dataset:
     return Dataset("", rows, y, features, target, shape=schema.get("shape") and tuple(schema["shape"]))
 
 
-def title_of(net: Any, data: Dataset) -> str:
+def title_of(net: Network, data: Dataset) -> str:
     rule = getattr(net.rule_, "name", type(net.rule_).__name__)
     return f"{rule} on {data.name}" if data.name else rule
 
@@ -111,7 +81,7 @@ def some_rows(data: Dataset, most: int = MOST_POINTS) -> tuple[Dataset, str]:
     return data.take(rows), f"{most:,} of {len(data.X):,} rows shown"
 
 
-def labels_of(net: Any, data: Dataset) -> np.ndarray:
+def labels_of(net: Network, data: Dataset) -> np.ndarray:
     """The classes in order: the network's, and any more that the data have."""
     if not classifies(net):
         return np.unique(data.y) if data.y is not None and data.classes() else np.empty(0)

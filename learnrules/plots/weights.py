@@ -7,28 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 
-from learnrules.data import Dataset
-from learnrules.data.dataset import counted, numbered
-from learnrules.networks import Boltzmann, Hopfield
+from learnrules.data.dataset import numbered
+from learnrules.networks import Network
+from learnrules.networks.core.words import counted
 from learnrules.rules.errors import SettingError
 
 from .plane import dots
 from .style import GREY, INK, NEGATIVE, POSITIVE, VERBATIM, canvas, colour_bar, label, legend, name_ticks, number, short
-from .subject import has_hidden, image_shape, is_map, subject, title_of
+from .subject import image_shape, subject, title_of
 
 MOST_UNITS, MOST_SQUARES, MOST_IMAGES = 10, 100, 100
-
-
-def _all_to_all(net: Any) -> bool:
-    """Whether the one matrix links the units to each other, and not a layer to the next."""
-    return isinstance(net, Hopfield | Boltzmann) and len(net.biases_) == 1
-
-
-def _senders(net: Any, data: Dataset) -> list[str]:
-    """A name for each column of the first matrix. A Boltzmann machine has label and hidden units too."""
-    hidden = sum(net.network_settings_["hidden"]) if isinstance(net, Boltzmann) and _all_to_all(net) else 0
-    labels = net.weights_[0].shape[1] - len(data.features) - hidden
-    return [*data.features, *(["y"] if labels == 1 else numbered("y", labels)), *numbered("h", hidden)]
 
 
 def _signs(shape: str) -> list:
@@ -40,11 +28,14 @@ def _signs(shape: str) -> list:
     ]
 
 
-def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def network(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """The units and their links, thick for a large weight. A small network shows its numbers too."""
     data = subject("network", net, X, y)
-    ax, names, ringed = canvas(ax), _senders(net, data), _all_to_all(net)
-    sizes = [len(names), *map(len, net.weights_)]
+    ax = canvas(ax)
+    wiring = net.report().wiring(data.features)
+    names = wiring.names[0]
+    ringed = wiring.ring
+    sizes = [len(names), *map(len, wiring.weights)]
     shown = [np.arange(n) if n <= MOST_UNITS else np.r_[:4, n - 4 : n] for n in sizes]
     if ringed:
         turn = np.linspace(np.pi, -np.pi, len(shown[0]), endpoint=False)
@@ -55,7 +46,7 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
         ax.set(xlim=(-0.35, len(sizes) - 0.8), ylim=(-1.25, 1.1))
     links = [
         (places[layer][j], places[layer + 1][i], w[receiver, sender])
-        for layer, w in enumerate(net.weights_)
+        for layer, w in enumerate(wiring.weights)
         for i, receiver in enumerate(shown[layer + 1])
         for j, sender in enumerate(shown[layer])
         if not ringed or (j < i and w[receiver, sender])
@@ -83,9 +74,9 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
                     va="center",
                     **VERBATIM,
                 )
-            if small and net.network_settings_.get("bias") and (layer or ringed):
+            if small and wiring.biases and (layer or ringed):
                 ax.annotate(
-                    number(net.biases_[max(layer - 1, 0)][unit], ".2g"), place, ha="center", va="center", fontsize=8
+                    number(wiring.biases[max(layer - 1, 0)][unit], ".2g"), place, ha="center", va="center", fontsize=8
                 )
         if not ringed:
             ax.text(layer, -1.22, counted(sizes[layer], "unit" if layer else "input"), ha="center", color=GREY)
@@ -93,12 +84,10 @@ def network(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -
                 ax.text(layer, 0, "⋮", ha="center", va="center", fontsize=16)
     ax.set_axis_off()
     legend(ax, _signs(""), "weight")
-    shape = (
-        counted(sizes[0], "unit") + f", {len(shown[0])} shown" * (sizes[0] > MOST_UNITS)
-        if ringed
-        else "-".join(map(str, sizes))
-    )
-    biases = "; biases inside the units" if small and net.network_settings_.get("bias") else ""
+    shape = counted(sizes[0], "unit") if ringed else "-".join(map(str, sizes))
+    if ringed and sizes[0] > MOST_UNITS:
+        shape += f", {len(shown[0])} shown"
+    biases = "; biases inside the units" if small and wiring.biases else ""
     return label(ax, title_of(net, data), f"{shape}: {counted(net.n_parameters_, 'parameter')}{biases}")
 
 
@@ -109,12 +98,15 @@ def _column(layer: int, shown: int, size: int) -> np.ndarray:
     return np.column_stack([np.full(shown, layer), np.delete(heights, shown // 2) if size > shown else heights])
 
 
-def hinton(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, layer: int = 0) -> Axes:
+def hinton(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, layer: int = 0) -> Axes:
     """A square for each weight of a layer, counted from 0. Its area is the weight's size."""
     data = subject("hinton", net, X, y)
     if not -len(net.weights_) <= layer < len(net.weights_):
         raise SettingError(f"layer counts from 0 to {len(net.weights_) - 1} in this network.")
-    ax, whole, layer = canvas(ax), net.weights_[layer], layer % len(net.weights_)
+    ax = canvas(ax)
+    wiring = net.report().wiring(data.features)
+    layer %= len(net.weights_)
+    whole = np.atleast_2d(net.weights_[layer])
     w = whole[:MOST_SQUARES, :MOST_SQUARES].astype(float)
     largest, (down, across) = np.abs(w).max(), np.nonzero(w)
     half = 0.45 * np.sqrt(np.abs(w[down, across]) / (largest or 1))
@@ -124,9 +116,9 @@ def hinton(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, la
     ax.add_collection(PolyCollection(list(squares[positive]), facecolors=POSITIVE))
     ax.add_collection(PolyCollection(list(squares[~positive]), facecolors="#FBE6D5", edgecolors=NEGATIVE, lw=width))
     ax.set(xlim=(-0.6, w.shape[1] - 0.4), ylim=(len(w) - 0.4, -0.6), aspect="equal")
-    senders = numbered("", whole.shape[1]) if layer else _senders(net, data)
+    senders = numbered("", whole.shape[1]) if layer else wiring.names[0]
     name_ticks(ax.xaxis, senders[: w.shape[1]])
-    name_ticks(ax.yaxis, senders[: len(w)] if _all_to_all(net) else numbered("", len(w)))
+    name_ticks(ax.yaxis, senders[: len(w)] if wiring.ring else numbered("", len(w)))
     legend(ax, _signs("s"), "weight")
     part = "" if w.size == whole.size else "The first {} × {} of {:,} × {:,}".format(*w.shape, *whole.shape)
     which = f"Layer {layer + 1}. " if len(net.weights_) > 1 else ""
@@ -135,37 +127,33 @@ def hinton(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, la
     )
 
 
-def fields(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
+def fields(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
     """Each first-layer unit's weights as an image: a receptive field, or a prototype."""
     data = subject("fields", net, X, y)
-    size, w = net.n_features_in_, net.weights_[0]
-    shape = image_shape(size, shape or data.shape)
-    if _all_to_all(net) and has_hidden(net):
-        w = w[-sum(net.network_settings_["hidden"]) :]
-    most = 400 if is_map(net) else MOST_IMAGES
-    ax, images = canvas(ax), w[:most, :size]
-    across = net.network_settings_["units"][-1] if is_map(net) and len(net.network_settings_["units"]) == 2 else 0
-    names = getattr(net, "classes_", ()) if len(net.weights_) == 1 and len(w) > 2 and not net.recurrent else ()
-    if "metric" in net.network_settings_:  # these weights are points among the data
-        images = net.unscaled(images)
+    shape = image_shape(net.n_features_in_, shape or data.shape)
+    rows, are_points, names, across, most = net.report().fields()
+    ax = canvas(ax)
+    images = rows[:most]
+    if are_points:
         shades = "Greys" if len(np.unique(data.X[:100])) == 2 else "gray"
-        colour_bar(ax, mosaic(ax, images, shape, across, cmap=shades), "value")
+        colour_bar(ax, mosaic(ax, images, shape, across, names, cmap=shades), "value")
     else:
-        names = names if len(names) == len(w) and not isinstance(net, Boltzmann) else ()
         reach = np.quantile(np.abs(images), 0.998) or 1
-        colour_bar(ax, mosaic(ax, images, shape, names=names, cmap="RdBu", vmin=-reach, vmax=reach), "weight")
-    count = counted(len(w), "unit") if len(w) <= most else f"the first {most} of {len(w):,} units"
+        colour_bar(ax, mosaic(ax, images, shape, across, names, cmap="RdBu", vmin=-reach, vmax=reach), "weight")
+    count = counted(len(rows), "unit") if len(rows) <= most else f"the first {most} of {len(rows):,} units"
     return label(ax, title_of(net, data), f"The weights of {count}")
 
 
-def patterns(net: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
+def patterns(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
     """The patterns that a Hopfield net has stored."""
     data, stored = subject("patterns", net, X, y), net.patterns_
     shape = image_shape(net.n_features_in_, shape or data.shape)
     names = data.row_names if data.row_names and np.array_equal(data.X, stored) else numbered("", len(stored))
     ax, (low, high) = canvas(ax), net.levels_
     mosaic(ax, stored[:MOST_IMAGES], shape, names=names, cmap="Greys", vmin=low - (high - low) / 8, vmax=high)
-    count = counted(len(stored), "stored pattern") + f", the first {MOST_IMAGES} shown" * (len(stored) > MOST_IMAGES)
+    count = counted(len(stored), "stored pattern")
+    if len(stored) > MOST_IMAGES:
+        count += f", the first {MOST_IMAGES} shown"
     return label(ax, title_of(net, data), count)
 
 

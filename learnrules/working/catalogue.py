@@ -8,24 +8,22 @@ from typing import Any
 
 from learnrules.export import typed_setting
 from learnrules.networks import Activation, Network, network
+from learnrules.networks.core.blocks import Block, Code, Heading, Table
 from learnrules.rules import Loss, Rule
 from learnrules.rules.errors import LearnRulesError
 from learnrules.rules.formula import in_symbols, source
 from learnrules.rules.kinds import FAMILIES
 
 from .commands import TAKEN
-from .document import Block, Code, Heading, Table
 
 STATED = ("task", "coding", "schedule", "batch", "optimizer", "output", "loss", "bias", "diagonal", "links")
-STEPPED = ("tie", "dead_zone")
 
 
 def in_force(net: Network) -> dict[str, Any]:
     """The settings of a fitted network that a reader must know: the main ones, and any that were given or derived."""
     settings, declared = net.settings_, net.declared()
-    stepped = net.recurrent or any(f.threshold for f in getattr(net, "activations", tuple)())
     names = [*net.rule_.settings(), *(name for name in declared if declared[name].main and name != "random_state")]
-    names += [*STATED, *(STEPPED if stepped else ()), *net.given()]
+    names += [*STATED, *net.report().stated_settings(), *net.given()]
     names += [name for name in ("scale", "l2") if settings.get(name) not in ("none", 0)]
     acting = [name for name in names if settings.get(name) is not None and net.origins_[name] != "unused"]
     return {name: settings[name] for name in acting if (name, settings[name]) != ("optimizer", "sgd")}
@@ -134,7 +132,8 @@ def page(name: str) -> Iterator[Block]:
         if rule["formula"] and learns
         else rule["code"]
     )
-    yield from ["", f"Source: {rule['source']}"] * bool(rule["source"])
+    if rule["source"]:
+        yield from ["", f"Source: {rule['source']}"]
     yield from settings_page(rule)
 
 

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from .document import Block, Code, Heading, Table, code_lines, printable
+from learnrules.networks.core.blocks import Block, Code, Heading, Table, printable
+
+from .document import code_lines, table_parts
 from .layout import Page
 
 MATH = {
@@ -124,7 +126,7 @@ def as_latex(blocks: Sequence[Block]) -> str:
     parts = []
     for block in blocks:
         if isinstance(block, Table):
-            parts += [_table(part, widths) for part, widths in block.parts(page)]
+            parts += [_table(part, widths) for part, widths in table_parts(block, page)]
         elif isinstance(block, Code):
             parts.append(_code(block))
         else:

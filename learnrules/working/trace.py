@@ -8,21 +8,19 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.export import as_csv, as_json, typed_setting
-from learnrules.networks import Bidirectional, Boltzmann, Hopfield, Memory, Multilayer
+from learnrules.networks import Network
+from learnrules.networks.core.blocks import Block, Code, Figures, Heading
+from learnrules.networks.core.formulas import written
 from learnrules.networks.core.runs import Step
-from learnrules.networks.core.stepwise import Stepwise
+from learnrules.networks.core.settling import SettlingReport
+from learnrules.networks.core.tables import COUNTED
 from learnrules.rules.formula import source
 
-from . import associative, sections
 from .catalogue import in_force
-from .document import Block, Code, Command, Figures, Heading, as_html, as_markdown, as_text
-from .formulas import written
+from .document import Command, as_html, as_markdown, as_text
 from .latex import as_latex
-from .residue import beside
-from .tables import first_of
 
 COLUMNS = 120  # of the text
-MOST_QUERIES = 4  # that a memory answers when it is given no probes
 NOT_IN_CSV = ("steps", "passes", "flips", "links", "old_weights", "old_biases")
 
 
@@ -30,7 +28,7 @@ NOT_IN_CSV = ("steps", "passes", "flips", "links", "old_weights", "old_biases")
 class Trace:
     """`steps` holds the record of each step, and `probes` of each probe. It prints as text."""
 
-    net: Any
+    net: Network
     data: Dataset
     command: str  # the `train` command that makes the same run
     digits: int = 4
@@ -47,21 +45,26 @@ class Trace:
 
     def _blocks(self) -> Iterator[Block]:
         net = self.net
+        report = net.report()
         show = Figures(self.digits)
+        steps = report.shown_steps(self.steps, bool(self.probes))
         yield from self._opening()
-        yield from self._training(show)
-        if self.probes and self.steps:
-            yield Heading("Probes")
-        yield from sections.answers(net, self.probes, show)
-        if self.states:
-            yield from associative.states(net, show)
+        yield from report.opening(self.start, steps, show)
+        yield from report.working(steps, self.data.features, show, self.flips)
+        if steps:
+            yield from report.closing(steps, show)
+        if self.probes:
+            if self.steps:
+                yield Heading("Probes")
+            yield from report.answers(self.probes, show)
+        if self.states and isinstance(report, SettlingReport):
+            yield from report.states(show)
         yield self.reason
         if net.result_.stop in ("epochs", "max_steps") and self.steps:
-            yield "To see more, raise --epochs" + (
-                " and --max-steps." if net.network_settings_.get("max_steps") else "."
-            )
-        elif isinstance(net, Memory | Hopfield | Bidirectional) and not self.probes:
-            yield 'To see it answer other rows, give them as --probe "1 0; 0 1".'
+            limits = "--epochs and --max-steps" if net.network_settings_.get("max_steps") else "--epochs"
+            yield f"To see more, raise {limits}."
+        elif report.probe_hint and not self.probes:
+            yield report.probe_hint
 
     def _opening(self) -> Iterator[Block]:
         net = self.net
@@ -77,29 +80,6 @@ class Trace:
         scalings = {"inputs": net.scaling_, "targets": net.target_scaling_}
         if scaled := [name for name, scaling in scalings.items() if scaling]:
             yield f"This trace shows scaled values: the {' and the '.join(scaled)} as the network sees them."
-
-    def _training(self, show: Figures) -> Iterator[Block]:
-        net, steps = self.net, self.steps
-        if not steps and isinstance(net, Hopfield | Boltzmann):
-            yield from associative.weight_matrix(net.weights_[0], show)
-        if isinstance(net, Memory):
-            steps = [] if self.probes else steps[:MOST_QUERIES]
-        if steps and isinstance(net, Stepwise) and not isinstance(net, Multilayer):
-            biases = f", biases {'; '.join(map(show, self.start.biases))}" if net.network_settings_.get("bias") else ""
-            yield f"Start: weights {show(self.start.weights[0])}{biases}"
-        yield from sections.working(net, steps, self.data.features, show, self.flips)
-        if not steps:
-            return
-        if isinstance(net, Memory):
-            yield from first_of(len(steps), len(self.data.X), "rows as queries")
-        yield from sections.totals(net, steps, show)
-        if isinstance(net, Stepwise) and net.network_settings_.get("bias") == "midway":
-            biases = show(beside(net.biases_[0], np.abs(net.weights_[0]).sum(axis=1)))
-            yield f"The rule does not change the bias. It is set midway between the high and the low rows: b = {biases}"
-        if net.result_.stop != "diverged" and net.network_settings_.get("stop") == "validation":
-            yield "The network ends with the weights of the epoch that had the lowest validation loss."
-        elif net.network_settings_.get("keep") == "best":
-            yield "The pocket holds the best weights so far, and the network ends with those."
 
     def __str__(self) -> str:
         return as_text(list(self.blocks()), COLUMNS)
@@ -161,7 +141,7 @@ class Trace:
                 continue
             elif name not in NOT_IN_CSV and not name.endswith("_mean"):
                 for index, part in enumerate(value) if isinstance(value, list) else [(0, value)]:
-                    part = np.asarray(part + 1 if name in ("rows", "unit", "winner", "neighbours") else part)
+                    part = np.asarray(np.add(part, 1) if name in COUNTED and part is not None else part)
                     part = part + 0.0 if part.dtype.kind == "f" else part  # never −0
                     layer = str(index + 1) if isinstance(value, list) and len(value) > 1 else ""
                     for place, cell in np.ndenumerate(part):

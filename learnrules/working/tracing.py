@@ -9,14 +9,13 @@ import numpy as np
 
 from learnrules.data import OPTIONS, Dataset
 from learnrules.experiments import diagnose
-from learnrules.experiments.setup import Setup, setup
+from learnrules.experiments.setup import Setup, setup, stores_patterns
 from learnrules.export import typed_value
-from learnrules.networks import Bidirectional, Boltzmann, Hopfield, Memory, Network
+from learnrules.networks import Network
 from learnrules.networks.core.runs import Run, Step
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.rules.settings import Setting, matrix
 
-from . import sections
 from .commands import command, flags
 from .textbook import as_it_is_set, by_the_book, complete
 from .trace import Trace
@@ -28,9 +27,10 @@ DIGITS = Setting(kind=int, low=0, high=15)
 
 def _steps(training: Run, size: int) -> Iterator[Step]:
     """The records of a run, whose network and data hold about `size` numbers."""
-    net, most = training.network, max(1, MOST_NUMBERS // size)
-    if isinstance(net, Memory):  # its steps only show how it answers, so some will do
-        yield from itertools.islice(training, most // 10 + 1)
+    net = training.network
+    most = max(1, MOST_NUMBERS // size)
+    if examples := net.report().example_steps(most):
+        yield from itertools.islice(training, examples)
         training.finish()
     epochs = net.network_settings_.get("epochs")
     planned = min(
@@ -45,16 +45,10 @@ def _steps(training: Run, size: int) -> Iterator[Step]:
 def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, **style: Any) -> Trace:
     """Train as `run` says, keeping each step. `words` name the data on the command line."""
     net, data = run.net, run.data
+    report = net.report()
     style["digits"] = DIGITS.read("digits", style.get("digits", 4))
-    if (style.get("states") and not hasattr(net, "state_table")) or (
-        style.get("flips") and not net.settings.get("sweeps")
-    ):
-        raise SettingError("States and flips belong to a Hopfield net or a Boltzmann machine.")
-    if style.get("flips") and isinstance(net, Boltzmann) and run.job.sampling != "anneal" and probes is None:
-        raise SettingError("--flips shows the annealing of sampling=anneal, or the recall of a probe.")
-    widths = [data.X.shape[1]]
-    if isinstance(net, Bidirectional):  # which also recalls backward
-        widths.append(np.asarray(run.y).size // len(data.X))
+    report.check_trace(run.job, bool(style.get("states")), bool(style.get("flips")), probes is not None)
+    widths = report.probe_widths(run.job)
     if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] not in widths:
         wanted = " or ".join(map(str, dict.fromkeys(widths)))
         raise SettingError(f"Each row of --probe needs {wanted} values. Separate the rows with semicolons.")
@@ -72,10 +66,10 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
     except DivergedError as error:
         trace.reason = str(error)
         return trace
-    if probes is None and not trace.steps and not isinstance(net, Boltzmann):
-        probes = data.X[:64]  # given weights are run on the rows themselves
-    trace.probes = [sections.probe(net, x) for x in (() if probes is None else probes)]
-    trace.reason = diagnose(net, probes if isinstance(net, Hopfield) and probes is not None else data)
+    if probes is None and not trace.steps:
+        probes = report.usual_probes(data.X)  # given weights are run on the rows themselves
+    trace.probes = [report.probe(x) for x in (() if probes is None else probes)]
+    trace.reason = diagnose(net, probes if stores_patterns(net) and probes is not None else data)
     return trace
 
 

@@ -1,7 +1,7 @@
 """A Boltzmann machine: stochastic binary units, some of them hidden, with symmetric links."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from learnrules.rules.settings import Need
 
 from . import buffers, enumeration
 from .distribution import Distribution
+
+if TYPE_CHECKING:
+    from .report import BoltzmannReport
 
 
 def _chains(job: Job) -> int:
@@ -93,6 +96,23 @@ class Boltzmann(Distribution):
         ),
     }
     textbook = {"rate": 0.1, "epochs": 2, "batch": "all"}
+
+    def report(self) -> "BoltzmannReport":
+        from .report import BoltzmannReport
+
+        return BoltzmannReport(self)
+
+    def in_two_layers(self) -> bool:
+        """Whether `weights_` links a visible to a hidden layer, and is not the symmetric matrix of all the units."""
+        return self.network_settings_["sampling"] == "contrastive"
+
+    @property
+    def n_parameters_(self) -> int:
+        """How many weights and biases there are. A link counts once for both its directions."""
+        if self.in_two_layers():
+            return super().n_parameters_
+        n = len(self.weights_[0])
+        return n * (n - 1) // 2 + (n if self.has_biases() else 0)
 
     def _implied(self, job: Job, name: str) -> Any:
         """Given weights or links set the number of hidden units."""

@@ -1,7 +1,7 @@
 """A layer of prototypes that compete for each row, perhaps on a lattice."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from learnrules.rules.settings import Need
 
 from . import buffers
 from .buffers import measure
+
+if TYPE_CHECKING:
+    from .report import CompetitiveReport
 
 
 def _units(job: Job) -> tuple[int, ...]:
@@ -60,6 +63,7 @@ class Competitive(Transformer, Stepwise):
 
     name = "competitive"
     usual_rule = "competitive"
+    clusters = True
     kinds = (SynapticRule,)
     supplies = frozenset({"w", "x", "y", "d", "net"})
     settings = settings(
@@ -92,6 +96,11 @@ class Competitive(Transformer, Stepwise):
         "final_radius": described("0.4, or the radius if that is less", lambda job: min(job.radius, 0.4)),
     }
     textbook = {"rate": 0.5, "units": 2, "epochs": 2}
+
+    def report(self) -> "CompetitiveReport":
+        from .report import CompetitiveReport
+
+        return CompetitiveReport(self)
 
     def _implied(self, job: Job, name: str) -> Any:
         """Given weights or labels set the units."""

@@ -1,13 +1,18 @@
 """A rule with settings: how a network is configured."""
 
 import inspect
+import re
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
 from learnrules.rules import Rule, SettingError
-from learnrules.rules.errors import LearnRulesError, unknown
+from learnrules.rules.errors import LearnRulesError, PluginError, unknown
 from learnrules.rules.formula import analyse
+from learnrules.rules.plugin_files import is_built_in
 from learnrules.rules.settings import PER_INPUT, Setting, read_settings, split_spec
+
+if TYPE_CHECKING:
+    from .network import Network
 
 
 class Chosen(NamedTuple):
@@ -29,16 +34,30 @@ class Estimator:
     defaults: ClassVar[dict[str, Any]] = {}
     facts: ClassVar[dict[str, Callable]] = {}  # what else a derived default may ask of the job
     textbook: ClassVar[dict[str, Any]] = {}
-    recurrent: ClassVar[bool] = False
-    known: ClassVar[dict[str, Any]] = {}
+    recurrent: ClassVar[bool] = False  # it stores two-valued patterns, and settles into one of them
+    clusters: ClassVar[bool] = False  # it puts each row in a numbered cluster, which targets only name
+    known: ClassVar[dict[str, type["Network"]]] = {}
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
-            cls.known[cls.name] = cls
+            cls._check_definition()
+            cls.known[cls.name] = cast(type["Network"], cls)
             given = inspect.Parameter.KEYWORD_ONLY
             names = [inspect.Parameter(name, given, default=None) for name in dict.fromkeys(["rate", *cls.settings])]
             first = inspect.Parameter("rule", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None)
             cls.__signature__ = inspect.Signature([first, *names])  # type: ignore[attr-defined]
+
+    @classmethod
+    def _check_definition(cls) -> None:
+        if not isinstance(cls.name, str) or not re.fullmatch(r"[^\s:(),=]+", cls.name):
+            raise PluginError(f"The name {cls.name!r} must be one word, without colons, commas or brackets.")
+        if cls.name in cls.known and is_built_in(cls.known[cls.name]) and not is_built_in(cls):
+            raise PluginError(f"The name {cls.name!r} belongs to a built-in network. Choose another.")
+        if not hasattr(cls, "usual_rule"):
+            raise PluginError(f"{cls.__name__} needs a usual_rule: the name of the rule that it runs by default.")
+        for name, declared in cls.settings.items():
+            if not isinstance(declared, Setting):
+                raise PluginError(f"The setting {name} of {cls.__name__} must be a Setting(default, help, type).")
 
     def __init__(self, rule: Any = None, **settings: Any) -> None:
         self._given: dict[str, Any] = {}
@@ -48,7 +67,7 @@ class Estimator:
     @classmethod
     def misfit(cls, rule: Rule) -> str | None:
         """Why the rule cannot run on this kind of network, if it cannot."""
-        if rule.networks and cls.name not in rule.networks:
+        if rule.networks and cls.name not in rule.networks and getattr(rule, "name", "") != cls.usual_rule:
             return f"It runs on: {', '.join(rule.networks)}."
         if not isinstance(rule, cls.kinds):
             return f"It runs on: {usual_network(rule).name}."
@@ -168,7 +187,7 @@ def _named_seed(settings: dict[str, Any], rule: Rule) -> dict[str, Any]:
     return settings | {"random_state": other if seed is None else seed}
 
 
-def usual_network(rule: Rule) -> Any:
+def usual_network(rule: Rule) -> type["Network"]:
     """The kind of network that a rule runs on unless it is told otherwise."""
     if rule.networks:
         if rule.networks[0] not in Estimator.known:

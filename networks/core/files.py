@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from learnrules.rules import Rule
-from learnrules.rules.errors import DataError, PluginError, SettingError
+from learnrules.rules.errors import DataError, PluginError, SettingError, unknown
 from learnrules.rules.plugins import Plugin
 from learnrules.rules.settings import read_settings
 
@@ -120,6 +120,10 @@ def _decode(value: Any, archive: zipfile.ZipFile, version: int) -> Any:
 
 def _rebuild(parts: dict[str, Any], version: int) -> Network:
     try:
+        if parts["kind"] not in Network.known:
+            Rule.catalogue()  # loads the installed plug-ins
+        if parts["kind"] not in Network.known:
+            raise unknown("network", parts["kind"], Network.known)
         parts = upgrade(parts, version)
         network = Network.known[parts["kind"]](parts["rule"], **parts["given"])
         rule = network.resolved()[0].but(**read_settings(network.resolved()[0].settings(), parts["own"], parts["rule"]))

@@ -1,6 +1,7 @@
 """The description of one run: its task, rows, scaling and settings. Every way to train goes through it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from learnrules.rules import Rule, SettingError
 from learnrules.rules.formula import analyse
+from learnrules.rules.plugin_files import is_built_in
 from learnrules.rules.settings import PER_INPUT, Setting, plain
 
 from . import scaling
@@ -106,9 +108,18 @@ class Job:
     def _first(self, name: str, sources: list[dict[str, Any]]) -> Any:
         for source in sources:
             value = source.get(name)
-            if (value := value(self) if callable(value) else value) is not None:
+            if (value := self._derived(value) if callable(value) else value) is not None:
                 return value
         return None
+
+    def _derived(self, default: Callable[["Job"], Any]) -> Any:
+        """A built-in default that asks for what a user's network does not have passes the choice on."""
+        try:
+            return default(self)
+        except AttributeError:
+            if is_built_in(default) and not is_built_in(type(self.network)):
+                return None
+            raise
 
     def _number(self, value: Any) -> Any:
         return 1 / self.inputs if isinstance(value, str) and value == PER_INPUT else value

@@ -1,9 +1,12 @@
 """A training in progress, which can be finished at once or taken step by step."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from .network import Network
 
 
 class Result(NamedTuple):
@@ -34,9 +37,12 @@ class Run:
     """Takes a network through its steps. Iterating yields the record of each."""
 
     steps_per_epoch: int
+    has_curve = True  # it adds measures to the network's history in each epoch
 
-    def __init__(self, network: Any) -> None:
-        self.network, self.steps, self.done = network, 0, False
+    def __init__(self, network: "Network") -> None:
+        self.network = network
+        self.steps = 0
+        self.done = False
 
     def advance(self, steps: int) -> None:
         """Take up to so many steps."""
@@ -46,7 +52,7 @@ class Run:
         """Take one step and return its record, or None if there is none left to take."""
         raise NotImplementedError
 
-    def watch(self, run: Any) -> None:
+    def watch(self, run: "Run") -> None:
         """Called several times a second while the run advances. Replace it to show progress, or to raise."""
 
     def finish(self) -> None:
@@ -68,7 +74,9 @@ class Run:
 class OnePass(Run):
     """A run that stores its items once. `store(first, last)` takes some, and `describe(i)` tells of one."""
 
-    def __init__(self, network: Any, items: int, store: Callable[[int, int], None], describe: Callable) -> None:
+    has_curve = False
+
+    def __init__(self, network: "Network", items: int, store: Callable[[int, int], None], describe: Callable) -> None:
         super().__init__(network)
         self.steps_per_epoch, self.store, self.describe = items, store, describe
         self.before = network.result_

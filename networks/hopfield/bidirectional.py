@@ -1,7 +1,7 @@
 """Kosko's bidirectional associative memory: two layers that answer each other until neither changes."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from learnrules.rules.errors import DataError
 
 from .buffers import store
 from .hopfield import TWO_VALUED, Hopfield
+
+if TYPE_CHECKING:
+    from .report import BidirectionalReport
 
 
 class Bidirectional(Network):
@@ -39,6 +42,11 @@ class Bidirectional(Network):
     )
     defaults = {"rate": per_unit, "task": "regress"}
     textbook = {"rate": 1}
+
+    def report(self) -> "BidirectionalReport":
+        from .report import BidirectionalReport
+
+        return BidirectionalReport(self)
 
     def _create(self, job: Job) -> None:
         outputs = job.y.size // job.rows

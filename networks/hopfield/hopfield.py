@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from learnrules.rules.settings import Need, Setting, switch
 from . import buffers
 from . import recall as loops
 from .buffers import store
+
+if TYPE_CHECKING:
+    from .report import HopfieldReport
 
 MOST_UNITS = 30_000
 
@@ -106,6 +109,18 @@ class Hopfield(Network):
         "diagonal": _diagonal,
     }
     textbook = {"rate": 1}
+
+    def report(self) -> "HopfieldReport":
+        from .report import HopfieldReport
+
+        return HopfieldReport(self)
+
+    @property
+    def n_parameters_(self) -> int:
+        """How many weights and biases there are. A link counts once for both its directions."""
+        n = self.n_features_in_
+        self_links = n if self.network_settings_["diagonal"] else 0
+        return n * (n - 1) // 2 + self_links + (n if self.has_biases() else 0)
 
     def _implied(self, job: Job, name: str) -> Any:
         if name == "bias" and (job.given.keys() & {"biases", "threshold"} or not job.epochs):

@@ -1,16 +1,16 @@
 """Fits a single layer by a rule that computes all the weights at once."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from learnrules.networks.core.inputs import remembered
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.runs import OnePass, Run
+from learnrules.rules import ClosedFormRule
 from learnrules.rules.errors import PluginError, SettingError
 
-from .layers import output_of
+from .layers import Layered, output_of
 
 BLOCK = 8192  # rows that are taken in at a time
 
@@ -24,8 +24,11 @@ def _absorb(table: np.ndarray, rows: np.ndarray, compact: bool) -> np.ndarray:
     return np.asarray(np.linalg.qr(table, mode="r")) if compact and len(table) > 2 * table.shape[1] else table
 
 
-def run(network: Any, job: Job) -> Run:
-    rule, output, inputs = network.rule_, output_of(job), job.inputs
+def run(network: Layered, job: Job) -> Run:
+    rule = network.rule_
+    assert isinstance(rule, ClosedFormRule)
+    output = output_of(job)
+    inputs = job.inputs
     if output.name != "linear" and not output.threshold:
         raise SettingError(f"{job.title} solves for linear or threshold units, not for {output.name}.")
     targets = network._targets(job.y, job.rows)

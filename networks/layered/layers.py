@@ -19,6 +19,7 @@ from learnrules.networks.engine.jit import frozen
 from learnrules.networks.engine.threads import in_pieces
 from learnrules.rules import CreditRule, described
 from learnrules.rules.errors import DataError
+from learnrules.rules.formula import analyse
 from learnrules.rules.settings import Need
 
 from . import buffers, records
@@ -180,6 +181,10 @@ class Layered(Transformer, Stepwise):
                     **{"low": low, "tie": using.tie, "dead_zone": using.dead_zone} | function.changed()
                 )
         return tuple(chosen)
+
+    def clamps_outputs(self) -> bool:
+        """Whether a rule that reads no target is given the target in place of the output y."""
+        return self.target_shape_ is not None and not analyse(self.rule_).supervised
 
     def _middle(self) -> float:
         """Halfway between the low and the high output."""

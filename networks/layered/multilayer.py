@@ -1,7 +1,7 @@
 """Layers of units, each feeding the next."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from learnrules.rules.settings import Need
 
 from .layers import NEEDS, SHARED, Layered
 from .noise import noise_share
+
+if TYPE_CHECKING:
+    from .report import MultilayerReport
 
 
 def _autoencoder_output(job: Job) -> str:
@@ -107,6 +110,11 @@ class Multilayer(Layered):
     def misfit(cls, rule: Rule) -> str | None:
         why = super().misfit(rule)
         return why or (None if analyse(rule).supervised else "It reads no error that could be passed down.")
+
+    def report(self) -> "MultilayerReport":
+        from .report import MultilayerReport
+
+        return MultilayerReport(self)
 
     def _implied(self, job: Job, name: str) -> Any:
         """Given weights set the sizes. A rule with a fixed output unit may be given the hidden layer alone."""

@@ -1,7 +1,7 @@
 """One layer of units, each connected to every input."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from . import closed_form
 from .activations import Softmax
 from .backward import X_MEAN, Y_MEAN
 from .layers import NEEDS, SHARED, Layered, count_outputs, output_of
+
+if TYPE_CHECKING:
+    from .report import SingleLayerReport
 
 
 def _gain(job: Job) -> float:
@@ -117,6 +120,11 @@ class SingleLayer(Layered):
     }
     facts = Layered.facts | {"gain": _gain}
     textbook = {"rate": 0.1, "epochs": 2}
+
+    def report(self) -> "SingleLayerReport":
+        from .report import SingleLayerReport
+
+        return SingleLayerReport(self)
 
     def _sizes(self, job: Job, outputs: int) -> list[int]:
         if len(job.activation) > 1 or len(job.weights or ()) > 1:

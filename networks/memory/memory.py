@@ -1,7 +1,7 @@
 """A memory of rows, which answers a query by a vote among the nearest."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from learnrules.rules.errors import DataError, PluginError, SettingError
 from .search import Search
 from .voting import Ballot, elect, influences
 
+if TYPE_CHECKING:
+    from .report import MemoryReport
+
 
 class Memory(Network):
     """Its one layer of `weights_` holds the stored rows, and `targets_` their targets."""
@@ -28,6 +31,11 @@ class Memory(Network):
     supplies = frozenset({"distance"})
     settings = settings("k metric", main="k metric", needs={})
     supervised = True
+
+    def report(self) -> "MemoryReport":
+        from .report import MemoryReport
+
+        return MemoryReport(self)
 
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         return inputs.find_classes(labels)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from learnrules.rules import DistanceRule, SettingError, described
 from learnrules.rules.settings import Need, Setting
 
 from .voting import influences
+
+if TYPE_CHECKING:
+    from .report import RadialBasisReport
 
 
 def _spacing(job: Job) -> float:
@@ -67,6 +70,15 @@ class RadialBasis(Transformer, Network):
     textbook = {"centres": "samples"}
     supervised = True
     readout_: SingleLayer
+
+    def report(self) -> "RadialBasisReport":
+        from .report import RadialBasisReport
+
+        return RadialBasisReport(self)
+
+    def has_biases(self) -> bool:
+        """The output layer's biases belong to `readout_`, and are not counted here."""
+        return False
 
     def _implied(self, job: Job, name: str) -> Any:
         return len(job.weights[0]) if name == "units" and job.weights else None
@@ -150,18 +162,19 @@ class Readout(Run):
 
     def __init__(self, network: RadialBasis, inner: Run) -> None:
         super().__init__(network)
-        self.inner, self.steps_per_epoch = inner, inner.steps_per_epoch
+        self.inner = inner
+        self.steps_per_epoch = inner.steps_per_epoch
+        self.has_curve = inner.has_curve
         self._show()
 
     def _show(self) -> None:
         whole, layer = self.network, self.inner.network
-        whole.weights_, whole.biases_ = ([whole.weights_[0], *layer.weights_], [whole.biases_[0], *layer.biases_])
-        whole.result_, whole.history_, self.steps, self.done = (
-            layer.result_,
-            layer.history_,
-            self.inner.steps,
-            self.inner.done,
-        )
+        whole.weights_ = [whole.weights_[0], *layer.weights_]
+        whole.biases_ = [whole.biases_[0], *layer.biases_]
+        whole.result_ = layer.result_
+        whole.history_ = layer.history_
+        self.steps = self.inner.steps
+        self.done = self.inner.done
 
     def advance(self, steps: int) -> None:
         self.inner.watch = self.watch  # type: ignore[method-assign]

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.runs import Step
+from learnrules.networks.core.tables import beside
 from learnrules.networks.engine.arithmetic import without_residue
-from learnrules.rules import Synapse
+from learnrules.rules import Synapse, SynapticRule
 
-from .formulas import is_taught
+from .layers import Layered
 
 Array = np.ndarray
 Layer = dict[str, Any]
@@ -21,16 +22,9 @@ CARRIED = {"old": "new", "previous_change": "change", "old_m": "m", "old_v": "v"
 OPTIMISER = ("formula_value", "previous_change", "g", "old_m", "m", "old_v", "v", "m_hat", "v_hat")
 
 
-def beside(values: Any, size: Any) -> Array:
-    """The values, with 0 for those that are tiny beside `size`."""
-    return without_residue(values, np.maximum(size, np.finfo(float).tiny))
-
-
-def beside_largest(values: Any, least: float = 0.0) -> Array:
-    return beside(values, np.abs(values).max(initial=least))
-
-
-def forward_pass(net: Any, weights: Sequence[Array], biases: Sequence[Array], layers: Sequence[Layer]) -> list[Layer]:
+def forward_pass(
+    net: Layered, weights: Sequence[Array], biases: Sequence[Array], layers: Sequence[Layer]
+) -> list[Layer]:
     """The layers of a forward pass. Each gains `y_size`, the size of the terms behind its outputs."""
     cleaned: list[Layer] = []
     x = beside(layers[0]["x"], 1.0 if net.scaling_ else 0.0)
@@ -44,7 +38,7 @@ def forward_pass(net: Any, weights: Sequence[Array], biases: Sequence[Array], la
     return cleaned
 
 
-def layered_steps(net: Any, steps: Sequence[Step]) -> Iterator[Step]:
+def layered_steps(net: Layered, steps: Sequence[Step]) -> Iterator[Step]:
     """The steps of a layered network, ready to print.
 
     Each entry of `layers` has a row for each row of data, even without a batch. `parameters` holds, for each
@@ -71,7 +65,7 @@ def _parameters(step: Step, index: int) -> Layer:
     return {name: np.column_stack([step[w][index], step[b][index]]) for name, (w, b) in entries.items()}
 
 
-def _layers(net: Any, step: Step, parameters: list[Layer]) -> list[Layer]:
+def _layers(net: Layered, step: Step, parameters: list[Layer]) -> list[Layer]:
     layers = step.layers
     if np.ndim(step.x) == 1:
         layers = [{name: np.asarray(values)[None] for name, values in layer.items()} for layer in layers]
@@ -96,14 +90,15 @@ def _layers(net: Any, step: Step, parameters: list[Layer]) -> list[Layer]:
     return layers
 
 
-def _term_sizes(net: Any, rate: float, old: Array, layer: Layer) -> Array | None:
+def _term_sizes(net: Layered, rate: float, old: Array, layer: Layer) -> Array | None:
     """For each parameter, the sum over the rows of the magnitude of the rule's formula, if it runs on arrays."""
     rule = copy.copy(net.rule_)
+    assert isinstance(rule, SynapticRule)
     vars(rule)["rate"] = rate
     total = np.zeros(old.shape)
     for row in range(len(layer["x"])):
         seen = {name: layer[name][row] for name in Synapse._fields if name in layer}
-        seen["y"] = seen["d"] if is_taught(net) else seen["y"]
+        seen["y"] = seen["d"] if net.clamps_outputs() else seen["y"]
         values: Layer = {name: np.reshape(value, (-1, 1)) for name, value in seen.items()}
         values["w"] = old
         for name in seen.keys() & {"x", "x_mean"}:
@@ -117,7 +112,7 @@ def _term_sizes(net: Any, rate: float, old: Array, layer: Layer) -> Array | None
     return total
 
 
-def _clean_update(net: Any, step: Step, table: Layer, layer: Layer) -> None:
+def _clean_update(net: Layered, step: Step, table: Layer, layer: Layer) -> None:
     old = np.abs(table["old"])
     rate = 1.0 if "m" in table else step.rate
     cause = _term_sizes(net, rate, table["old"], layer) if len(layer["x"]) == len(step.rows) else None
@@ -132,7 +127,7 @@ def _clean_update(net: Any, step: Step, table: Layer, layer: Layer) -> None:
     table["new"] = np.where((old == 0) & (table["change"] == 0), beside(table["new"], 1.0), table["new"])
 
 
-def _clean_optimiser(net: Any, step: Step, table: Layer, term_sizes: Array) -> Array:
+def _clean_optimiser(net: Layered, step: Step, table: Layer, term_sizes: Array) -> Array:
     """Returns the size of the terms that make up Δw."""
     l1 = net.network_settings_.get("l1") or 0.0
     l2 = net.network_settings_.get("l2") or 0.0

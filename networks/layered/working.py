@@ -5,34 +5,45 @@ from typing import Any
 
 import numpy as np
 
+from learnrules.networks.core.blocks import Block, Figures, Heading, Table
+from learnrules.networks.core.formulas import filled, written
+from learnrules.networks.core.network import Network
 from learnrules.networks.core.runs import Step
+from learnrules.networks.core.tables import (
+    MOST_TERMS,
+    Line,
+    beside,
+    beside_largest,
+    dot_product,
+    factor,
+    first_of,
+    input_header,
+    matrix,
+    numbered,
+    pattern_table,
+    tabulate,
+)
 from learnrules.rules.formula import analyse
 
 from . import residue
-from .document import Block, Figures, Heading, Table
-from .formulas import filled, is_taught, written
-from .tables import MOST_TERMS, Line, dot_product, factor, first_of, numbered, tabulate
-from .updates import BIAS, reduction, seen_by, update_tables
+from .layers import Layered
+from .weight_tables import BIAS, reduction, seen_by, update_tables
 
 MOST_UNITS = 20  # of one layer
 
 
-def unit_names(net: Any) -> list[list[str]]:
+def unit_names(net: Network) -> list[list[str]]:
     """h1, h2 in a lone hidden layer; h1.1, h2.1 where there are several; y1, y2 at the output."""
     *hidden, outputs = map(len, net.biases_)
     names = [numbered(size, f"h{layer + 1}." if len(hidden) > 1 else "h") for layer, size in enumerate(hidden)]
     return [*names, numbered(outputs, "y") if outputs > 1 else ["y"]]
 
 
-def input_header(symbol: str, names: Sequence[str]) -> str:
-    return f"{symbol} = ({', '.join(names)})" if 1 < len(names) <= 4 else symbol
-
-
-def _squared_error_header(net: Any) -> str:
+def _squared_error_header(net: Layered) -> str:
     return "‖d − y‖²" if len(net.biases_[-1]) > 1 else "(d − y)²"
 
 
-def epoch_errors(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+def epoch_errors(net: Layered, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
     """The total squared error of each whole epoch, with each row taken before its own update."""
     if not any("epoch_squared_error" in step for step in steps):
         return
@@ -47,7 +58,7 @@ def epoch_errors(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Blo
 
 
 def single_layer(
-    net: Any, steps: Sequence[Step], names: Sequence[str], show: Figures, symbol: str = "x"
+    net: Layered, steps: Sequence[Step], names: Sequence[str], show: Figures, symbol: str = "x"
 ) -> Iterator[Block]:
     """A line for each row and unit. `symbol` stands for the inputs."""
     steps = list(residue.layered_steps(net, steps))
@@ -79,14 +90,14 @@ def single_layer(
         yield from update_tables(net, steps, [names, *unit_names(net)], show)
 
 
-def _has_threshold(net: Any) -> bool:
+def _has_threshold(net: Layered) -> bool:
     """Whether the bias is shown as a threshold, θ = −b."""
     return net.network_settings_.get("threshold") is not None
 
 
-def _headers(net: Any, names: Sequence[str], symbol: str) -> dict[str, str]:
+def _headers(net: Layered, names: Sequence[str], symbol: str) -> dict[str, str]:
     offset = "θ" if _has_threshold(net) else "b"
-    output = "d" if is_taught(net) else "y"
+    output = "d" if net.clamps_outputs() else "y"
     bias_formula = written(net, x="1", x_mean="1", w="b", explained=f"{output}·b")
     return {
         "step": "step",
@@ -114,11 +125,11 @@ def _headers(net: Any, names: Sequence[str], symbol: str) -> dict[str, str]:
     }
 
 
-def _unit(net: Any, unit: int) -> Line:
+def _unit(net: Layered, unit: int) -> Line:
     return {"unit": unit + 1} if len(net.biases_[0]) > 1 else {}
 
 
-def _response(net: Any, step: Step, row: int, unit: int, show: Figures) -> Line:
+def _response(net: Layered, step: Step, row: int, unit: int, show: Figures) -> Line:
     """What one unit made of one row."""
     layer = step.layers[0]
     reads = analyse(net.rule_).reads
@@ -148,7 +159,7 @@ def _rows_in_hand(step: Step) -> np.ndarray:
     return step.rows[-len(np.atleast_2d(step.y)) :]
 
 
-def _formulas(net: Any, step: Step, row: int, unit: int, show: Figures) -> Line:
+def _formulas(net: Layered, step: Step, row: int, unit: int, show: Figures) -> Line:
     line = {"formula": filled(net.rule_, step.rate, seen_by(net, step, 0, row, unit, None, show), show)}
     if net.network_settings_["bias"] is True and line["formula"]:
         text = filled(net.rule_, step.rate, seen_by(net, step, 0, row, unit, BIAS, show), show)
@@ -156,7 +167,7 @@ def _formulas(net: Any, step: Step, row: int, unit: int, show: Figures) -> Line:
     return line
 
 
-def _outcome(net: Any, step: Step, unit: int, show: Figures) -> Line:
+def _outcome(net: Layered, step: Step, unit: int, show: Figures) -> Line:
     """How a unit's weights changed, and where they ended."""
     change = step.parameters[0]["change"][unit]
     new = step.parameters[0]["new"][unit]
@@ -168,12 +179,12 @@ def _outcome(net: Any, step: Step, unit: int, show: Figures) -> Line:
     if bias and bias != "midway":
         line["b"] = show(sign * new[BIAS])
     if net.network_settings_.get("keep") == "best":
-        line["pocket"] = show(residue.beside_largest(step.weights[0][unit]))
+        line["pocket"] = show(beside_largest(step.weights[0][unit]))
         line["pocket_bias"] = show(sign * step.biases[0][unit]) if bias else ""
     return line
 
 
-def forward(net: Any, weights: Any, biases: Any, layers: Sequence[dict], show: Figures) -> Iterator[Block]:
+def forward(net: Layered, weights: Any, biases: Any, layers: Sequence[dict], show: Figures) -> Iterator[Block]:
     """The forward pass of one row."""
     biased = bool(net.network_settings_["bias"])
     lines = []
@@ -192,7 +203,7 @@ def forward(net: Any, weights: Any, biases: Any, layers: Sequence[dict], show: F
     yield from first_of(MOST_UNITS, max(map(len, biases)), "units of the widest layer")
 
 
-def _backward(net: Any, weights: Any, layers: Sequence[dict], show: Figures) -> Table:
+def _backward(net: Layered, weights: Any, layers: Sequence[dict], show: Figures) -> Table:
     lines = []
     units = unit_names(net)
     for index in reversed(range(len(layers))):
@@ -208,7 +219,7 @@ def _backward(net: Any, weights: Any, layers: Sequence[dict], show: Figures) -> 
     return Table(["unit", "d − y, or Σ w·δ above", "e = −∂E/∂y", slope, "δ = e·f′"], lines)
 
 
-def _passes(net: Any, step: Step, row: int, show: Figures) -> Iterator[Block]:
+def _passes(net: Layered, step: Step, row: int, show: Figures) -> Iterator[Block]:
     """Forward and backward for one row."""
     layers = [{name: values[row] for name, values in layer.items()} for layer in step.layers]
     weights = [table["old"][:, :BIAS] for table in step.parameters]
@@ -219,7 +230,7 @@ def _passes(net: Any, step: Step, row: int, show: Figures) -> Iterator[Block]:
     sentence = f"The squared error is {_squared_error_header(net)} = {show(top['squared_error'])}."
     if len(step.rows) == 1:
         faultless = top["squared_error"] == 0
-        sentence += f" The loss is E = {show(residue.beside(step.loss, 1.0) if faultless else step.loss)}."
+        sentence += f" The loss is E = {show(beside(step.loss, 1.0) if faultless else step.loss)}."
     if not analyse(net.rule_).reads & {"error", "slope", "delta"}:
         yield sentence
         return
@@ -229,7 +240,7 @@ def _passes(net: Any, step: Step, row: int, show: Figures) -> Iterator[Block]:
     yield _backward(net, weights, layers, show)
 
 
-def multilayer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figures) -> Iterator[Block]:
+def multilayer(net: Layered, steps: Sequence[Step], names: Sequence[str], show: Figures) -> Iterator[Block]:
     for step in residue.layered_steps(net, steps):
         rows = len(step.layers[0]["x"])
         yield Heading(f"Step {step.step}, epoch {step.epoch}")
@@ -240,3 +251,15 @@ def multilayer(net: Any, steps: Sequence[Step], names: Sequence[str], show: Figu
         if len(step.rows) > 1:
             yield f"The batch’s mean loss is E = {show(step.loss)}."
         yield from update_tables(net, [step], [names, *unit_names(net)], show)
+
+
+def solution(steps: Sequence[Step], names: Sequence[str], show: Figures, symbol: str = "x") -> Iterator[Block]:
+    """The rows of a single layer whose weights are solved for, and those weights."""
+    last = steps[-1]
+    yield from pattern_table(steps, input_header(symbol, names), show)
+    reach = np.abs(last.d).max(axis=0)  # a weight is zero if it adds next to nothing to its output
+    largest_inputs = np.abs(last.x).max(axis=0)
+    w = beside(last.weights[0], reach[:, None] / np.where(largest_inputs > 0, largest_inputs, 1.0))
+    yield from matrix("weights", numbered(len(w)), names, w, show)
+    if last.biases[0].any():
+        yield f"Biases: {show(beside(last.biases[0], reach))}"

@@ -2,16 +2,16 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from learnrules.networks.core.blocks import Block, Figures, Heading, Table
+from learnrules.networks.core.formulas import filled, written
 from learnrules.networks.core.runs import Step
+from learnrules.networks.core.tables import MOST_LINES, Line, beside, first_of, numbered, tabulate
 
-from .document import Block, Figures, Heading, Table
-from .formulas import filled, written
-from .residue import beside
-from .tables import MOST_LINES, Line, first_of, numbered, tabulate
+from .machine import Boltzmann
 
 MOST_CHAINS = 8
 
@@ -27,7 +27,7 @@ class Parameter(NamedTuple):
     new: float
 
 
-def phases(net: Any, step: Step, flips: bool, show: Figures) -> Iterator[Block]:
+def phases(net: Boltzmann, step: Step, flips: bool, show: Figures) -> Iterator[Block]:
     yield Heading(f"Step {step.step}, epoch {step.epoch}")
     yield f"Temperatures: {', '.join(map(show, step.temperatures[:MOST_LINES]))}"
     yield from first_of(MOST_LINES, len(step.temperatures), "temperatures")
@@ -62,7 +62,7 @@ def _flips(step: Step, show: Figures) -> Iterator[Block]:
         yield Table(["unit", "T", "ΔE", "P(flip)", "new state"], lines)
 
 
-def _gibbs_steps(net: Any, step: Step, show: Figures) -> Iterator[Block]:
+def _gibbs_steps(net: Boltzmann, step: Step, show: Figures) -> Iterator[Block]:
     """For each chain: up from the data, and then down and up k times."""
     visits, noted, _ = step.visible_states.shape
     chains = min(noted, MOST_CHAINS, max(1, MOST_LINES // visits))
@@ -106,7 +106,7 @@ def _weight(step: Step, i: int, j: int) -> Parameter:
     return Parameter(name, *(table[i, j] for table in tables))
 
 
-def _biases(net: Any, step: Step) -> list[Parameter]:
+def _biases(net: Boltzmann, step: Step) -> list[Parameter]:
     """Those that learn, with the visible units first."""
     new = step.get("new_biases", step.biases)
     values = [np.concatenate(parts[::-1]) for parts in (step.old_biases, step.bias_change, new)]
@@ -119,7 +119,7 @@ def _biases(net: Any, step: Step) -> list[Parameter]:
     return biases[net.n_features_in_ :] if hasattr(net, "classes_") else biases
 
 
-def _line(net: Any, step: Step, parameter: Parameter, show: Figures) -> Line:
+def _line(net: Boltzmann, step: Step, parameter: Parameter, show: Figures) -> Line:
     size = step.rate + abs(parameter.old)
     seen = {"clamped": beside(parameter.clamped, 1.0), "free": beside(parameter.free, 1.0)}
     formula = filled(net.rule_, step.rate, seen | {"w": beside(parameter.old, size)}, show)

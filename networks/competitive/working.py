@@ -1,22 +1,21 @@
 """Sets out the steps of a competition: who wins, and how the units move."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
+from learnrules.networks.core.blocks import Block, Figures
+from learnrules.networks.core.formulas import filled, written
 from learnrules.networks.core.runs import Step
+from learnrules.networks.core.tables import MOST_LINES, Line, beside, first_of, tabulate
 
-from .document import Block, Figures
-from .formulas import filled, written
-from .residue import beside
-from .tables import MOST_LINES, Line, first_of, tabulate
+from .network import Competitive
 
 MOST_MOVED = 9  # units in one step
 MEASURES = {"euclidean": "squared distances", "dot": "dot products"}
 
 
-def competition(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+def competition(net: Competitive, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
     lines = []
     for step in steps:
         moved = _movers(step)
@@ -49,7 +48,7 @@ def _size(step: Step) -> float:
     return float(max(np.abs(step.x).max(), np.abs(step.old_weights[0]).max()))
 
 
-def _distances(net: Any, step: Step) -> np.ndarray:
+def _distances(net: Competitive, step: Step) -> np.ndarray:
     """What the winner has least of. Under metric=dot it is minus the dot product."""
     if "net" in step:
         return beside(0.0 - step.net, np.abs(step.old_weights[0]) @ np.abs(step.x))
@@ -62,7 +61,7 @@ def _movers(step: Step) -> list[int]:
     return sorted(units, key=lambda unit: (-step.y[unit], unit))
 
 
-def _contest(net: Any, step: Step, show: Figures) -> Line:
+def _contest(net: Competitive, step: Step, show: Figures) -> Line:
     distances = _distances(net, step)
     measured = {"euclidean": distances**2, "dot": -distances}.get(net.network_settings_["metric"], distances)
     line = {"step": step.step, "epoch": step.epoch, "x": show(step.x), "label": str(step.get("label", ""))}
@@ -71,7 +70,7 @@ def _contest(net: Any, step: Step, show: Figures) -> Line:
     return line | {"measured": show(measured), "winner": step.winner + 1}
 
 
-def _move(net: Any, step: Step, unit: int, show: Figures) -> Line:
+def _move(net: Competitive, step: Step, unit: int, show: Figures) -> Line:
     size = _size(step)
     old = step.old_weights[0][unit]
     seen = {"x": step.x, "w": beside(old, size), "y": step.y[unit], "net": -_distances(net, step)[unit]}
@@ -86,7 +85,7 @@ def _move(net: Any, step: Step, unit: int, show: Figures) -> Line:
     return line | {"change": show(beside(change, size)), "w": show(beside(new, size))}
 
 
-def _conscience(net: Any, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+def _conscience(net: Competitive, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
     units = len(net.weights_[0])
     strength = show.significant(net.network_settings_["conscience"])
     lines = []

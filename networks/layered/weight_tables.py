@@ -1,15 +1,16 @@
 """Sets out the update of a layered network weight by weight, from the rule's formula to the new weight."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from learnrules.networks.core.blocks import Block, Figures
+from learnrules.networks.core.formulas import filled, written
 from learnrules.networks.core.runs import Step
+from learnrules.networks.core.tables import MOST_LINES, MOST_TERMS, Line, added, factor, first_of, tabulate
 from learnrules.rules import CreditRule, Synapse
 from learnrules.rules.optimizers import ADAM_EPSILON, ADAM_SHARE
 
-from .document import Block, Figures
-from .formulas import filled, is_taught, written
-from .tables import MOST_LINES, MOST_TERMS, Line, added, factor, first_of, tabulate
+from .layers import Layered
 
 FEW_LINES = 12  # under Adam, for a batch that is too large to set out in full
 BIAS = -1  # the place of the bias among a unit's parameters
@@ -22,7 +23,7 @@ class Connection(NamedTuple):
     sender: int  # the place of its input, or BIAS
 
 
-def seen_by(net: Any, step: Step, index: int, row: int, unit: int, sender: int | None, show: Figures) -> Line:
+def seen_by(net: Layered, step: Step, index: int, row: int, unit: int, sender: int | None, show: Figures) -> Line:
     """What one connection saw of one row or, without a `sender`, what all the weights of a unit saw."""
     layer = step.layers[index]
     old = step.parameters[index]["old"][unit]
@@ -36,19 +37,21 @@ def seen_by(net: Any, step: Step, index: int, row: int, unit: int, sender: int |
             seen[name] = values[unit][inputs]
         else:
             seen[name] = values if name == "power" else values[unit]
-    if is_taught(net):
+    if net.clamps_outputs():
         seen["y"] = seen["d"]
     if sender == BIAS:  # no other unit shares a bias, so it explains only itself
         seen["explained"] = f"{factor(show(seen['y']))}·{factor(show(seen['w']))}"
     return seen
 
 
-def reduction(net: Any) -> str:
+def reduction(net: Layered) -> str:
     """How the rows of a batch are combined: by their mean or their sum."""
     return "sum" if net.network_settings_.get("reduce") == "sum" else "mean"
 
 
-def update_tables(net: Any, steps: Sequence[Step], units: Sequence[Sequence[str]], show: Figures) -> Iterator[Block]:
+def update_tables(
+    net: Layered, steps: Sequence[Step], units: Sequence[Sequence[str]], show: Figures
+) -> Iterator[Block]:
     """`units` names the inputs and then the units of each layer. The steps come from `residue.layered_steps`."""
     first = steps[0]
     adam = "m" in first
@@ -76,7 +79,7 @@ def update_tables(net: Any, steps: Sequence[Step], units: Sequence[Sequence[str]
     yield from first_of(len(shown), len(connections), "weights")
 
 
-def _connections(net: Any, units: Sequence[Sequence[str]]) -> Iterator[Connection]:
+def _connections(net: Layered, units: Sequence[Sequence[str]]) -> Iterator[Connection]:
     """Those that learn, from the output layer down."""
     layers = len(units) - 2 if isinstance(net.rule_, CreditRule) else len(units) - 1
     for layer in reversed(range(layers)):
@@ -87,7 +90,7 @@ def _connections(net: Any, units: Sequence[Sequence[str]]) -> Iterator[Connectio
                 yield Connection(f"bias → {receiver}", layer, unit, BIAS)
 
 
-def _penalty(net: Any, l1: str, l2: str, w: str) -> list[str]:
+def _penalty(net: Layered, l1: str, l2: str, w: str) -> list[str]:
     """The terms that the penalties add to the gradient."""
     terms = []
     if net.network_settings_.get("l2"):
@@ -105,7 +108,7 @@ def _descent(value: str, rate: str, penalty: list[str], momentum: str) -> str:
     return f"{text} + {momentum}" if momentum else text
 
 
-def _headers(net: Any, step: Step) -> dict[str, str]:
+def _headers(net: Layered, step: Step) -> dict[str, str]:
     batched = len(step.rows) > 1
     penalty = _penalty(net, "l1", "l2", "w")
     formula = written(net)
@@ -132,7 +135,7 @@ def _headers(net: Any, step: Step) -> dict[str, str]:
     }
 
 
-def _formula(net: Any, step: Step, connection: Connection, show: Figures) -> str:
+def _formula(net: Layered, step: Step, connection: Connection, show: Figures) -> str:
     """The rule's formula for each row, and their sum or mean."""
     _, layer, unit, sender = connection
     rate = 1.0 if "m" in step else step.rate
@@ -144,7 +147,7 @@ def _formula(net: Any, step: Step, connection: Connection, show: Figures) -> str
     return total if reduction(net) == "sum" else f"({total})/{len(step.rows)}"
 
 
-def _line(net: Any, step: Step, connection: Connection, show: Figures) -> Line:
+def _line(net: Layered, step: Step, connection: Connection, show: Figures) -> Line:
     name, layer, unit, sender = connection
     values = {key: table[unit, sender] for key, table in step.parameters[layer].items()}
     line = {key: show(values[key]) for key in ("old", "change", "new")}

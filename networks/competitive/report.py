@@ -1,0 +1,113 @@
+"""The report of a layer of competing units."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from learnrules.networks.core.blocks import Block, Figures
+from learnrules.networks.core.case import Case, Finding, Found, remembers
+from learnrules.networks.core.drawing import Fields, Lattice, Marks
+from learnrules.networks.core.inputs import distinct_rows
+from learnrules.networks.core.report import Report
+from learnrules.networks.core.runs import Step
+from learnrules.networks.core.tables import beside_largest
+from learnrules.networks.core.words import listed
+from learnrules.rules import SynapticRule
+
+from .network import Competitive
+from .working import competition
+
+
+class CompetitiveReport(Report):
+    net: Competitive
+
+    def _is_map(self) -> bool:
+        """Whether the rule shares a win with the winner's neighbours on the lattice."""
+        return getattr(type(self.net.rule_), "outcome", None) is not SynapticRule.outcome
+
+    def working(
+        self, steps: Sequence[Step], names: Sequence[str], show: Figures, flips: bool = False
+    ) -> Iterator[Block]:
+        if steps:
+            yield from competition(self.net, steps, show)
+
+    def probe(self, x: np.ndarray) -> Step:
+        net = self.net
+        measure = "net" if net.network_settings_["metric"] == "dot" else "distances"
+        return Step(super().probe(x) | {measure: net.transform([x])[0], "winner": int(net.winner([x])[0])})
+
+    def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
+        measure = "net" if "net" in records[0] else "distances"
+        lines = []
+        for record in records:
+            line = Step({"x": record.x, measure: beside_largest(record[measure]), "winner": record.winner})
+            if hasattr(self.net, "classes_"):
+                line["answer"] = record.answer
+            lines.append(line)
+        return super().answers(lines, show)
+
+    def remarks(self, case: Case) -> Found:
+        count = len(self.net.weights_[0])
+        if not self._is_map():  # whose idle units fill its gaps
+            idle = np.setdiff1d(np.arange(count), self.net.winner(case.X))
+            if len(idle):
+                text = (
+                    f"{len(idle)} of the {count} units never win ({listed([str(unit + 1) for unit in idle])}); "
+                    "try --conscience 1, --init samples or fewer --units."
+                )
+                yield Finding("dead-units", text, "dead units")
+        if case.wrong == 0:
+            points = len(distinct_rows(case.X, np.arange(len(case.X)), count + 1))
+            if points <= count:
+                yield remembers(points)
+
+    def pictures(self) -> set[str]:
+        return super().pictures() | {"lattice", "u-matrix", "hits"}
+
+    def natural(self, rows: int, targets: bool, images: bool) -> list[str]:
+        net = self.net
+        if not self._is_map():
+            return super().natural(rows, targets, images)
+        wanted = {
+            "hits": net.n_features_in_ > 3 and rows and not images,
+            "fields": images and net.network_settings_.get("task") != "regress",
+            "boundary": hasattr(net, "classes_") and rows <= 16,
+            "lattice": True,
+        }
+        return [name for name in wanted if wanted[name]]
+
+    def points(self) -> np.ndarray:
+        return self.net.unscaled(self.net.weights_[0])
+
+    def winners(self, X: np.ndarray) -> np.ndarray:
+        return self.net.winner(X)
+
+    def marks(self) -> Marks:
+        return Marks(self.points(), self.lattice().links if self._is_map() else None)
+
+    def lattice(self) -> Lattice:
+        places = self.net.lattice()
+        topology = self.net.network_settings_["topology"]
+        reach = self.net.network_settings_["units"][-1] + 1  # no neighbour's number is further away
+        links = []
+        for gap in sorted({1, reach - 2, reach - 1, reach} - {0}):
+            touching = np.flatnonzero(np.linalg.norm(places[gap:] - places[:-gap], axis=1) < 1.01)
+            links += [(unit, unit + gap) for unit in touching.tolist()]
+        if topology == "ring" and len(places) > 2:
+            links.append((0, len(places) - 1))
+        pairs = np.array(sorted(links), int).reshape(-1, 2)
+        return Lattice(places, pairs, 6 if topology == "hex" else 4, self.net.u_matrix)
+
+    def fields(self) -> Fields:
+        """A map's images lie as its units do."""
+        if not self._is_map():
+            return super().fields()
+        units = self.net.network_settings_["units"]
+        return super().fields()._replace(across=units[-1] if len(units) == 2 else 0, most=400)
+
+    def curve(self) -> str:
+        history = self.net.history_
+        return "errors" if "errors" in history and "validation_loss" not in history else super().curve()
+
+    def progress(self, X: np.ndarray, y: np.ndarray | None) -> tuple[str, float]:
+        return super().progress(X, y) if self.net.supervised else ("quantisation error", self.net.loss(X))

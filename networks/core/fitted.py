@@ -1,0 +1,180 @@
+"""What a network can be asked once it has learned, and the checks on the rows that it is asked about."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from learnrules.rules import Rule
+from learnrules.rules.errors import DataError, NotFittedError
+
+from . import inputs, scaling
+from .estimator import Estimator
+from .job import Scaling
+from .offers import classifies, offered_if
+from .runs import Result
+
+
+class Fitted(Estimator):
+    """The half of `Network` that answers."""
+
+    weights_: list[np.ndarray]  # an array for each layer, with a row for each receiving unit
+    biases_: list[np.ndarray]
+    history_: dict[str, np.ndarray]  # values for each epoch
+    result_: Result
+    settings_: dict[str, Any]  # the settings in force, given and derived
+    network_settings_: dict[str, Any]  # those of the network alone, without the rule's fields
+    origins_: dict[str, str]  # of each setting: given, data, default or unused
+    rule_: Rule
+    classes_: np.ndarray
+    scaling_: Scaling  # of the inputs
+    target_scaling_: Scaling
+    state_: dict[str, np.ndarray]  # what further training needs
+    schema_: dict[str, Any]  # how the training file was read, if there was one
+    target_shape_: Any  # of one row's target, or None without a teacher
+    _using: Any  # `network_settings_`, as objects
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The network's answer for each row, in the data's units. Labels come back as they went in."""
+        return scaling.unscaled(self._predict(self._admit(X)), self.target_scaling_)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The accuracy of a classifier, else R²."""
+        answers = self.predict(X)
+        targets, weights = self.targets_for(X, y), inputs.as_weights(sample_weight, len(answers))
+        if self._using.task == "classify":
+            self._check_labels(targets)
+            return float(np.average(answers == targets.ravel(), weights=weights))
+        targets = self._numbers(targets, answers.size // len(answers)).astype(float)
+        missed = np.average((targets - answers.reshape(targets.shape)) ** 2, axis=0, weights=weights)
+        spread = np.average((targets - np.average(targets, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
+        varies = np.ptp(targets, axis=0) > 0
+        return float(np.mean(np.where(varies, 1 - missed / np.where(varies, spread, 1), missed == 0)))
+
+    def loss(self, X: Any, y: Any = None) -> float:
+        """The mean over the rows of what the rule lowers. Failing that, the error rate or the squared error."""
+        answers = self.predict(X)
+        if self._using.task == "classify":
+            return 1 - self.score(X, y)
+        targets = self._numbers(self.targets_for(X, y), answers.size // len(answers))
+        return float(0.5 * ((targets - answers.reshape(targets.shape)) ** 2).sum() / len(answers))
+
+    def targets_for(self, X: Any, y: Any = None) -> np.ndarray:
+        """What the answers to these rows are compared with: y, or for an autoencoder the rows themselves."""
+        if self._using.task == "autoencode":
+            return scaling.unscaled(self._admit(X), self.target_scaling_)
+        if y is None:
+            raise DataError("A score or a loss compares answers with targets. Give y.")
+        return inputs.as_targets(y, np.shape(X)[0])
+
+    def class_scores(self, X: Any) -> np.ndarray:
+        """A number for each row and class, largest for the class that is predicted. Smooth where it can be."""
+        return (self.predict(X)[:, None] == self.classes_).astype(float)
+
+    @offered_if(classifies, "a classifier")
+    def decision_function(self, X: Any) -> np.ndarray:
+        """A score for each row and class. With two classes, one for each row: positive for the second class."""
+        scores = self.class_scores(X).astype(float)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def scaled(self, X: Any) -> np.ndarray:
+        """The rows as the network sees them, after its `scale`."""
+        return self._admit(X)
+
+    def unscaled(self, X: np.ndarray) -> np.ndarray:
+        """Points of the network's own space, such as prototypes, in the units of the data."""
+        return scaling.unscaled(X, self.scaling_)
+
+    @property
+    def n_parameters_(self) -> int:
+        """How many weights and biases there are. A symmetric link counts once."""
+        parts = [*self.weights_, *self.biases_] if self.has_biases() else self.weights_
+        return sum(part.size for part in parts)
+
+    def has_biases(self) -> bool:
+        """What the setting `bias` says or, without that setting, whether any bias is not 0."""
+        if "bias" in self.network_settings_:
+            return bool(self.network_settings_["bias"])
+        return any(b.any() for b in self.biases_)
+
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        """The answers to rows that are checked and scaled."""
+        raise NotImplementedError
+
+    def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        """The shapes that the weights and the biases must have. By default any will do, so a network may grow."""
+        return [w.shape for w in self.weights_], [b.shape for b in self.biases_]
+
+    # Checks on what a fitted network is given
+
+    def _indices(
+        self, y: np.ndarray, cure: str = "Name them all in the first partial_fit, as classes=[...]."
+    ) -> np.ndarray:
+        """The place of each label among `classes_`."""
+        index = inputs.class_indices(self.classes_, y)
+        if index.min() < 0:
+            label = y.ravel().tolist()[index.argmin()]
+            raise DataError(f"The label {label!r} is not among the classes that the network began with. {cure}")
+        return index
+
+    def _check_labels(self, y: np.ndarray) -> None:
+        """Targets to score a classifier on. Each fold of a cross-validation must get the same kind of score."""
+        if (y.dtype.kind in "biuf") != (self.classes_.dtype.kind in "biuf"):
+            raise DataError(f"The network's labels are like {self.classes_[0]}, but these are like {y.flat[0]}.")
+        inputs.require_labels(y)
+        guessed = self.origins_["task"] == "default" and y.dtype.kind in "iuf"
+        if guessed and inputs.outgrows(self.classes_, y):
+            raise DataError(
+                "The network took its targets for classes, but together with these they look like amounts. "
+                "Give task='regress' or task='classify'."
+            )
+
+    def _numbers(self, y: np.ndarray, outputs: int | None = None) -> np.ndarray:
+        """Targets to regress on, as a table."""
+        if y.dtype.kind not in "biuf":
+            raise DataError(
+                f"Regression needs numbers, but the target holds text such as {str(y.flat[0])!r}. Use task=classify."
+            )
+        table = y.reshape(len(y), -1)
+        if outputs not in (None, table.shape[1]):
+            raise DataError(f"The network has {outputs} outputs, but y has {table.shape[1]} for each row.")
+        return table if table.dtype.kind == "f" else table.astype(float)
+
+    def _shaped(self, outputs: np.ndarray) -> np.ndarray:
+        """Outputs in the shape that the targets had."""
+        lone = self.target_shape_ is None and outputs.shape[1] == 1 and self.supervised
+        return outputs[:, 0] if self.target_shape_ == [] or lone else outputs
+
+    def _admit(self, X: Any, blanks: bool = False, check: bool = True, scale: bool = True) -> np.ndarray:
+        """Rows for a fitted network: checked, in its column order and precision, and scaled."""
+        self._require_fitted()
+        X = inputs.in_order(X, getattr(self, "feature_names_in_", None))
+        table = inputs.as_table(X)
+        if table.shape[1] != self.n_features_in_:
+            raise DataError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Give the inputs that it learned from."
+            )
+        if check:
+            inputs.require_finite(np.where(np.isnan(table), 0, table) if blanks else table, "X", X)
+        if scale:
+            table = scaling.scaled(table, self._using.scale, self.scaling_)
+        return table.astype(self.weights_[0].dtype, copy=False)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "settings_" in vars(self)
+
+    def _require_fitted(self) -> None:
+        """It has learned, and its arrays still fit together. The compiled loops check no bounds."""
+        if not self.__sklearn_is_fitted__():
+            scikit = sys.modules.get("sklearn.exceptions")
+            kind = type("NotFittedError", (NotFittedError, scikit.NotFittedError), {}) if scikit else NotFittedError
+            raise kind(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        for name in ("weights_", "biases_"):
+            inputs.require_layers(getattr(self, name), name)
+        for name, wanted in zip(("weights_", "biases_"), self._shapes()):
+            if (found := [part.shape for part in getattr(self, name)]) != wanted:
+                raise DataError(
+                    f"The network's arrays do not fit together: {name} has the shapes {found}, and needs {wanted}. "
+                    "Each layer has a row of weights and a bias for each receiving unit."
+                )

@@ -1,0 +1,298 @@
+"""A network's account of itself, as plain data. Traces, diagnoses, plots, sweeps and the playground render it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from learnrules.rules.errors import SettingError
+
+from . import measures, online
+from .blocks import Block, Figures
+from .case import Case, Found, from_the_curve
+from .drawing import Fields, Hyperplane, Lattice, Marks, Wiring
+from .fitted import Fitted
+from .job import Job
+from .network import Network
+from .runs import Step
+from .tables import numbered, record_table
+
+UNDER_A_TEACHER = {"y": "d", "y_mean": "d̄", "y2_mean": "⟨d²⟩"}  # symbols, where the target takes the output's place
+ASK_FOR_PROBES = 'To see it answer other rows, give them as --probe "1 0; 0 1".'
+
+
+class Limit(NamedTuple):
+    """A size that the playground keeps small enough to answer at once."""
+
+    what: str
+    size: float
+    most: float
+
+
+class Report:
+    """Every part has a default, so a family writes only those in which it differs. `show` writes numbers."""
+
+    def __init__(self, net: Network) -> None:
+        self.net = net
+
+    # Setting up a run. The network need not be fitted.
+
+    exercise_steps: ClassVar[int] = 100  # to which a long exercise is cut
+
+    def coding(self) -> str:
+        """The coding in which it gets the built-in gates."""
+        return self.net.job().coding if "coding" in self.net.settings else "binary"
+
+    def literal(self, y: np.ndarray) -> dict[str, Any]:
+        """The settings under which typed targets are used just as they are written."""
+        return {}
+
+    def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
+        """The settings of an exercise on these rows, starting from those that any exercise assumes."""
+        return assumed
+
+    def check_trace(self, job: Job, states: bool, flips: bool, probed: bool) -> None:
+        """Raise a SettingError if a trace cannot list every state, or each flip."""
+        if states or flips:
+            raise SettingError("States and flips belong to a Hopfield net or a Boltzmann machine.")
+
+    def probe_widths(self, job: Job) -> list[int]:
+        """The lengths that a probe may have."""
+        return [job.inputs]
+
+    # The summary of a run
+
+    most_measured: ClassVar[int | None] = None  # training rows, where answering them all would take long
+
+    def size(self) -> str:
+        """Words that follow "a NAME network"."""
+        return f"with {self.net.n_parameters_:,} parameters"
+
+    def stated_settings(self) -> list[str]:
+        """The settings that a reader must know, beyond the main ones."""
+        return []
+
+    def weights(self, show: Figures) -> Iterator[Block]:
+        """The weights, if they are few."""
+        net = self.net
+        if 0 < sum(w.size for w in net.weights_) <= 36:
+            biases = "  Biases: " + " | ".join(map(show, net.biases_)) if net.has_biases() else ""
+            yield "Weights: " + " | ".join(map(show, net.weights_)) + biases
+
+    def equation(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Weights and biases in the data's units, if the units are linear in the data."""
+        return None
+
+    def equation_names(self, targets: Sequence[str]) -> Sequence[str]:
+        """What each row of `equation` computes."""
+        return targets
+
+    def measures(self, X: np.ndarray, y: np.ndarray | None) -> dict[str, float | None]:
+        """The loss, with the accuracy of a classifier or the R² and RMSE of a regression."""
+        net = self.net
+        if y is None and net.network_settings_["task"] != "autoencode":
+            has_loss = not net.supervised and type(net).loss is not Fitted.loss  # which needs targets
+            return {"accuracy": None, "loss": net.loss(X) if has_loss else None}
+        return measures.of_classifier(net, X, y) if hasattr(net, "classes_") else measures.of_regression(net, X, y)
+
+    def measure_names(self, job: Job) -> list[str]:
+        """The measures that a sweep tabulates. It must know them before any run ends."""
+        return ["accuracy", "loss", "r2", "rmse"] if job.task in ("regress", "autoencode") else ["accuracy", "loss"]
+
+    # The trace
+
+    probe_hint: ClassVar[str] = ""  # ends a trace that has no probes
+
+    def symbols(self) -> dict[str, str]:
+        """The symbols in the rule's formula that differ from the usual ones on this network."""
+        return {}
+
+    def example_steps(self, most: int) -> int | None:
+        """How many steps to record, if examples are enough. `most` is what a trace can hold."""
+        return None
+
+    def shown_steps(self, steps: Sequence[Step], probed: bool) -> Sequence[Step]:
+        """Those of the recorded steps that the text sets out."""
+        return steps
+
+    def opening(self, start: Step, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+        """What comes before the steps. `start` holds the starting weights and biases."""
+        if steps and start.weights[0].size:
+            biases = f", biases {'; '.join(map(show, start.biases))}" if self.net.has_biases() else ""
+            yield f"Start: weights {show(start.weights[0])}{biases}"
+
+    def working(
+        self, steps: Sequence[Step], names: Sequence[str], show: Figures, flips: bool = False
+    ) -> Iterator[Block]:
+        """The arithmetic of the steps, if any. `names` are those of the inputs. By default, their records."""
+        hidden = {"rows", "updated"}
+        if not self.net.has_biases():
+            hidden.add("biases")
+        if not any(w.size for w in self.net.weights_):
+            hidden.add("weights")
+        last = ("weights", "biases")
+        columns = sorted({name: None for step in steps for name in step if name not in hidden}, key=last.__contains__)
+        if steps:
+            yield record_table([{name: step.get(name) for name in columns} for step in steps], show)
+
+    def closing(self, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+        """What comes after one or more steps."""
+        if self.net.result_.stop != "diverged" and self.net.network_settings_.get("stop") == "validation":
+            yield "The network ends with the weights of the epoch that had the lowest validation loss."
+
+    def usual_probes(self, X: np.ndarray) -> np.ndarray | None:
+        """The rows to answer in an exercise that gives neither steps nor probes."""
+        return X[:64]
+
+    def probe(self, x: np.ndarray) -> Step:
+        """The record of the answer to one row."""
+        return Step(x=x, answer=self.net.predict([x])[0])
+
+    def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
+        """The arithmetic of one or more probes."""
+        lines = [{name: record[name] for name in sorted(record, key="answer".__eq__)} for record in records]
+        if self.net.clusters and self.net.target_shape_ is None:  # a table counts the winners from 1
+            lines = [{"winner" if name == "answer" else name: line[name] for name in line} for line in lines]
+        yield record_table(lines, show)
+
+    # The diagnosis
+
+    against_overfitting: ClassVar[str] = "use a simpler model, such as a larger k or fewer units"
+
+    def findings(self, case: Case) -> Found:
+        """The causes of the run's result that belong to this family."""
+        yield from ()
+
+    def remarks(self, case: Case) -> Found:
+        """What is worth saying after the causes."""
+        yield from ()
+
+    def guesses(self, case: Case) -> Found:
+        """What is likely, where nothing at all was found."""
+        return from_the_curve(case, self.net.supervised)
+
+    def minds_scales(self, case: Case) -> bool:
+        """Whether inputs on very unequal scales are worth a warning. By default, not after a good fit."""
+        return not (case.wrong == 0 or case.measures["train"].get("r2", 0) > 0.95)
+
+    # Pictures
+
+    def pictures(self) -> set[str]:
+        """The names of the pictures that suit it."""
+        net = self.net
+        names = {"network", "fields", "hinton"} if net.weights_[0].size else set()
+        if "loss" in net.history_ or "length" in net.history_:
+            names.add("curve")
+        if hasattr(net, "classes_"):
+            names |= {"boundary", "confusion"}
+        elif net.target_shape_ is not None:
+            names.add("fit")
+        if net.clusters:
+            names |= {"boundary"} if self.points() is None else {"boundary", "prototypes"}
+        return names
+
+    def natural(self, rows: int, targets: bool, images: bool) -> list[str]:
+        """The pictures that say most on such data, the best first. Those that do not suit it are passed over."""
+        net = self.net
+        task = net.network_settings_.get("task")
+        wanted = {
+            "confusion": targets and (images or net.n_features_in_ > 30),
+            "fields": images and task != "regress",
+            "boundary": hasattr(net, "classes_") or self.points() is None,
+            "prototypes": True,
+            "fit": not net.recurrent and (targets or (rows and task == "autoencode")),
+            "directions": rows and net.target_shape_ is None,
+        }
+        return [name for name in wanted if wanted[name]]
+
+    def points(self) -> np.ndarray | None:
+        """The first layer's weights in the data's units, if they are points among the data."""
+        return None
+
+    def winners(self, X: np.ndarray) -> np.ndarray:
+        """For a network that `clusters`, the cluster of each row."""
+        return np.asarray(self.net.answer(self.net.scaled(X)))
+
+    def marks(self) -> Marks:
+        return Marks(self.points())
+
+    def hidden_line(self) -> Hyperplane | None:
+        """The output's line among the features that `transform` gives."""
+        return None
+
+    def lattice(self) -> Lattice:
+        """By default, the units in one row."""
+        w = self.net.weights_[0]
+        units = np.arange(len(w))
+
+        def u_matrix() -> np.ndarray:
+            gaps = np.linalg.norm(np.diff(w, axis=0), axis=1)
+            return (np.append(gaps[:1], gaps) + np.append(gaps, gaps[-1:])) / 2 if len(gaps) else np.zeros(1)
+
+        return Lattice(np.column_stack([0 * units, units]), np.column_stack([units[1:], units[:-1]]), 4, u_matrix)
+
+    def wiring(self, features: Sequence[str]) -> Wiring:
+        """By default, the first matrix and each next one that takes its outputs."""
+        net = self.net
+        weights = [np.atleast_2d(net.weights_[0])]
+        for w in net.weights_[1:]:
+            if w.shape[1:] != (len(weights[-1]),):
+                break
+            weights.append(w)
+        width = weights[0].shape[1]
+        senders = list(features) if len(features) == width else numbered(width)
+        biased = net.has_biases() and all(b.shape == (len(w),) for w, b in zip(weights, net.biases_))
+        return Wiring([senders, *(numbered(len(w)) for w in weights)], weights, net.biases_ if biased else None)
+
+    def fields(self) -> Fields:
+        net = self.net
+        if (points := self.points()) is not None:
+            return Fields(points, are_points=True)
+        return Fields(np.atleast_2d(net.weights_[0])[:, : net.n_features_in_])
+
+    def curve(self) -> str:
+        """The measure in `history_` that the learning curve shows."""
+        return "loss" if "loss" in self.net.history_ else "length"
+
+    def progress(self, X: np.ndarray, y: np.ndarray | None) -> tuple[str, float]:
+        """The name and the present value of the measure that an animation follows."""
+        if hasattr(self.net, "classes_"):
+            return "share of rows wrong", 1 - self.net.score(X, y)
+        loss = self.measures(X, y)["loss"]
+        return ("updates", self.net.result_.updates) if loss is None else ("loss", loss)
+
+    def can_answer(self) -> bool:
+        return not online.is_empty(self.net)
+
+    def replay(self, X: np.ndarray, y: np.ndarray | None, steps: Sequence[int]) -> Iterator[tuple[int, Network]]:
+        """Train a copy on the same rows, and yield it at each of these steps at which it can answer."""
+        twin = self.net.with_settings()
+        run = twin.start(X, y, copy=False)
+        for step in steps[:-1]:
+            run.advance(step - run.steps)
+            if twin.report().can_answer():
+                yield step, twin
+        yield steps[-1], self.net
+
+    # The playground
+
+    recent_steps: ClassVar[int] = 1  # that it keeps for `excerpt`
+
+    def limits(self) -> Iterator[Limit]:
+        yield Limit("weights", self.net.n_parameters_, 50_000)
+
+    def excerpt(self, steps: Sequence[Step], names: Sequence[str], show: Figures) -> Iterator[Block]:
+        """As much of the working of the recent steps as fits beside the plane."""
+        return self.working(steps, names, show)
+
+    def diagram(self, features: Sequence[str]) -> Wiring | None:
+        """The wiring to show while it learns."""
+        return self.wiring(features)
+
+    def cost(self) -> float:
+        """About how many multiplications one answer takes."""
+        return self.net.n_parameters_ + 10 * self.net.n_features_in_
+
+    def grid_side(self) -> int:
+        """The points along each side of the grid on which its regions are found."""
+        return int(np.clip((8e5 / self.cost()) ** 0.5, 24, 72))

@@ -1,0 +1,177 @@
+"""The reports of a memory of rows, and of a radial-basis network."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from learnrules.networks.core.blocks import Block, Figures, Table
+from learnrules.networks.core.case import Case, Found, remembers
+from learnrules.networks.core.drawing import Marks, Wiring
+from learnrules.networks.core.network import Network
+from learnrules.networks.core.report import ASK_FOR_PROBES, Limit, Report
+from learnrules.networks.core.runs import Step
+from learnrules.networks.core.tables import MOST_LINES, beside, first_of, matrix, numbered
+from learnrules.networks.layered.report import as_written, one_layer
+from learnrules.networks.layered.working import epoch_errors, unit_names
+
+from .memory import Memory
+from .radial_basis import RadialBasis
+
+MOST_QUERIES = 4  # that a trace answers when it is given no probes
+
+
+def _vote(net: Memory, record: Step, show: Figures) -> Iterator[Block]:
+    votes = dict(zip(record.neighbours.tolist(), record.votes))
+    order = np.argsort(record.distances, kind="stable")[: min(max(12, len(votes) + 2), MOST_LINES)]
+    distances = beside(record.distances, 1.0 if net.network_settings_["metric"] == "cosine" else 0.0)
+    lines = [
+        [
+            row + 1,
+            show(net.weights_[0][row]),
+            show(net.targets_[row]),
+            show(distances[row]),
+            show(votes[row]) if row in votes else "",
+        ]
+        for row in order
+    ]
+    yield f"Query x = {show(record.x)}, with the nearest rows first:"
+    yield Table(["row", "stored x", "target", "distance", "vote"], lines)
+    yield from first_of(len(order), len(distances), "rows")
+    if hasattr(net, "classes_"):
+        totals = [
+            f"{show(record.votes[record.targets == label].sum())} for {label}" for label in np.unique(record.targets)
+        ]
+        yield f"The vote is {', '.join(totals)}. Answer: {record.y}"
+    else:
+        answer = beside(record.y, np.abs(record.targets).max())
+        yield f"Answer, the mean of the voters' targets weighted by their votes: {show(answer)}"
+
+
+class MemoryReport(Report):
+    """All the rows are stored at once, so a step only shows how one of them is answered."""
+
+    net: Memory
+    probe_hint = ASK_FOR_PROBES
+    most_measured = 5000
+
+    def size(self) -> str:
+        return f"with {len(self.net.weights_[0]):,} stored rows"
+
+    def weights(self, show: Figures) -> Iterator[Block]:
+        """They are the data."""
+        yield from ()
+
+    def example_steps(self, most: int) -> int:
+        return most // 10 + 1
+
+    def shown_steps(self, steps: Sequence[Step], probed: bool) -> Sequence[Step]:
+        return [] if probed else steps[:MOST_QUERIES]
+
+    def opening(self, start: Step, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+        yield from ()
+
+    def working(
+        self, steps: Sequence[Step], names: Sequence[str], show: Figures, flips: bool = False
+    ) -> Iterator[Block]:
+        return self.answers(steps, show)
+
+    def closing(self, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+        return first_of(len(steps), len(self.net.weights_[0]), "rows as queries")
+
+    def probe(self, x: np.ndarray) -> Step:
+        return Step(self.net.explain(x), answer=self.net.predict([x])[0])
+
+    def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
+        for record in records:
+            yield from _vote(self.net, record, show)
+
+    def remarks(self, case: Case) -> Found:
+        if case.wrong == 0 and self.net.network_settings_["k"] == 1 and len(case.X) <= len(self.net.weights_[0]):
+            yield remembers(len(case.X))
+
+    def guesses(self, case: Case) -> Found:
+        """It has no learning curve to guess from."""
+        yield from ()
+
+    def minds_scales(self, case: Case) -> bool:
+        """A good fit of its own rows says nothing."""
+        return True
+
+    def points(self) -> np.ndarray:
+        return self.net.unscaled(self.net.weights_[0])
+
+    def marks(self) -> Marks:
+        """Its points are the data, which are drawn anyway."""
+        return Marks()
+
+    def replay(self, X: np.ndarray, y: np.ndarray | None, steps: Sequence[int]) -> Iterator[tuple[int, Network]]:
+        """A copy stores more and more of the rows. It can answer once it holds k."""
+        settings = self.net.network_settings_
+        twin = self.net.with_settings(task=settings["task"])
+        for step in steps:
+            if step >= settings["k"]:
+                yield step, twin.fit(X[:step], np.asarray(y)[:step])
+
+    def limits(self) -> Iterator[Limit]:
+        """Its weights are the rows, which have a limit of their own."""
+        yield from ()
+
+    def diagram(self, features: Sequence[str]) -> None:
+        return None
+
+    def grid_side(self) -> int:
+        """Its regions are drawn only once, and a vote has no lead to interpolate."""
+        return 160 if self.net.n_parameters_ * self.net.network_settings_["k"] < 50_000 else 64
+
+
+def _readout_steps(steps: Sequence[Step]) -> list[Step]:
+    """The steps of a radial-basis network, without its centres."""
+    return [Step(step | {"weights": step.weights[1:], "biases": step.biases[1:]}) for step in steps]
+
+
+class RadialBasisReport(Report):
+    net: RadialBasis
+
+    def coding(self) -> str:
+        """Its own setting `coding` is that of the targets alone."""
+        return "binary"
+
+    def literal(self, y: np.ndarray) -> dict[str, Any]:
+        return as_written(y)
+
+    def opening(self, start: Step, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+        yield from ()
+
+    def working(
+        self, steps: Sequence[Step], names: Sequence[str], show: Figures, flips: bool = False
+    ) -> Iterator[Block]:
+        centres = numbered(len(self.net.weights_[0]), "φ")
+        yield from matrix("centre", centres, names, self.net.weights_[0], show)
+        if steps:
+            yield "The inputs of the output layer are φ, the heights of the bumps at each row:"
+            yield from one_layer(self.net.readout_, _readout_steps(steps), centres, show, "φ")
+
+    def closing(self, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
+        return epoch_errors(self.net.readout_, _readout_steps(steps), show)
+
+    def probe(self, x: np.ndarray) -> Step:
+        return Step(super().probe(x), bumps=self.net.transform([x])[0])
+
+    def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
+        net = self.net
+        lines = []
+        for record in records:
+            size = np.abs(net.weights_[1]) @ record.bumps + np.abs(net.biases_[1])
+            answer = record.answer if hasattr(net, "classes_") else beside(np.ravel(record.answer), size)
+            lines.append(Step({"x": record.x, "φ": record.bumps, "answer": answer}))
+        return super().answers(lines, show)
+
+    def pictures(self) -> set[str]:
+        return super().pictures() | {"hidden"}
+
+    def points(self) -> np.ndarray:
+        return self.net.unscaled(self.net.weights_[0])
+
+    def wiring(self, features: Sequence[str]) -> Wiring:
+        return Wiring([list(features), *unit_names(self.net)], self.net.weights_)
