@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import learnrules as lr
 from learnrules.cli import main
+from learnrules.networks.engine import choice
 from learnrules.rules import plugins
 
 os.environ["MPLBACKEND"] = "agg"
@@ -37,12 +38,18 @@ class Instar(SynapticRule):
 def own_registry():
     """What a test registers is gone after it."""
     tables = [*(kind.known for kind in (lr.Rule, lr.Activation, lr.Loss) if kind.catalogue()), plugins.sources]
-    tables += [plugins.files, plugins.failures]
+    tables += [plugins.files, plugins.failures, lr.Network.known]
     before = [dict(table) for table in tables]
     yield
     for table, old in zip(tables, before):
         table.clear()
         table.update(old)
+
+
+@pytest.fixture(autouse=True)
+def own_account():
+    """What a test compiles does not depend on the tests before it."""
+    choice.PROCESS.spent.clear()
 
 
 @pytest.fixture

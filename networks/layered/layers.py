@@ -18,6 +18,7 @@ from learnrules.networks.engine.arithmetic import STARTING, keys_for
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
 from learnrules.rules import CreditRule, described
 from learnrules.rules.errors import DataError
+from learnrules.rules.formula import analyse
 from learnrules.rules.settings import Need
 
 from . import buffers, records
@@ -206,6 +207,10 @@ class Layered(Transformer, Stepwise):
                     **{"low": low, "tie": using.tie, "dead_zone": using.dead_zone} | function.changed()
                 )
         return tuple(chosen)
+
+    def clamps_outputs(self) -> bool:
+        """Whether a rule that reads no target is given the target in place of the output y."""
+        return self.target_shape_ is not None and not analyse(self.rule_).supervised
 
     def _middle(self) -> float:
         """Halfway between the low and the high output."""
