@@ -23,7 +23,6 @@ from .networks.core.case import Case, Finding
 from .networks.core.drawing import Marks, Wiring
 from .networks.core.files import load
 from .networks.core.job import Job
-from .networks.core.plugins import load_plugin
 from .networks.core.report import Report
 from .networks.core.runs import Step
 from .rules import (
@@ -40,6 +39,7 @@ from .rules import (
     setting,
 )
 from .rules.errors import DataError, DivergedError, LearnRulesError, PluginError, SettingError
+from .rules.plugins import load_plugin
 from .rules.settings import Setting
 from .working import Trace, trace
 

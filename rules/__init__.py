@@ -10,6 +10,7 @@ from .defaults import (
     enough,
     gentle_growth,
     per_unit,
+    settling_epochs,
     stable_rate,
     standard_if_needed,
     unless,
@@ -23,7 +24,7 @@ __all__ = [
     "ClosedFormRule", "Correlation", "CorrelationRule", "CreditRule", "DistanceRule", "Job", "Loss", "Need",
     "Rule",
     "SettingError", "Synapse", "SynapticRule", "adam_rate", "by_setting", "described", "enough", "gentle_growth",
-    "per_unit", "setting", "stable_rate", "standard_if_needed", "unless",
+    "per_unit", "setting", "settling_epochs", "stable_rate", "standard_if_needed", "unless",
 ]  # fmt: skip
 
 

@@ -65,3 +65,9 @@ def stable_rate(job: Job) -> float:
 def standard_if_needed(job: Job) -> str:
     """standard for data far from unit size or from zero, unless a rate or weights are given; else none"""
     return "standard" if not job.by_hand and job.off_scale else "none"
+
+
+def settling_epochs(job: Job, pull: float) -> int:
+    """The epochs in which an error that shrinks by rate·pull in each step dies out, and the rows' noise with it."""
+    steps = max(20_000, 60 / max(job.rate * pull, 1e-12))
+    return math.ceil(steps / job.steps_per_epoch)

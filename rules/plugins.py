@@ -20,6 +20,7 @@ from .settings import KINDS, Setting, read_settings, split_spec
 log = logging.getLogger("learnrules")
 sources: dict[str, bytes] = {}  # the files given to `load_plugin`, by path
 files: dict[str, PluginFile] = {}  # the same with the modules beside them, in the order of their loading
+networks: dict[str, Any] = {}  # the kinds of network by name, to which a plug-in may add
 failures: dict[str, str] = {}  # why each plug-in that did not load failed, by its file's or its entry point's name
 
 
@@ -156,6 +157,7 @@ sys.meta_path.append(ByName(load_file))
 def _guarded(load: Callable[[], object], label: str) -> None:
     """Load a plug-in whole or not at all."""
     before = {kind: dict(kind.known) for kind in Plugin.__subclasses__()}
+    networks_before = dict(networks)
     try:
         load()
         for kind in Plugin.__subclasses__():
@@ -168,6 +170,9 @@ def _guarded(load: Callable[[], object], label: str) -> None:
             for name in [name for name, found in kind.known.items() if not is_built_in(found)]:
                 kind.known.pop(name)
             kind.known.update(before.get(kind, {}))
+        for name in [name for name, found in networks.items() if not is_built_in(found)]:
+            networks.pop(name)
+        networks.update(networks_before)
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if label in frame.filename]
         where = f", line {lines[-1]}" if lines else ""
         failures[label] = f"The plug-in {label}{where} does not load. {type(error).__name__}: {error}"

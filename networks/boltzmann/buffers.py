@@ -55,7 +55,7 @@ def engine(network: Any, job: Job, parameters: Array) -> Engine:
         net = _machine(network, job, parameters, parts, shown)
         size, visits = "small" if chains <= 8 else "tiled", 2 * len(net.temperatures) * (len(w) - net.fixed)
         cost = lanes * visits * chains * (len(net.link_places) / (4 * (len(w) - net.fixed)) + 5)
-        work = visits * (25 * CALL + 15 * CELL * chains * lanes) + CELL * cost
+        work = visits * (30 * CALL + 25 * CELL * chains * lanes) + CELL * cost
     work += FORMULA * parameters.size * binding.one_at_a_time
     kernel = _trainer(binding, job.sampling, job.teacher, Layout(real, lanes, size))
     values, watched = binding.values(network.rule_, real), ("loss", "updates", "length")

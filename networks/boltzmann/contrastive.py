@@ -124,7 +124,7 @@ def contrast(binding: Binding, labelled: bool) -> Callable:
                 _reconstruct(net, hidden[:measured], dream[:measured])
                 share = turn.rows / (measured * data.shape[1] * (1.0 - net.low))
                 _add_gaps(data[:measured], dream[:measured], share, tally[LOSS])
-            if t > 0 or turn.step == 0 or not net.persistent:
+            if (t > 0 or turn.step == 0) if net.persistent else t < net.k:
                 _sample(hidden, net.low, stream(key, 2 * t + 1), net.hidden_places[:n], chain)
             _note(net.notes.visible, t, visible)
             _note(net.notes.hidden_means, t, hidden)

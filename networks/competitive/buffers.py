@@ -65,6 +65,7 @@ def engine(network: Any, job: Job) -> Engine:
     D = network._indices(job.y)[:, None] if network.supervised else np.zeros((1, 1), int)
     # A later piece takes up the shrinking radius where the last one left it.
     done = min(1, network.result_.epochs / (job.epochs - 1)) if job.epochs > 1 else 0
+    wins = carried(network.state_, "wins", np.zeros(count))
     net = step.Arena(
         parameters=parameters,
         w=parameters[:-count].reshape(count, -1),
@@ -77,7 +78,8 @@ def engine(network: Any, job: Job) -> Engine:
         d=np.full(count, -1, real),
         net=np.zeros(count, real),
         ones=np.ones(count, real),
-        wins=carried(network.state_, "wins", np.zeros(count)),
+        wins=wins,
+        steps=wins.sum(keepdims=True),
         labels=labels,
         lines=network.lattice()[:, 0].astype(real),
         columns=network.lattice()[:, 1].astype(real),

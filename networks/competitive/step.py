@@ -10,7 +10,7 @@ from learnrules.networks.engine.arithmetic import plus
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.distances import distances_by, nearest
 from learnrules.networks.engine.epochs import ERRORS, LOSS, UPDATES, Turn
-from learnrules.networks.engine.operations import clear, copy, each, length, take
+from learnrules.networks.engine.operations import clear, copy, each, extremes, length, take
 from learnrules.networks.engine.primitives import real
 from learnrules.rules import Synapse, SynapticRule
 from learnrules.rules.arrays import Numbers, larger, smaller
@@ -39,6 +39,7 @@ class Arena(NamedTuple):
     net: Array  # minus the distance
     ones: Array
     wins: Array  # how often each unit has won
+    steps: Array  # their sum
     labels: Array  # each unit's class
     lines: Array  # each unit's position on the lattice
     columns: Array
@@ -80,6 +81,7 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool) ->
         nearest(net.handicapped if net.conscience > 0.0 else net.distances, net.winner, net.least)
         winner = net.winner[0]
         net.wins[winner] += 1
+        net.steps[0] += 1
         share_out(rule, net, winner, net.radius + (net.final_radius - net.radius) * turn.progress)
         if labelled:
             label = D[turn.order[0, turn.first], 0]
@@ -129,7 +131,8 @@ _handicap = each(lambda distance, wins, scale, total: distance + scale * wins / 
 def _apply_conscience(net: Arena) -> None:
     """Handicap each unit by how far its wins exceed a fair share (DeSieno 1988)."""
     distances = net.distances[0]
-    spread, total = distances.max() - distances.min(), 1.0 + net.wins.sum()
+    (low, high), total = extremes(distances), 1.0 + net.steps[0]
+    spread = high - low
     _handicap(distances, net.wins, net.conscience * spread * len(distances), total, net.handicapped[0])
     if len(net.notes.conscience):
         net.notes.conscience[0], net.notes.conscience[1] = spread, total

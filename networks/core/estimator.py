@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
-from learnrules.rules import Rule, SettingError
+from learnrules.rules import Rule, SettingError, plugins
 from learnrules.rules.errors import LearnRulesError, PluginError, unknown
 from learnrules.rules.formula import analyse
 from learnrules.rules.plugin_files import is_built_in
@@ -36,7 +36,7 @@ class Estimator:
     textbook: ClassVar[dict[str, Any]] = {}
     recurrent: ClassVar[bool] = False  # it stores two-valued patterns, and settles into one of them
     clusters: ClassVar[bool] = False  # it puts each row in a numbered cluster, which targets only name
-    known: ClassVar[dict[str, type["Network"]]] = {}
+    known: ClassVar[dict[str, type["Network"]]] = plugins.networks
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

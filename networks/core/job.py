@@ -281,6 +281,14 @@ class Job:
         """max‖x‖², or 1 if every input is zero."""
         return float(np.einsum("ij,ij->i", self.X, self.X).max()) or 1.0
 
+    def spectrum(self, bias: bool) -> np.ndarray | None:
+        """The eigenvalues of the inputs' mean products, the largest first. None for large data."""
+        if self.inputs > 100 or self.rows > 20_000:
+            return None
+        X = np.column_stack([self.X, np.ones((self.rows, int(bias)))])
+        products = X.T @ X / self.rows
+        return np.linalg.eigvalsh(products)[::-1] if np.isfinite(products).all() else None
+
     @property
     def batch_rows(self) -> int:
         batch = self.batch if "batch" in self.network.settings else 1

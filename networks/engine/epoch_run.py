@@ -193,7 +193,7 @@ class EpochRun(Run):
         """Run for about a tenth of a second at most, since Ctrl-C waits for a compiled call."""
         engine, epoch = self.engine, int(self.log.clock[loop.EPOCH])
         searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        work = engine.work * (1 + searches / 64)
+        work = engine.work * (1 if searches == 1 else 2 + searches / 1000 if self.pockets else 10)
         compiled = engine.kernel.compiles(work * min(steps, self._sure_steps(epoch)), self._is_large())
         seconds = (engine.cost * searches + 500) / (2e10 if engine.blas else 5e9) if compiled else 2 * work
         steps, taken = min(steps, int(0.1 / seconds) + 1), self.steps
@@ -202,7 +202,7 @@ class EpochRun(Run):
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
             with self.pace.turn() if engine.blas else contextlib.nullcontext():
-                plan = self.plan._replace(fall=fall)
+                plan = self.plan._replace(fall=fall, glance=32 if compiled else 1024)
                 engine.kernel(compiled, engine.values, engine.net, self.X, self.D, plan, log, steps)
         except PluginError:
             raise

@@ -12,7 +12,7 @@ import numpy as np
 from learnrules.rules.arrays import Numbers, where
 
 from .arithmetic import below, stream
-from .operations import anything, clear, copy, draw_rows, each, length, shuffle
+from .operations import anything, clear, copy, draw_rows, each, extremes, length, shuffle
 from .primitives import real
 
 Array = np.ndarray
@@ -42,6 +42,7 @@ class Plan(NamedTuple):
     limit: float  # a loss above this has diverged
     fall: float  # of the rate, with each row
     check: int  # the pocket looks at every so many updates
+    glance: int = 32  # the rows that are measured at a time
 
 
 class Log(NamedTuple):
@@ -145,16 +146,17 @@ def epoch_loop(steps: Steps, lanes: int = 1, hunts: bool = False, pockets: bool 
         judge(*((plan, seen, step) + facts + state + state + (log.ending,)))  # noqa: RUF005
         if alone:
             return log.stop[0] == RUNNING
-        if anything(log.ending):
-            set_aside(log.ending, net.parameters, log.kept, log.kept)
-        return log.stop.min() == RUNNING
+        if not anything(log.ending):
+            return True
+        set_aside(log.ending, net.parameters, log.kept, log.kept)
+        return extremes(log.stop)[0] == RUNNING
 
     def measure(net: Any, X: Array, D: Array, plan: Plan, log: Log, enough: float) -> None:
         """Tally the present weights on every row, or until the measure is `enough`."""
         clear(log.measured)
-        for first in range(0, plan.rows, 32):
+        for first in range(0, plan.rows, plan.glance):
             if log.measured[plan.measure, 0] < enough:
-                turn = Turn(log.order[lanes:], False, first, min(32, plan.rows - first), 0, 0, 0.0, 0.0)
+                turn = Turn(log.order[lanes:], False, first, min(plan.glance, plan.rows - first), 0, 0, 0.0, 0.0)
                 assess(net, X, D, turn, log.measured)
 
     def hunt(net: Any, X: Array, D: Array, plan: Plan, log: Log, row: int, step: int) -> bool:

@@ -259,6 +259,13 @@ def anything(values: Array) -> bool:
     return False
 
 
+def extremes(values: Array) -> tuple[float, float]:
+    low = high = values[0]
+    for i in range(len(values)):
+        low, high = min(low, values[i]), max(high, values[i])
+    return low, high
+
+
 def differ(a: Array, b: Array) -> bool:
     left, right = cells(a), cells(b)
     for i in range(len(left)):  # noqa: SIM110

@@ -50,8 +50,10 @@ def adding(formula: Callable) -> Callable:
     @compiled_by(lambda layout: loops.adding(layout, formula))
     def add(*given: Any) -> None:
         total = given[-1]
-        values = np.broadcast_to(formula(*given[:-1]), given[0].shape).reshape(-1, len(total))
-        total[...] = np.concatenate([total[None], values]).cumsum(axis=0)[-1]  # in order, however the rows are grouped
+        terms = np.empty((1 + given[0].size // len(total), len(total)))
+        terms[0] = total
+        terms[1:].reshape(given[0].shape)[...] = formula(*given[:-1])
+        total[...] = np.add.accumulate(terms)[-1]  # in order, so that it does not matter how the rows are grouped
 
     return add
 
@@ -171,6 +173,12 @@ def largest(values: Array, out: Array) -> None:
 def anything(values: Array) -> bool:
     """Whether some cell is not zero."""
     return np.count_nonzero(values) > 0
+
+
+@compiled_as(loops.extremes)
+def extremes(values: Array) -> tuple[float, float]:
+    """The least and the greatest of a row."""
+    return values.min(), values.max()
 
 
 @compiled_as(loops.differ)

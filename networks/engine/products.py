@@ -86,15 +86,17 @@ def _two_by_four(x: Array, y: Array, w: Array, k: int, net: Array, other: Array)
 
 
 def _forward_unit(x: Array, w: Array, net: Array) -> None:
-    net[0, 0] = dot(x[0], w[0])
+    for b in range(len(x)):
+        net[b, 0] = dot(x[b], w[0])
 
 
 def _forward_row(x: Array, w: Array, net: Array) -> None:
     whole = len(w) - len(w) % 4
-    for k in range(0, whole, 4):
-        _one_by_four(x[0], w, k, net[0])
-    for k in range(whole, len(w)):
-        net[0, k] = dot(x[0], w[k])
+    for b in range(len(x)):
+        for k in range(0, whole, 4):
+            _one_by_four(x[b], w, k, net[b])
+        for k in range(whole, len(w)):
+            net[b, k] = dot(x[b], w[k])
 
 
 def _forward(x: Array, w: Array, net: Array) -> None:
@@ -170,12 +172,12 @@ def _blas_backward(delta: Array, w: Array, error: Array) -> None:
 
 def of(layout: Layout) -> Products:
     """The forms that suit this layout."""
+    if layout.lanes > 1 or layout.size == "small":
+        return in_lanes(layout.lanes)
     if layout.size == "online" and layout.one_unit:
         return Products(_forward_unit, _backward, _outer_unit)
     if layout.size == "online":
         return Products(_forward_row, _backward, _outer_row)
     if layout.size == "tiled":
         return Products(_forward, _backward, _outer)
-    if layout.size == "blas":
-        return Products(_blas_forward, _blas_backward, _blas_outer)
-    return in_lanes(layout.lanes)
+    return Products(_blas_forward, _blas_backward, _blas_outer)

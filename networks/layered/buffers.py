@@ -127,14 +127,16 @@ def _signals(network: Any, shape: Shape, rows: int, lanes: tuple[int, ...]) -> t
     return tuple(found)
 
 
-def _stack(network: Any, shape: Shape, parameters: Array, block: int, pull: Array | None = None) -> Stack:
+def _stack(
+    network: Any, shape: Shape, parameters: Array, block: int, pull: Array | None = None, spare: int = 0
+) -> Stack:
     """The buffers around these parameters, for so many rows at a time."""
     real, depth, lanes = shape.layout.real, len(network.weights_), parameters.shape[1:]
     sizes = [part.shape for part in [*network.weights_, *network.biases_]]
     values = split(parameters, sizes)
     changes = values if pull is None else split(pull, sizes)
     outputs, divisor = len(network.biases_[-1]), _target_divisor(network)
-    waiting = max(block, 1024 // (outputs * shape.layout.lanes))
+    waiting = max(block, spare, 1024 // (outputs * shape.layout.lanes))
     return Stack(
         parameters=parameters,
         layers=tuple(Layer(*values[index::depth], *changes[index::depth]) for index in range(depth)),
@@ -159,8 +161,9 @@ def _learning_stack(network: Any, job: Job, shape: Shape, parameters: Array, blo
     weights = sum(w.size for w in network.weights_)
     trained = len(parameters) if job.bias is True else weights
     change = aligned((1, trained, *parameters.shape[1:]), real)
-    return _stack(network, shape, parameters, block, pull)._replace(
-        spare=_signals(network, shape, min(block, 32), parameters.shape[1:]) if measures(job) else (),
+    spare = min(job.rows, max(32, 2**15 // parameters.size)) if measures(job) else 0
+    return _stack(network, shape, parameters, block, pull, spare)._replace(
+        spare=_signals(network, shape, spare, parameters.shape[1:]) if spare else (),
         pull=pull,
         descent=Descent(parameters[:trained], pull[:trained], *memories[:, :trained], change, weights),
         means=means,

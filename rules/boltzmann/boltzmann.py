@@ -1,6 +1,12 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Correlation, CorrelationRule, enough, setting
+from learnrules.rules import Correlation, CorrelationRule, Job, described, enough, setting
+
+
+def _is_gate(job: Job) -> bool:
+    """Two classes of a few rows. One label unit can take long steps, where a whole distribution could not."""
+    small = job.classes == 2 and job.inputs <= 4 and job.rows <= 16
+    return small and job.form == "error" and job.schedule == "linear" and not (job.rate_given or job.piece)
 
 
 @dataclass(frozen=True)
@@ -29,5 +35,12 @@ class Boltzmann(CorrelationRule):
     source = "Ackley, Hinton and Sejnowski (1985), A learning algorithm for Boltzmann machines"
     networks = ("boltzmann",)
     teacher = "usual"
-    defaults = {"rate": 0.3, "schedule": "linear", "epochs": enough(3, 400)}
+    defaults = {
+        "rate": described("0.3, or 1 for a gate", lambda job: 1.0 if _is_gate(job) else 0.3),
+        "schedule": "linear",
+        "epochs": described(
+            "3, or enough for 400 steps, or for 100 on a gate",
+            lambda job: enough(3, 100 if _is_gate(job) else 400)(job),
+        ),
+    }
     textbook = {"hidden": 1, "epochs": 2}

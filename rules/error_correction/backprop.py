@@ -3,6 +3,14 @@ from dataclasses import dataclass
 from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, standard_if_needed, unless
 
 
+def _is_small(job: Job) -> bool:
+    """Few rows, and one small tanh layer under Adam's falling rate: this learns as well in fewer, longer steps."""
+    if job.rate_given or job.piece or (job.optimizer, job.schedule) != ("adam", "linear") or job.task == "autoencode":
+        return False
+    narrow = len(job.hidden) == 1 and job.hidden[0] <= 48 and job.activation[0].name == "tanh"
+    return narrow and job.rows <= 2000 and job.batch_rows >= min(job.rows, 16)
+
+
 @dataclass(frozen=True)
 class Backprop(SynapticRule):
     """Backpropagation: the delta rule in every layer, with the error passed down from the layer above.
@@ -22,10 +30,15 @@ class Backprop(SynapticRule):
 
     @staticmethod
     def usual_rate(job: Job) -> float:
-        """0.03 / √inputs for Adam; for plain descent 0.5 / ⁴√inputs, or a fifth of that in regression"""
+        """for Adam 0.03 / √inputs, and five times that in a small job; for plain descent 0.5 / ⁴√inputs, or a fifth of that in regression"""
         if job.optimizer == "adam":
-            return adam_rate(job)
+            return adam_rate(job) * (5 if _is_small(job) else 1)
         return (0.5 if job.task == "classify" else 0.1) / job.inputs**0.25 / job.boost
+
+    @staticmethod
+    def usual_epochs(job: Job) -> int:
+        """10, or enough for 10,000 steps, or for 2,500 in a small job; fewer above 200,000 rows"""
+        return enough(10, 2_500 if _is_small(job) else 10_000, most=2_000_000)(job)
 
     @staticmethod
     def penalty(job: Job) -> float:
@@ -47,7 +60,7 @@ class Backprop(SynapticRule):
         "l2": penalty,
         "batch": 32,
         "optimizer": unless("momentum", "adam", "sgd"),
-        "epochs": enough(10, 10_000, most=2_000_000),
+        "epochs": usual_epochs,
         "stop": unless("epochs", "converged", "none"),
     }
     textbook = {"rate": 0.5, "hidden": 2, "activation": "sigmoid", "loss": "squared", "epochs": 1}

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, standard_if_needed
+from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, settling_epochs, standard_if_needed
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,19 @@ class Delta(SynapticRule):
         """0.5 / max(‖x‖² + 1), adjusted for the output's slope, momentum and summed batches"""
         return adam_rate(job) if job.optimizer == "adam" else 0.5 / (job.power + bool(job.bias)) / job.gain
 
+    @staticmethod
+    def usual_epochs(job: Job) -> int:
+        """100, or enough for 2,000 steps; fewer above 20,000 rows, or where fewer settle the slowest direction"""
+        most = enough(100, 2_000, most=2_000_000)(job)
+        plain = job.activation[-1].name == "linear" and job.loss.name == "squared" and job.batch_rows == 1
+        spectrum = job.spectrum(job.bias is True) if plain and job.optimizer == "sgd" and not job.by_hand else None
+        if spectrum is None or job.schedule != "linear" or job.momentum:
+            return most
+        slowest = spectrum[spectrum > 1e-12 * spectrum[0]].min(initial=1.0)
+        return min(most, max(20, settling_epochs(job, slowest)))
+
     name = "delta"
     family = "error-correction"
     source = "Widrow and Hoff (1960), Adaptive switching circuits"
     networks = ("single-layer",)
-    defaults = {
-        "rate": safe_rate,
-        "schedule": "linear",
-        "scale": standard_if_needed,
-        "epochs": enough(100, 2_000, most=2_000_000),
-    }
+    defaults = {"rate": safe_rate, "schedule": "linear", "scale": standard_if_needed, "epochs": usual_epochs}

@@ -1,6 +1,9 @@
+import math
 from dataclasses import dataclass
 
-from learnrules.rules import Synapse, SynapticRule, by_setting, enough, setting, stable_rate
+import numpy as np
+
+from learnrules.rules import Job, Synapse, SynapticRule, by_setting, enough, setting, settling_epochs, stable_rate
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,16 @@ class Oja(SynapticRule):
 
     rate: float = setting(None, "the learning rate η", above=0)
 
+    @staticmethod
+    def usual_epochs(job: Job) -> int:
+        """3, or enough for 100,000 steps; down to 20,000 steps where the principal directions stand well apart"""
+        most = enough(3, 100_000)(job)
+        spectrum = None if job.by_hand or job.schedule != "linear" or job.batch_rows > 1 else job.spectrum(False)
+        if spectrum is None:
+            return most
+        gaps = -np.diff(spectrum, append=0)[: math.prod(job.units)]
+        return min(most, max(3, settling_epochs(job, gaps.min())))
+
     name = "oja"
     family = "hebbian"
     source = "Oja (1982), A simplified neuron model as a principal component analyzer"
@@ -29,5 +42,5 @@ class Oja(SynapticRule):
         "rate": by_setting(0.1, stable_rate),
         "schedule": "linear",
         "init": "unit",
-        "epochs": by_setting(100, enough(3, 100_000)),
+        "epochs": by_setting(100, usual_epochs),
     }
