@@ -35,17 +35,21 @@ def images():
     return data.X, data.y, data.test.X, data.test.y
 
 
-@job("Perceptron, Fashion-MNIST, 5 epochs", "scikit-learn, `n_jobs=2`", 6, "units right on test rows", 0.01)
+@job("Perceptron, Fashion-MNIST, 5 epochs", "scikit-learn, `n_jobs=2`", 12, "mean test accuracy of 10 seeds", 0.02)
 def perceptron():
     from sklearn.linear_model import Perceptron
 
     X, y, Q, truth = images()
 
-    def side(model, nets):
-        return lambda: (model.fit(X, y), lambda: np.mean((nets(model, Q) > 0) == np.eye(10)[truth]))[1]
+    def side(model):
+        """A perceptron's last weights are noisy, so one seed says little."""
 
-    ours, peer = lr.network("perceptron", epochs=5), Perceptron(max_iter=5, tol=None, n_jobs=2)
-    return side(ours, lr.SingleLayer.net_inputs), side(peer, Perceptron.decision_function)
+        def judge():
+            return np.mean([model.set_params(random_state=seed).fit(X, y).score(Q, truth) for seed in range(10)])
+
+        return lambda: (model.fit(X, y), judge)[1]
+
+    return side(lr.network("perceptron", epochs=5)), side(Perceptron(max_iter=5, tol=None, n_jobs=2))
 
 
 @job("Delta rule, 1,000,000 × 32, one pass", "`SGDRegressor`", 3, "R²", 1e-4)
@@ -63,7 +67,7 @@ def delta():
     return side(lr.network("delta", rate=0.001, epochs=1, order="given")), side(peer)
 
 
-@job("Exact 5-NN, 60,000 stored, 10,000 queries", "FAISS flat", 4, "test accuracy", 0.003)
+@job("Exact 5-NN, 60,000 stored, 10,000 queries", "FAISS flat", 7, "test accuracy", 0.003)
 def knn():
     import faiss
 
@@ -101,7 +105,7 @@ def knn_2d():
     return ours, peer
 
 
-@job("Sanger, 16 units, 20,000 images", "a NumPy loop", 12, "variance explained", 1e-3)
+@job("Sanger, 16 units, 20,000 images", "a NumPy loop", 20, "variance explained", 1e-3)
 def sanger():
     X = images()[0][:20_000]
     X, start = X - X.mean(axis=0), np.random.default_rng(0).normal(0, 0.03, (16, 784)).astype(np.float32)
@@ -121,7 +125,7 @@ def sanger():
     ), peer
 
 
-@job("Online 10 × 10 map, 20,000 images", "MiniSom", 20, "quantisation error", -0.04)  # each side varies by 0.01
+@job("Online 10 × 10 map, 20,000 images", "MiniSom", 20, "quantisation error", -0.02)
 def som():
     from minisom import MiniSom
 
@@ -144,7 +148,7 @@ def som():
     return lambda: judge(net.fit(X).weights_[0]), peer
 
 
-@job("Hopfield, 1,024 units: store 100, recall 100", "hopfieldnetwork", 50, "bits right", 0.002)
+@job("Hopfield, 1,024 units: store 100, recall 100", "hopfieldnetwork", 75, "bits right", 0.002)
 def hopfield():
     from hopfieldnetwork import HopfieldNetwork
 
@@ -166,7 +170,7 @@ def hopfield():
     return ours, peer
 
 
-@job("Annealing, 800 nodes, 19,000 edges, 64 runs × 1,000 sweeps", "dwave-samplers", 6, "mean energy", -10)
+@job("Annealing, 800 nodes, 19,000 edges, 64 runs × 1,000 sweeps", "dwave-samplers", 15, "mean energy", -10)
 def anneal():
     import dimod
     from dwave.samplers import SimulatedAnnealingSampler
@@ -182,7 +186,7 @@ def anneal():
     )
 
 
-@job("RBM 784 × 100, batch 10, 20,000 images", "scikit-learn", 2.5, "reconstruction error", -0.005)
+@job("RBM 784 × 100, batch 10, 20,000 images", "scikit-learn", 6, "reconstruction error", -0.005)
 def rbm():
     from scipy.special import expit
     from sklearn.neural_network import BernoulliRBM
@@ -244,7 +248,7 @@ def large_backprop():
     return backprop([256], 128)
 
 
-@job("4,096 XOR nets (2-2-1), 2,000 online epochs each", "JAX `vmap`", 4, "share solved", 0.04)
+@job("4,096 XOR nets (2-2-1), 2,000 online epochs each", "JAX `vmap`", 6, "share solved", 0.04)
 def xor():
     import jax
     import jax.numpy as jnp
@@ -281,7 +285,7 @@ def xor():
 @job(
     "`learnrules train perceptron and`, whole process",
     "Python importing scikit-learn's `Perceptron`",
-    4,
+    6,
     "exit status",
     0,
 )

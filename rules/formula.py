@@ -51,6 +51,8 @@ def _filled(rule: Rule) -> Rule:
             with np.errstate(all="ignore"):
                 float(_apply(twin, lambda _: np.float64(0.5)))
             return twin
+        except PluginError:
+            raise
         except (ArithmeticError, ValueError):
             return twin  # these trial numbers may lie outside the formula's domain
         except Exception as error:

@@ -55,13 +55,13 @@ def test_same_seed_same_result_and_inputs_untouched(rule, kind):
 
 @every
 def test_compiled_equals_uncompiled(rule, kind, monkeypatch):
-    """To the bit, except in the loops that are always compiled because they reorder their sums."""
+    """To rounding: the two back ends add in different orders."""
     X, y = rows(kind)
     nets = []
     for mode in ("never", "always"):
         monkeypatch.setenv("LEARNRULES_COMPILE", mode)
         nets.append((net := make(rule, kind).fit(X, y), net.predict(X)))
-    same(nets[0][0], nets[1][0], 1e-9 * (kind == "boltzmann"))
+    same(nets[0][0], nets[1][0], 1e-12)
     assert_array_equal(nets[0][1], nets[1][1])
 
 

@@ -234,7 +234,8 @@ def test_pictures_hold_the_networks_own_numbers():
     counts = plots.confusion(net, data).images[0].get_array()
     assert counts.sum(axis=1).tolist() == [50, 50, 50]
     assert counts.trace() / 150 == net.score(*data)
-    assert "4-3: 15 parameters; biases inside the units" in words(plots.network(net))
+    note = "4-3: 15 parameters; biases inside the units\nThe weights are for the scaled data."
+    assert note in words(plots.network(net))
     net, data = trained("som", "iris", False, units="3x4", epochs=1)
     assert len(marked(plots.lattice(net, data), "lattice")[0].get_segments()) == 17
     assert sum(int(text.get_text()) for text in plots.hits(net, data.X).texts[:-1]) == 150

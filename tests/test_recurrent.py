@@ -158,7 +158,7 @@ def test_long_contrastive_chains_find_the_exact_gradient(coding, hidden):
 
 
 @pytest.mark.parametrize("rule", ["rbm", "rbm:persistent=true", "boltzmann", "boltzmann:sampling=exact"])
-def test_a_machine_learns_its_rows_in_either_coding(rule):
+def test_a_machine_learns_its_rows_in_either_coding(rule, uncompiled):
     X = np.array([[1, 1, 1, 0, 0, 0], [0, 0, 1, 1, 1, 0], [1, 0, 0, 0, 1, 1]])
     binary, bipolar = lr.network(rule).fit(X), lr.network(rule).fit(2 * X - 1)
     assert_array_equal(binary.weights_[0], bipolar.weights_[0])

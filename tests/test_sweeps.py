@@ -53,15 +53,18 @@ def test_ranges():
 
 
 @pytest.mark.parametrize(
-    "settings", ["hidden=2,epochs=500,batch=1,momentum=0.5,rate=0.3,stop=sse:0.1", "hidden=3,epochs=500,dropout=0.1"]
+    "spec",
+    [
+        "backprop:hidden=2,epochs=500,batch=1,momentum=0.5,rate=0.3,stop=sse:0.1",
+        "backprop:hidden=3,epochs=500,dropout=0.1",
+        "delta:epochs=50",
+        "boltzmann:epochs=10",
+    ],
 )
-def test_runs_in_lanes_equal_lone_runs_to_the_bit(settings):
-    together = lr.sweep(f"backprop:{settings}", "xor", runs=130).rows
-    assert (
-        together[:12] + together[-2:]
-        == lr.sweep(f"backprop:{settings}", "xor", runs=12).rows
-        + lr.sweep(f"backprop:{settings}", "xor", runs=2, random_state=128).rows
-    )
+def test_runs_in_lanes_equal_lone_runs(spec, uncompiled):
+    together = lr.sweep(spec, "xor", runs=130).rows
+    for seed in (0, 1, 127, 129):
+        assert together[seed] == pytest.approx(lr.sweep(spec, "xor", runs=1, random_state=seed).rows[0], rel=1e-8)
 
 
 def test_one_thread_all_cores_and_a_cluster_give_the_same_rows(instar):

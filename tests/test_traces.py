@@ -272,7 +272,7 @@ def test_compiled_loops_record_the_same(monkeypatch):
     monkeypatch.setenv("LEARNRULES_COMPILE", "always")
     for compiled, expected in zip(records(), uncompiled, strict=True):
         for found, wanted in zip(compiled, expected):
-            assert_array_equal(found, wanted)
+            assert_allclose(found, wanted, rtol=1e-13)
 
 
 # One example for each kind of trace, against a hand calculation

@@ -113,13 +113,14 @@ def _machine(network: Any, job: Job, parameters: Array, parts: list[Array], show
     later, earlier = receivers[senders < receivers], senders[senders < receivers]
     cooling = falling(job.annealing, 4 * T, T, job.sweeps) if isinstance(job.annealing, str) else job.annealing
     flip_on, flip_off = job.flip or (0.0, 0.0)
+    places = later * n + earlier, earlier * n + later
     changes = np.zeros((1, len(later) + n - fixed, *lanes))
     return phases.Machine(
         parameters=parameters,
         w=w,
         links=links_of(receivers, senders, w[receivers, senders], biases, low),
         link_places=receivers * n + senders,
-        learners=phases.Learners(later * n + earlier, earlier * n + later, *np.zeros((3, len(later), *lanes)), changes),
+        learners=phases.Learners._make([*places, *np.zeros((3, len(later), *lanes)), changes]),
         chains=_chains(job.batch_rows * job.chains, n, shown.shape[1], fixed, lanes),
         pairs=np.zeros((2, n, n, *lanes)),
         means=np.zeros((2, n, *lanes)),
@@ -194,7 +195,7 @@ def _gibbs_steps(net: contrastive.Restricted, chains: int) -> dict[str, Any]:
 def _two_phases(net: phases.Machine, run: EpochRun) -> dict[str, Any]:
     """The entries of annealed and of exact sampling. `links` holds the two units of each link that learns."""
     links = np.column_stack(np.divmod(net.learners.places, len(net.w)))
-    counted = np.tri(len(net.w), k=-1, dtype=bool)
+    counted: Array = np.tri(len(net.w), k=-1, dtype=bool)
     if run.job.sampling != "exact":  # only the links are counted
         counted = np.isin(np.arange(net.w.size), net.learners.places).reshape(net.w.shape)
     clamped, free = (pairs * counted + (pairs * counted).T + 0.0 for pairs in net.pairs)

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.networks.engine.adjusting import adjusting
+from learnrules.networks.engine.adjusting import Synapses, adjusting
 from learnrules.networks.engine.arithmetic import plus
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.distances import distances_by, nearest
 from learnrules.networks.engine.epochs import ERRORS, LOSS, UPDATES, Turn
 from learnrules.networks.engine.operations import clear, copy, each, extremes, length, take
 from learnrules.networks.engine.primitives import real
-from learnrules.rules import Synapse, SynapticRule
+from learnrules.rules import SynapticRule
 from learnrules.rules.arrays import Numbers, larger, smaller
 
 Array = np.ndarray
@@ -90,7 +90,7 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool) ->
         if reads_net:
             _negate(distances, net.net)
         moving = net.y if losers_rest else net.ones
-        synapses = Synapse(net.w, net.x[0], net.y, net.d, net.net, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
+        synapses = Synapses(net.w, net.x[0], net.y, net.d, net.net, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
         if adjust(rule, synapses, moving, net.w):
             tally[UPDATES, 0] += 1.0
         if normalize:

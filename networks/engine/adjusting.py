@@ -12,15 +12,16 @@ from .binding import Binding
 from .primitives import items, reassociated
 
 Array = np.ndarray
+Synapses: Any = Synapse  # the same fields, holding arrays
 PER_UNIT = ("y", "d", "net", "slope", "error", "delta", "y_mean", "y2_mean", "power")
 
 
-def adjusting(binding: Binding, add: Callable) -> Callable:
+def adjusting(binding: Binding, add: Callable, in_place: bool = True) -> Callable:
     """Make `adjust(rule, s, busy, out)`, which does `out[...] = add(out, Δw)` and says whether any Δw was not 0.
 
     `s` is a Synapse of arrays: `w` is the layer's matrix, `x`, `x_mean` and `explained` have a number for each
     input, and the rest have one for each unit. `explained` is only room to work in. A unit whose entry in `busy`
-    is 0 is passed over, so the formula must prove that it would not change.
+    is 0 is passed over, so the formula must prove that it would not change. `in_place` says that `out` is `s.w`.
     """
     change, reads = binding.kind.change, binding.analysis.reads
     explains = "explained" in reads
@@ -28,7 +29,7 @@ def adjusting(binding: Binding, add: Callable) -> Callable:
     blank = list(Synapse())
 
     @reassociated
-    def one_unit(rule: Any, s: Synapse, unit: tuple, w: Array, out: Array) -> bool:
+    def one_unit(rule: Any, s: Any, unit: tuple, w: Array, out: Array) -> bool:
         travel = 0.0
         for j in range(len(w)):
             old = w[j]
@@ -40,7 +41,7 @@ def adjusting(binding: Binding, add: Callable) -> Callable:
             travel += abs(step)
         return travel != 0.0
 
-    def unit_by_unit(rule: Any, s: Synapse, busy: Array, out: Array) -> bool:
+    def unit_by_unit(rule: Any, s: Any, busy: Array, out: Array) -> bool:
         changed = False
         if explains:
             for j in range(len(s.explained)):
@@ -48,11 +49,12 @@ def adjusting(binding: Binding, add: Callable) -> Callable:
         for k in range(len(busy)):
             if busy[k] != 0.0:
                 per_unit = (s.y, s.d, s.net, s.slope, s.error, s.delta, s.y_mean, s.y2_mean, s.power)
-                changed |= one_unit(rule, s, items(per_unit, busy, 0, k), s.w[k], out[k])
+                w = s.w[k]
+                changed |= one_unit(rule, s, items(per_unit, busy, 0, k), w, w if in_place else out[k])
         return changed
 
     @compiled_as(unit_by_unit)
-    def adjust(rule: Any, s: Synapse, busy: Array, out: Array) -> bool:
+    def adjust(rule: Any, s: Any, busy: Array, out: Array) -> bool:
         units: Any = busy.nonzero()[0]
         if not len(units):
             return False
@@ -68,6 +70,6 @@ def adjusting(binding: Binding, add: Callable) -> Callable:
             seen[-2] = np.cumsum(s.y[:, None] * s.w, axis=0)[units]
         step = change(rule, Synapse._make(seen))
         out[units] = add(out[units], step)
-        return np.count_nonzero(step) > 0
+        return bool(np.count_nonzero(step))
 
     return adjust

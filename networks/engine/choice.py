@@ -12,12 +12,10 @@ from typing import NamedTuple
 
 PATIENCE = 2.5  # the work that a loop does in NumPy before it is compiled
 LARGE = 2**18  # a job with so many numbers in its data or its weights is no classroom job, and is compiled at once
-CALL, CELL, PRODUCT, FORMULA = (
-    4.5e-7,
-    7e-10,
-    5e-11,
-    1.5e-6,
-)  # a NumPy call, a cell of it, a multiplication, a Python call
+CALL = 4.5e-7  # of a NumPy function
+CELL = 7e-10  # for each number that it works on
+PRODUCT = 5e-11  # for each multiplication in a matrix product
+FORMULA = 1.5e-6  # a plug-in's formula on one number
 
 
 class Account(NamedTuple):

@@ -9,7 +9,7 @@ import numbers
 import operator
 import types
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,10 @@ from learnrules.rules.plugin_files import is_built_in
 from learnrules.rules.python_numbers import as_written
 from learnrules.rules.reading import from_a_library, names_in
 
-PRINTABLE = (str, float, int, types.NoneType, bytes, range, slice, np.generic, np.dtype, enum.Enum, numbers.Number)
+PRINTABLE = (
+    str, bytes, range, slice, numbers.Number, np.generic, np.dtype, enum.Enum, TypeVar,
+    types.NoneType, types.EllipsisType,
+)  # fmt: skip
 
 
 def digest(*parts: object) -> str:

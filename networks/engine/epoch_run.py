@@ -18,7 +18,7 @@ from . import choice
 from . import epochs as loop
 from .arithmetic import TRAINING, keys_for
 from .jit import Kernel, frozen
-from .threads import BlasPace
+from .threads import ONE_AT_A_TIME, BlasPace
 
 MOST_HISTORY = 100_000  # longer histories keep every second epoch, then every fourth, and so on
 
@@ -179,6 +179,11 @@ class EpochRun(Run):
         rates, fall = schedules.rates(schedule, rate, epochs + self.before.epochs, job.epochs, job.factor)
         return rates, fall / job.rows
 
+    def _turn(self, compiled: bool) -> contextlib.AbstractContextManager:
+        if self.engine.blas:
+            return self.pace.turn()
+        return contextlib.nullcontext() if compiled else ONE_AT_A_TIME
+
     def _sure_steps(self, epoch: int) -> int:
         """The steps that are still to come, or a few epochs' worth if the run may stop early."""
         epochs = self.plan.epochs - epoch
@@ -201,7 +206,7 @@ class EpochRun(Run):
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
-            with self.pace.turn() if engine.blas else contextlib.nullcontext():
+            with self._turn(compiled):
                 plan = self.plan._replace(fall=fall, glance=32 if compiled else 1024)
                 engine.kernel(compiled, engine.values, engine.net, self.X, self.D, plan, log, steps)
         except PluginError:

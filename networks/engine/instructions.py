@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+from numba.np.linalg import ensure_blas
 
 from . import primitives
 
@@ -115,6 +116,23 @@ def prefetch(_: Any, row: Any, index: Any) -> tuple:
     return types.void(row, types.int64), build
 
 
+def blas_add_outer(_: Any, a: Any, b: Any, out: Any) -> tuple:
+    """BLAS reads a table by columns, so to it this is outᵀ += bᵀ·a, by numba's own bridge to gemm."""
+    ensure_blas()
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        (rows, units), (_, inputs) = _shape(context, builder, a, given[0]), _shape(context, builder, b, given[1])
+        one = cgutils.alloca_once_value(builder, context.get_constant(out.dtype, 1))
+        starts = [context.make_array(kind)(context, builder, array).data for kind, array in zip((a, b, out), given)]
+        one, of_a, of_b, of_out = (builder.bitcast(start, cgutils.voidptr_t) for start in (one, *starts))
+        letters = [ir.IntType(8)(ord(letter)) for letter in ("s" if out.dtype.bitwidth == 32 else "d", "n", "t")]
+        arguments = [*letters, inputs, units, rows, one, of_b, inputs, of_a, units, one, of_out, inputs]
+        kind = ir.FunctionType(ir.IntType(32), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "numba_xxgemm"), arguments)
+
+    return (types.void(a, b, out), build) if all(map(_is_array, (a, b, out))) else ()
+
+
 @functools.cache
 def instructions(real: Any) -> dict[Callable, Any]:
     """The compiled form of each primitive, for a loop of this precision."""
@@ -132,7 +150,7 @@ def instructions(real: Any) -> dict[Callable, Any]:
 
         return number(number), build
 
-    named = (single, power_of_two, prefetch, first_rows, run_length, items, store)
+    named = (single, power_of_two, prefetch, first_rows, run_length, items, store, blas_add_outer)
     forms: dict[Callable, Callable] = {getattr(primitives, form.__name__): form for form in named}
     forms |= {primitives.cells: _merging(1), primitives.flat_rows: _merging(2)}
     return {function: intrinsic(form) for function, form in forms.items()} | {primitives.real: real}

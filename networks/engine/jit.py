@@ -141,7 +141,7 @@ def _copy(value: Any, layout: Layout, inline: str = "never", names: Sequence[str
 
 
 def _compiled_copy(original: Any, layout: Layout, inline: str) -> Any:
-    from .numba_parts import Faithful
+    from .numba_parts import Faithful, Part
 
     name = "part_" + digest(fingerprint(original), layout, inline, _instructions_version())
     if name in _copies:
@@ -156,7 +156,9 @@ def _compiled_copy(original: Any, layout: Layout, inline: str) -> Any:
         fastmath = {"contract", "reassoc", "nsz"} if "reassociated" in vars(original) else {"contract"}
     # Only a student's code may allocate, or be wrong about an index. The loops are faster without that care.
     formula = not str(original.__module__).startswith("learnrules.networks")
-    care = {"pipeline_class": Faithful, "boundscheck": not is_built_in(original)} if formula else {}
+    care = (
+        {"pipeline_class": Faithful, "boundscheck": not is_built_in(original)} if formula else {"pipeline_class": Part}
+    )
     _copies[name] = _numba().njit(
         function,
         fastmath=fastmath or False,

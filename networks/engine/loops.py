@@ -278,15 +278,20 @@ def count_rows(layout: Layout) -> Callable:
     lanes = layout.lanes
 
     def count(values: Array, total: Array) -> None:
+        for row in range(len(values)):
+            total[0] += anything(values[row])
+
+    def count_in_lanes(values: Array, total: Array) -> None:
         table = flat_rows(values)
         for row in range(len(table)):
+            sizes = table[row]
+            for k in range(1, values.shape[1]):
+                for lane in range(lanes):
+                    sizes[lane] = abs(sizes[lane]) + abs(sizes[np.uint64(k * lanes + lane)])
             for lane in range(lanes):
-                for k in range(values.shape[1]):
-                    if table[row, np.uint64(k * lanes + lane)] != 0.0:
-                        total[lane] += 1.0
-                        break
+                total[lane] += 1.0 if sizes[lane] != 0.0 else 0.0
 
-    return count
+    return count if lanes == 1 else count_in_lanes
 
 
 @reassociated

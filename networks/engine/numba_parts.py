@@ -104,8 +104,21 @@ class _RefuseDifferences(compiler_machinery.AnalysisPass):
         return False
 
 
-class Faithful(compiler.CompilerBase):
-    """numba's usual compiler, which also refuses code that would not compute what Python does."""
+class Part(compiler.Compiler):
+    """numba's usual compiler, for a function that is optimised only once it stands in its loop.
+
+    By itself it could not tell that an operation's result is also its input, and would then use no vectors.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = library = self.state.targetctx.codegen().create_library(function.__qualname__)
+        library.enable_object_caching()
+        library._optimize_final_module = lambda: None
+        return super().compile_extra(function)
+
+
+class Faithful(Part):
+    """The same compiler, which also refuses code that would not compute what Python does."""
 
     def define_pipelines(self) -> list:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)

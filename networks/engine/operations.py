@@ -172,7 +172,7 @@ def largest(values: Array, out: Array) -> None:
 @compiled_as(loops.anything)
 def anything(values: Array) -> bool:
     """Whether some cell is not zero."""
-    return np.count_nonzero(values) > 0
+    return bool(np.count_nonzero(values))
 
 
 @compiled_as(loops.extremes)
@@ -188,7 +188,7 @@ def differ(a: Array, b: Array) -> bool:
 
 @compiled_by(loops.count_rows)
 def count_rows(values: Array, total: Array) -> None:
-    """Add, for each lane, the number of rows that are not all zeros."""
+    """Add, for each lane, the number of rows that are not all zeros. The values may be overwritten."""
     if values.ndim == 2 and len(values) == 1:
         total[0] += anything(values)
     else:

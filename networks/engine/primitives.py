@@ -70,6 +70,11 @@ def store(arrays: tuple, index: int, numbers: Any) -> None:
         array.flat[index] = number
 
 
+def blas_add_outer(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    """BLAS adds a product in place, which saves a pass over a large matrix."""
+    out += a.T @ b
+
+
 def reassociated(function: F) -> F:
     """Let the compiler reorder this function's sums, so that they fill the vector lanes, in all but small layers."""
     vars(function)["reassociated"] = True

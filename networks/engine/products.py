@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .loops import clear
-from .primitives import Layout, calls_blas, flat_rows, reassociated
+from .primitives import Layout, blas_add_outer, calls_blas, flat_rows, reassociated
 
 Array = np.ndarray
 
@@ -153,14 +153,6 @@ def _outer_row(push: Array, x: Array, dw: Array) -> None:
 
 
 @calls_blas
-def _blas_outer(push: Array, x: Array, dw: Array) -> None:
-    change = np.dot(push.T, x)
-    for k in range(len(dw)):
-        for j in range(dw.shape[1]):
-            dw[k, j] += change[k, j]
-
-
-@calls_blas
 def _blas_forward(x: Array, w: Array, net: Array) -> None:
     np.dot(x, w.T, net)
 
@@ -180,4 +172,4 @@ def of(layout: Layout) -> Products:
         return Products(_forward_row, _backward, _outer_row)
     if layout.size == "tiled":
         return Products(_forward, _backward, _outer)
-    return Products(_blas_forward, _blas_backward, _blas_outer)
+    return Products(_blas_forward, _blas_backward, blas_add_outer)

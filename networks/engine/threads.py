@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 GLANCE = 0.2  # the longest wait, in seconds: on Windows, Ctrl-C cannot end a wait that has no timeout
+ONE_AT_A_TIME = threading.RLock()  # for many small NumPy calls, which only hinder each other across threads
 _lock = threading.Lock()
 _limits: list[Any] = []
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,7 @@ def _tuning(network: Any, real: Any, learning: bool) -> Tuning:
 def _places(wanted: bool, rows: int, columns: int, lanes: tuple[int, ...]) -> Array:
     """The number of each cell of a table, the same in every lane. It has no columns unless it is wanted."""
     numbers = np.arange(rows * columns * wanted).reshape(rows, columns * wanted)
-    return numbers[..., None].repeat(*lanes, axis=2) if lanes else numbers
+    return numbers[..., None].repeat(lanes[0], axis=2) if lanes else numbers
 
 
 def _signals(network: Any, shape: Shape, rows: int, lanes: tuple[int, ...]) -> tuple[Signals, ...]:
@@ -121,7 +122,7 @@ def _signals(network: Any, shape: Shape, rows: int, lanes: tuple[int, ...]) -> t
     for w in network.weights_:
         units, inputs = w.shape
         places = _places(shape.drops, rows, units, lanes), _places(shape.distorts, rows, inputs, lanes)
-        found.append(Signals(x, *aligned((9, rows, units, *lanes), real), *places))
+        found.append(Signals._make([x, *aligned((9, rows, units, *lanes), real), *places]))
         x = found[-1].y
     found[-1].slope.fill(getattr(shape.activations[-1], "steepness", 1.0))  # all that cross-entropy leaves of it
     return tuple(found)
@@ -147,14 +148,13 @@ def _stack(
         ones=np.ones(max(map(len, network.biases_)), real),
         divisor=np.empty(0) if divisor is None else divisor,
         own_tally=np.zeros((2, shape.layout.lanes)),
-        **dict.fromkeys(("spare", "pull", "descent", "means", "notes"), ()),
     )
 
 
 def _learning_stack(network: Any, job: Job, shape: Shape, parameters: Array, block: int) -> Stack:
     """The same with the buffers for learning. A lone run takes up what an earlier piece left in `state_`."""
     real, state = shape.layout.real, network.state_ if shape.layout.lanes == 1 else {}
-    pull, memories = aligned(parameters.shape, real), np.zeros((2, *parameters.shape), real)
+    pull, memories = aligned(parameters.shape, real), aligned((2, *parameters.shape), real)
     if job.momentum or job.optimizer == "adam":
         memories = carried(state, "memories", memories)
     means = carried(state, "means", np.zeros((5, 1 + max(max(w.shape) for w in network.weights_)), real))
@@ -165,7 +165,9 @@ def _learning_stack(network: Any, job: Job, shape: Shape, parameters: Array, blo
     return _stack(network, shape, parameters, block, pull, spare)._replace(
         spare=_signals(network, shape, spare, parameters.shape[1:]) if spare else (),
         pull=pull,
-        descent=Descent(parameters[:trained], pull[:trained], *memories[:, :trained], change, weights),
+        descent=Descent(
+            parameters[:trained], pull[:trained], memories[0, :trained], memories[1, :trained], change, weights
+        ),
         means=means,
         notes=Notes(np.empty((0, 3, means.shape[1]), real), pull[:0]),
     )
@@ -220,7 +222,7 @@ def _method(network: Any, job: Job, shape: Shape, whole_batch: bool) -> Method:
     binding = bind(network.rule_)
     facts, penalised, online = binding.analysis, bool(job.l1 or job.l2), job.batch_rows == 1
     by_product = facts.proportional and not facts.reads & {"y_mean", "y2_mean"}
-    optimizer = optimizers.with_momentum if job.momentum else optimizers.plain
+    optimizer: Callable = optimizers.with_momentum if job.momentum else optimizers.plain
     optimizer = optimizers.adam if job.optimizer == "adam" else optimizer
     plain = optimizer is optimizers.plain and not penalised and shape.layout.lanes == 1
     direct = plain and (online or (by_product and whole_batch and not shape.exact))

@@ -206,4 +206,4 @@ def best_linear(net: SingleLayer, case: Case) -> Finding | None:
         return None
     cure = "backprop, which is not linear" if learns_bias else "bias=true"
     text = f"These units can fit little better, whatever their weights; try {cure}."
-    return Finding("best-linear", text, "as good as it can be")
+    return Finding("underfit", text, "as good as it can be")

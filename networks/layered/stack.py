@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from learnrules.rules import Loss
 from .activations import Activation
 
 Array = np.ndarray
+ABSENT: Any = ()  # which costs a compiled call nothing
 X_MEAN, Y_MEAN, Y2_MEAN, EXPLAINED, COUNT = range(5)  # the rows of `Stack.means`
 
 
@@ -96,12 +97,12 @@ class Stack(NamedTuple):
     ones: Array
     divisor: Array  # of each target, if the network learns scaled targets
     own_tally: Array  # and then LOSS and SSE so far in this epoch, in the network's own units
-    # Each of these is an empty tuple in a loop that has no use for it.
-    spare: tuple[Signals, ...]  # room in which to measure the weights, so that the step's own signals stay
-    pull: Array | tuple[()]
-    descent: Descent | tuple[()]
-    means: Array | tuple[()]  # rows of x̄, ȳ, ⟨y²⟩, x̂ and the count behind them
-    notes: Notes | tuple[()]
+    # Only for learning
+    spare: tuple[Signals, ...] = ()  # room in which to measure the weights, so that the step's own signals stay
+    pull: Array = ABSENT
+    descent: Descent = ABSENT
+    means: Array = ABSENT  # rows of x̄, ȳ, ⟨y²⟩, x̂ and the count behind them
+    notes: Notes = ABSENT
 
     def recording(self) -> "Stack":
         """The same buffers, with room for the notes of one step."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.engine.adjusting import adjusting
+from learnrules.networks.engine.adjusting import Synapses, adjusting
 from learnrules.networks.engine.arithmetic import normal, plus, plus_exactly, step_key, stream, uniform
 from learnrules.networks.engine.epochs import UPDATES, Turn
 from learnrules.networks.engine.operations import (
@@ -32,7 +32,7 @@ from learnrules.networks.engine.operations import (
 from learnrules.networks.engine.primitives import first_rows, real
 from learnrules.rules import CreditRule, Synapse
 from learnrules.rules.arrays import Numbers
-from learnrules.rules.optimizers import Pace, adam, corrections
+from learnrules.rules.optimizers import Pace, adam, corrections, plain
 
 from .activations import Activation, Softmax
 from .stack import COUNT, EXPLAINED, X_MEAN, Y2_MEAN, Y_MEAN, Layer, Method, Shape, Signals, Stack
@@ -181,7 +181,7 @@ def _comparing(shape: Shape) -> Callable:
 def _passing_down(shape: Shape, method: Method) -> Callable:
     """Build the function that gives each hidden unit its error, Σ w·δ over the layer above, and its δ."""
     depth, kind, desires = len(shape.activations), method.binding.kind, "d" in method.binding.analysis.reads
-    credits, desired = issubclass(kind, CreditRule), getattr(kind, "desired", None)
+    credits, desired = issubclass(kind, CreditRule), getattr(kind, "desired", CreditRule.desired)
 
     def pass_down(rule: Any, net: Stack, count: int) -> None:
         for index in range(depth - 1, 0, -1):
@@ -236,7 +236,7 @@ def _by_connection(shape: Shape, method: Method) -> Callable:
     change, facts, taught, biased = method.binding.kind.change, method.binding.analysis, method.taught, method.biased
     gathers, powers = method.optimizer is not None, "power" in facts.reads
     add = plus_exactly if shape.exact and not gathers else plus
-    adjust, add_to_biases = adjusting(method.binding, add), each(add)
+    adjust, add_to_biases = adjusting(method.binding, add, in_place=not gathers), each(add)
     centres, slides = not taught and bool(facts.reads & {"x_mean", "y_mean"}), "y2_mean" in facts.reads
     averages = bool(facts.reads & {"x_mean", "y_mean", "y2_mean"})
     proportional, needs_y = facts.proportional, "y" in facts.factors
@@ -262,10 +262,10 @@ def _by_connection(shape: Shape, method: Method) -> Callable:
             if averages and len(net.notes.means):
                 copy(means[: Y2_MEAN + 1], net.notes.means[row])
             unit = (y, now.d[row], now.net[row], now.slope[row], now.error[row], now.delta[row])
-            unit_and_means = unit + (y_mean, y2_mean, now.power[row])  # noqa: RUF005
+            unit_and_means: Any = unit + (y_mean, y2_mean, now.power[row])  # noqa: RUF005
             if biased or proportional:
                 find_pushes(*((rule, layer.b) + unit_and_means + (push,)))  # noqa: RUF005
-            synapses = Synapse(*((layer.w, x) + unit_and_means + (x_mean, means[EXPLAINED, :inputs], 0.0)))  # noqa: RUF005
+            synapses = Synapses(*((layer.w, x) + unit_and_means + (x_mean, means[EXPLAINED, :inputs], 0.0)))  # noqa: RUF005
             busy = push if proportional else y if needs_y else net.ones[:units]
             changed |= adjust(rule, synapses, busy, layer.dw if gathers else layer.w)
             if biased and anything(push):
@@ -292,7 +292,7 @@ def _find_power(now: Signals, biased: bool) -> None:
 
 def _descending(shape: Shape, method: Method) -> Callable:
     """Build the function that adds the penalties to a batch's pull, and lets the optimiser move each parameter."""
-    optimizer, penalised, adaptive = method.optimizer, method.penalised, method.optimizer is adam
+    optimizer, penalised, adaptive = method.optimizer or plain, method.penalised, method.optimizer is adam
     add = plus_exactly if shape.exact else plus
 
     def moved(w: Numbers, pull: Numbers, first: Numbers, second: Numbers, share: float, pace: Pace) -> tuple:

@@ -24,15 +24,15 @@ class Ballot(NamedTuple):
 
 
 @functools.cache
-def _weigher(binding: Binding, real: type) -> Kernel:
+def _weigher(binding: Binding, layout: Layout) -> Kernel:
     make_rule, influence = binding.builder(), each(binding.kind.influence)
-    return Kernel(lambda values, table: influence(make_rule(1.0, values), table, table), Layout(real))
+    return Kernel(lambda values, table: influence(make_rule(1.0, values), table, table), layout)
 
 
 def influences(rule: Rule, distances: np.ndarray) -> np.ndarray:
     """The rule's influence at each distance, in place of the distances."""
     binding, real = bind(rule), distances.dtype.type
-    kernel = _weigher(binding, real)
+    kernel = _weigher(binding, Layout(real))
     compiled = kernel.choose(FORMULA * distances.size * binding.one_at_a_time)  # whole arrays gain nothing by it
     kernel(compiled, binding.values(rule, real), distances)
     return distances

@@ -5,7 +5,7 @@ from learnrules.rules import Correlation, CorrelationRule, Job, described, enoug
 
 def _is_gate(job: Job) -> bool:
     """Two classes of a few rows. One label unit can take long steps, where a whole distribution could not."""
-    small = job.classes == 2 and job.inputs <= 4 and job.rows <= 16
+    small = job.classes == 2 and job.inputs <= 4 and job.rows <= 16 and sum(job.hidden) >= 2
     return small and job.form == "error" and job.schedule == "linear" and not (job.rate_given or job.piece)
 
 
@@ -39,8 +39,7 @@ class Boltzmann(CorrelationRule):
         "rate": described("0.3, or 1 for a gate", lambda job: 1.0 if _is_gate(job) else 0.3),
         "schedule": "linear",
         "epochs": described(
-            "3, or enough for 400 steps, or for 100 on a gate",
-            lambda job: enough(3, 100 if _is_gate(job) else 400)(job),
+            "3, or enough for 400 steps; 100 for a gate", lambda job: enough(3, 100 if _is_gate(job) else 400)(job)
         ),
     }
     textbook = {"hidden": 1, "epochs": 2}

@@ -30,7 +30,7 @@ class Backprop(SynapticRule):
 
     @staticmethod
     def usual_rate(job: Job) -> float:
-        """for Adam 0.03 / √inputs, and five times that in a small job; for plain descent 0.5 / ⁴√inputs, or a fifth of that in regression"""
+        """Adam: 0.03 / √inputs, × 5 in a small job. Plain descent: 0.5 / ⁴√inputs, ÷ 5 in regression"""
         if job.optimizer == "adam":
             return adam_rate(job) * (5 if _is_small(job) else 1)
         return (0.5 if job.task == "classify" else 0.1) / job.inputs**0.25 / job.boost
