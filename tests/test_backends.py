@@ -1,12 +1,14 @@
 """NumPy and the compiler run the same steps, and the choice between them follows from the work alone."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
 
 import learnrules as lr
 from learnrules.networks.engine import choice, loops, operations
@@ -44,8 +46,7 @@ def test_the_back_ends_agree_under_the_rarer_settings(spec, monkeypatch):
 
 @pytest.mark.parametrize("spec", ["backprop:hidden=3,epochs=30,batch=1,stop=sse:0.5", "boltzmann:epochs=10"])
 def test_the_back_ends_agree_in_lanes(spec, monkeypatch):
-    by_numpy, compiled = in_both(monkeypatch, lambda: lr.sweep(spec, "xor", runs=5).rows)
-    assert compiled == [pytest.approx(row, rel=1e-10) for row in by_numpy]
+    assert_frame_equal(*in_both(monkeypatch, lambda: lr.sweep(spec, "xor", runs=5).frame()), rtol=1e-10, atol=0)
 
 
 @given(st.integers(1, 5), st.integers(1, 5), st.integers(2, 4), st.integers(0, 99))
@@ -140,3 +141,19 @@ def test_only_plain_arithmetic_is_given_whole_arrays(change, alone):
     else:
         y = float(x[0] @ w[0])
         assert_allclose(moved[0], [change(kind(), lr.Synapse(a, b, y)) for a, b in zip(w[0].tolist(), x[0].tolist())])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_network_outside_the_package_is_compiled_if_it_uses_the_operations(monkeypatch):
+    lr.load_plugin(Path(__file__).parent / "data" / "compiled_leader.py")
+    X, units = lr.dataset("blobs").X, []
+    for x in X:
+        gaps = [np.linalg.norm(x - w) for w in units]
+        if not units or min(gaps) > 1:
+            units.append(x.copy())
+        else:
+            units[np.argmin(gaps)] += 0.1 * (x - units[np.argmin(gaps)])
+    blank = lr.network("competitive", "quick-leader", rate=0.1, schedule="constant", order="given", epochs=1)
+    for net in in_both(monkeypatch, lambda: blank.with_settings().fit(X)):
+        assert_allclose(net.weights_[0][: len(units)], units, rtol=1e-12)
+        assert len(set(net.predict(X))) == len(units) > 1

@@ -101,7 +101,9 @@ def test_adam_matches_the_paper_step_for_step():
 
 
 @pytest.mark.parametrize("rate", ["0.1", "0.3", "1"])
-def test_all_three_input_gates_match_exact_fractions(rate):
+@pytest.mark.parametrize("mode", ["never", "always"])
+def test_all_three_input_gates_match_exact_fractions(rate, mode, monkeypatch):
+    monkeypatch.setenv("LEARNRULES_COMPILE", mode)
     X = list(itertools.product((0, 1), repeat=3))
     for outputs in itertools.product((0, 1), repeat=8):
         w, net = [Fraction(0)] * 4, lr.network("perceptron", rate=rate, order="given", epochs=8, stop="none")

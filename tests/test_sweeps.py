@@ -5,9 +5,11 @@ import json
 
 import distributed
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import learnrules as lr
@@ -63,8 +65,9 @@ def test_ranges():
 )
 def test_runs_in_lanes_equal_lone_runs(spec, uncompiled):
     together = lr.sweep(spec, "xor", runs=130).rows
-    for seed in (0, 1, 127, 129):
-        assert together[seed] == pytest.approx(lr.sweep(spec, "xor", runs=1, random_state=seed).rows[0], rel=1e-8)
+    seeds = (0, 1, 127, 129)
+    alone = [lr.sweep(spec, "xor", runs=1, random_state=seed).rows[0] for seed in seeds]
+    assert_frame_equal(pandas.DataFrame([together[seed] for seed in seeds]), pandas.DataFrame(alone), rtol=1e-8, atol=0)
 
 
 def test_one_thread_all_cores_and_a_cluster_give_the_same_rows(instar):
