@@ -49,7 +49,8 @@ def own_registry():
 @pytest.fixture(autouse=True)
 def own_account():
     """What a test compiles does not depend on the tests before it."""
-    choice.PROCESS.spent.clear()
+    choice.PROCESS.work.clear()
+    choice.PROCESS.runs.clear()
 
 
 @pytest.fixture

@@ -85,24 +85,26 @@ def test_classroom_commands_load_neither_numba_nor_scipy(python):
 
 
 def test_a_loop_is_compiled_once_its_work_adds_up():
-    loop = object()
-    assert not choice.compiles(loop, 0.9 * choice.PATIENCE, large=False)
-    assert choice.compiles(loop, 0, large=True)
-    choice.charge(loop, 0.6 * choice.PATIENCE)
-    assert choice.compiles(loop, 0.6 * choice.PATIENCE, large=False)
-    assert choice.compiles(loop, 0, large=False) and not choice.compiles(object(), 0, large=False)
+    loop, medium = object(), choice.CLASSROOM + 1
+    assert not choice.compiles(loop, 0.9 * choice.PATIENCE, medium)
+    assert choice.compiles(loop, 0, choice.LARGE)
+    choice.charge(loop, 0.6 * choice.PATIENCE, runs=1)
+    assert not choice.compiles(loop, 0.6 * choice.PATIENCE, 100)  # a classroom job waits longer
+    choice.charge(loop, runs=choice.FEW_RUNS)
+    assert choice.compiles(loop, 0.6 * choice.PATIENCE, 100)
+    assert choice.compiles(loop, 0, 100) and not choice.compiles(object(), 0, 100)
     with choice.as_one_of(10):  # a sweep forgets what the process has done, and counts its own runs
-        assert not choice.compiles(loop, 0.09 * choice.PATIENCE, large=False)
-        assert choice.compiles(loop, 0.11 * choice.PATIENCE, large=False)
+        assert not choice.compiles(loop, 0.09 * choice.PATIENCE, medium)
+        assert choice.compiles(loop, 0.11 * choice.PATIENCE, medium)
     with choice.as_one_of(0):
-        assert not choice.compiles(loop, 1e9, large=False)
+        assert not choice.compiles(loop, 1e9, medium)
 
 
 def test_a_program_gives_the_same_bits_whatever_the_cache_holds(python, folder):
     code = """
         import learnrules as lr
         from learnrules.networks.engine import choice
-        choice.PATIENCE = 0.02  # so that the loop is compiled on the way
+        choice.CLASSROOM_PATIENCE = 0.02  # so that the loop is compiled on the way
         fits = [lr.network("som", units=9, epochs=2).fit(*lr.dataset("iris")) for _ in range(8)]
         print([net.weights_[0].tobytes().hex() for net in fits], "numba" in __import__("sys").modules)
     """

@@ -11,7 +11,7 @@ from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.stepwise import carried
 from learnrules.networks.engine.arithmetic import aligned
 from learnrules.networks.engine.binding import Binding, bind
-from learnrules.networks.engine.choice import CALL, CELL, FORMULA, LARGE
+from learnrules.networks.engine.choice import CALL, CELL, FORMULA, query_size
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
 from learnrules.networks.engine.epochs import Steps, epoch_loop
 from learnrules.networks.engine.jit import Kernel, frozen
@@ -40,8 +40,7 @@ def measure(X: np.ndarray, w: np.ndarray, metric: str, whole: bool = False) -> t
     """Each row's nearest unit, its distance from it and, if the `whole` is wanted, from every unit."""
     require_memory(whole * len(X) * len(w) * X.itemsize, "The table of distances", "Use fewer rows or units.")
     kernel, w = _measurer(metric, _layout(X)), frozen(np.ascontiguousarray(w, X.dtype))
-    large = len(X) >= LARGE or w.size * min(len(X), 1000) >= 20 * LARGE
-    compiled = kernel.choose(CELL * len(X) * (3 * w.size + 5 * len(w)), large)
+    compiled = kernel.choose(CELL * len(X) * (3 * w.size + 5 * len(w)), query_size(X))
     winners, least = np.empty(len(X), np.int64), np.empty(len(X), X.dtype)
     table = np.empty((whole * len(X), len(w)), X.dtype)
     block = 1 if compiled else max(1, 2**15 // len(w))

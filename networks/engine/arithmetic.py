@@ -116,11 +116,19 @@ def _as_real(bits: Numbers) -> Numbers:
     return bits.astype(np.int32)
 
 
+@compiled_as(lambda index: np.uint64(np.int64(index)))
+def _unsigned(index: Numbers) -> Numbers:
+    """A negative number wraps around."""
+    return index.astype(np.uint64) if type(index) is np.ndarray else np.uint64(int(index) % 2**64)
+
+
 def stream(key: Numbers, index: Numbers) -> Numbers:
     """The index-th 64 random bits under a key (SplitMix64), which can serve as a key in turn."""
-    bits = np.uint64(key) + np.uint64(np.int64(index + 1)) * GOLDEN
-    bits = (bits ^ (bits >> BY_30)) * MIX_1
-    bits = (bits ^ (bits >> BY_27)) * MIX_2
+    bits = np.uint64(key) + _unsigned(index + 1) * GOLDEN
+    bits ^= bits >> BY_30
+    bits *= MIX_1
+    bits ^= bits >> BY_27
+    bits *= MIX_2
     return bits ^ (bits >> BY_31)
 
 

@@ -21,6 +21,7 @@ from .jit import Kernel, frozen
 from .threads import ONE_AT_A_TIME, BlasPace
 
 MOST_HISTORY = 100_000  # longer histories keep every second epoch, then every fourth, and so on
+EPOCH_WORK = 90 * choice.CALL  # to order the rows, tally them and decide whether to stop
 
 
 class Engine(NamedTuple):
@@ -101,6 +102,7 @@ class EpochRun(Run):
         )
         self.best: tuple[float, int, Any] = (math.inf, 0, None)  # the lowest validation loss, when, and with what
         self.pace = BlasPace()
+        choice.charge(engine.kernel, runs=1)
         self.failure: DivergedError | None = None
         self.read_buffers: Callable[[], None] | None = None  # set while a step is recorded
         self.stop, self.done = ("running", False) if self.plan.epochs else ("epochs", True)
@@ -190,16 +192,14 @@ class EpochRun(Run):
         steps = (epochs if self.job.stop == "none" else min(epochs, 5)) * self.steps_per_epoch
         return min(steps, self.job.max_steps or steps)
 
-    def _is_large(self) -> bool:
-        weights = self.engine.net.parameters.size
-        return max(self.X.size, weights) >= choice.LARGE and not self.read_buffers
-
     def _chunk(self, steps: int) -> None:
         """Run for about a tenth of a second at most, since Ctrl-C waits for a compiled call."""
         engine, epoch = self.engine, int(self.log.clock[loop.EPOCH])
         searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        work = engine.work * (1 if searches == 1 else 2 + searches / 1000 if self.pockets else 10)
-        compiled = engine.kernel.compiles(work * min(steps, self._sure_steps(epoch)), self._is_large())
+        work = engine.work * (1 if searches == 1 else 1 + searches / 1000 if self.pockets else 10)
+        work += EPOCH_WORK / self.steps_per_epoch
+        numbers = 0 if self.read_buffers else max(self.X.size, engine.net.parameters.size)  # one recorded step is small
+        compiled = engine.kernel.compiles(work * min(steps, self._sure_steps(epoch)), numbers)
         seconds = (engine.cost * searches + 500) / (2e10 if engine.blas else 5e9) if compiled else 2 * work
         steps, taken = min(steps, int(0.1 / seconds) + 1), self.steps
         covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)

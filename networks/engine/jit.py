@@ -43,15 +43,14 @@ class Kernel:
         self.plug_ins: list = []  # the functions in the compiled loop that are not part of learnrules
         self.version: Any = None  # their fingerprint when it was compiled
 
-    def compiles(self, ahead: float, large: bool = False) -> bool:
-        """Whether a job with so much work ahead is for the compiler. `choice.py` says how work is counted."""
-        return self.compilable and choice.compiles(self, ahead, large)
+    def compiles(self, ahead: float, numbers: int) -> bool:
+        """Whether a job of so many numbers, with so much work ahead, is for the compiler. See `choice.py`."""
+        return self.compilable and choice.compiles(self, ahead, numbers)
 
-    def choose(self, work: float, large: bool = False) -> bool:
-        """The same for work that is sure to be done, which counts toward compiling."""
-        compiled = self.compiles(work, large)
-        if not compiled:
-            choice.charge(self, work)
+    def choose(self, work: float, numbers: int = 0) -> bool:
+        """The same for a whole run, which counts toward compiling."""
+        compiled = self.compiles(work, numbers)
+        choice.charge(self, 0.0 if compiled else work, runs=1)
         return compiled
 
     def __call__(self, compiled: bool, *arguments: Any) -> Any:

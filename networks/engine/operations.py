@@ -183,7 +183,7 @@ def extremes(values: Array) -> tuple[float, float]:
 
 @compiled_as(loops.differ)
 def differ(a: Array, b: Array) -> bool:
-    return not np.array_equal(a, b)
+    return bool(np.count_nonzero(a != b))
 
 
 @compiled_by(loops.count_rows)

@@ -8,7 +8,7 @@ import numpy as np
 from learnrules.networks.boltzmann.enumeration import Energy
 from learnrules.networks.engine.arithmetic import SAMPLING, aligned, keys_for
 from learnrules.networks.engine.binding import Binding, bind
-from learnrules.networks.engine.choice import CALL, CELL, FORMULA, LARGE
+from learnrules.networks.engine.choice import CALL, CELL, FORMULA
 from learnrules.networks.engine.epochs import ORDERS
 from learnrules.networks.engine.jit import Kernel, frozen
 from learnrules.networks.engine.primitives import Layout
@@ -34,7 +34,7 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
     binding, rate = bind(rule), float(getattr(rule, "rate", 1.0))
     kernel, values = _storer(binding), binding.values(rule, np.float64)
     by_pattern = w.shape[1] * 10 * CALL + w.size * (FORMULA if binding.one_at_a_time else 10 * CELL)
-    compiled = kernel.choose(by_pattern * (1 if binding.analysis.proportional else len(X)), large=w.size >= LARGE)
+    compiled = kernel.choose(by_pattern * (1 if binding.analysis.proportional else len(X)), w.size)
     hears = not binding.analysis.reads.isdisjoint({"net", "back"})  # each pattern must then see the ones before
 
     def add(pairs: loops.Pairs, part: slice) -> None:
@@ -67,7 +67,7 @@ def relax(energy: Energy, using: Any, start: np.ndarray, log: np.ndarray | None)
     )
     states, ends = start.copy(), np.zeros((len(start), 2), np.int64)
     sweeps = using.sweeps if using.temperature else min(using.sweeps, 4)
-    compiled = _settle.choose(len(start) * sweeps * n * (8 * CALL + CELL * n), large=w.size >= LARGE and len(start) > 1)
+    compiled = _settle.choose(len(start) * sweeps * n * (8 * CALL + CELL * n), w.size if len(start) > 1 else 0)
     visits = np.empty((0, 3)) if log is None else log
 
     def run(part: slice) -> None:

@@ -12,7 +12,7 @@ from learnrules.networks.core.job import Job
 from learnrules.networks.core.stepwise import carried, split
 from learnrules.networks.engine.arithmetic import ROUNDING, aligned
 from learnrules.networks.engine.binding import bind
-from learnrules.networks.engine.choice import CALL, CELL, FORMULA, LARGE, PRODUCT
+from learnrules.networks.engine.choice import CALL, CELL, FORMULA, PRODUCT, query_size
 from learnrules.networks.engine.epoch_run import Engine, measures
 from learnrules.networks.engine.epochs import Steps, epoch_loop
 from learnrules.networks.engine.jit import Kernel, frozen
@@ -189,7 +189,7 @@ def run_forward(
     lanes, rows, units = math.prod(parameters.shape[1:]), len(X), sum(map(len, network.biases_))
     shape, cells = shape_of(network, 2, lanes), lanes * (X.shape[1] + 10 * units)
     kernel, work = _predictor(shape), rows * (CELL * cells + PRODUCT * parameters.size + _formula_work(shape, network))
-    compiled = kernel.choose(work, large=rows >= LARGE or len(parameters) * min(rows, 1000) >= 20 * LARGE)
+    compiled = kernel.choose(work, query_size(X))
     block = min(rows, 32 if compiled else max(32, 2**18 // cells))
     into = np.zeros(rows, np.int64), *np.empty((2, rows, whole * len(network.biases_[layer])), X.dtype)
 
@@ -241,6 +241,7 @@ def _step_work(network: Any, shape: Shape, method: Method, rows: int) -> float:
     depth, parameters, lanes = len(shape.activations), network.n_parameters_, shape.layout.lanes
     units, gathers = sum(map(len, network.biases_)), method.optimizer is not None
     calls = 8 + depth * 20 + 30 * gathers + (0 if method.by_product else 12 * rows * depth) + 40 * shape.drops
+    calls += shape.exact * (4 if shape.layout.one_unit else 24)
     cells = 20 * rows * units + parameters * (25 * gathers + (2 if method.by_product else 5 * rows))
     formulas = rows * (units if method.by_product else parameters) * method.binding.one_at_a_time
     arrays = lanes * (CELL * cells + (PRODUCT if lanes == 1 else CELL) * 3 * rows * parameters)

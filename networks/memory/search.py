@@ -49,7 +49,7 @@ class Search:
         treed = large and inputs <= 8 and metric in ("euclidean", "manhattan") and queries > 50
         self.kernel = _scanner(metric, X.dtype, inputs < 16)
         work = CELL * rows * queries * (2 * inputs + 3)
-        self.compiled = self.kernel.choose(0 if treed else work, large or (X.size >= LARGE and queries > 16))
+        self.compiled = self.kernel.choose(0 if treed else work, LARGE if large else X.size * (queries > 16))
         self.tree: Any = None
         if treed:
             self.places = _by_place(X)  # the tree's rows, as rows of X
