@@ -25,8 +25,8 @@ class BCM(SynapticRule):
 
     @staticmethod
     def slow_rate(job: Job) -> float:
-        """0.3 / (memory · max‖x‖²), so that the threshold moves faster than the weights; ÷ 3 with a teacher"""
-        return (0.1 if job.teacher else 0.3) / (job.memory * job.power)
+        """0.1 / (memory · max‖x‖²), so that the threshold moves faster than the weights"""
+        return 0.1 / (job.memory * job.power)
 
     name = "bcm"
     family = "hebbian"
@@ -42,5 +42,5 @@ class BCM(SynapticRule):
         "coding": "binary",
         "bias": by_setting("midway", False),
         "init": by_setting("zeros", "responsive"),
-        "epochs": by_setting(100, enough(3, 100_000)),
+        "epochs": by_setting(100, enough(3, 300_000)),
     }
