@@ -44,7 +44,9 @@ def test_the_back_ends_agree_under_the_rarer_settings(spec, monkeypatch):
     assert_allclose(*(net.history_["loss"] for net in nets), rtol=1e-11)
 
 
-@pytest.mark.parametrize("spec", ["backprop:hidden=3,epochs=30,batch=1,stop=sse:0.5", "boltzmann:epochs=10"])
+@pytest.mark.parametrize(
+    "spec", ["backprop:hidden=3,epochs=30,batch=1,stop=sse:0.5", "perceptron:rate=0.1", "boltzmann:epochs=10"]
+)
 def test_the_back_ends_agree_in_lanes(spec, monkeypatch):
     assert_frame_equal(*in_both(monkeypatch, lambda: lr.sweep(spec, "xor", runs=5).frame()), rtol=1e-10, atol=0)
 

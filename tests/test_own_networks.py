@@ -248,3 +248,10 @@ def test_a_file_loads_whole_or_not_at_all(folder, source, message):
     with pytest.raises(lr.PluginError, match=message):
         lr.load_plugin("broken.py")
     assert lr.Network.known == before and "leader" not in lr.Rule.catalogue()
+
+
+def test_the_keys_of_a_dict_are_saved_as_they_are(folder):
+    net = lr.network("perceptron").fit(*lr.dataset("and"))
+    net.ages_ = {(0, 1): 3, 2: {5: "five"}}
+    net.save("ages.model")
+    assert lr.load("ages.model").ages_ == net.ages_

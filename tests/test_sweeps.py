@@ -60,6 +60,8 @@ def test_ranges():
         "backprop:hidden=2,epochs=500,batch=1,momentum=0.5,rate=0.3,stop=sse:0.1",
         "backprop:hidden=3,epochs=500,dropout=0.1",
         "delta:epochs=50",
+        "perceptron:rate=0.1",
+        "perceptron:batch=all,coding=bipolar",
         "boltzmann:epochs=10",
     ],
 )

@@ -159,7 +159,7 @@ def _swept(result: Sweep) -> Iterator[Block]:
         yield "Best on the validation rows: " + ", ".join(
             f"{key}={export.typed_value(best[key])}" for key in result.varied
         )
-    elif result.varied and "one_step_error" not in measures:
+    elif result.varied and "one_step_error" not in measures and any(row["loss"] is not None for row in result.summary):
         yield "These are the training rows. To rank the settings, hold some out with --validation 0.2."
 
 

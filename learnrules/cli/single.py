@@ -73,7 +73,8 @@ def _scaling(net: Network) -> str:
         how = f"scaled ({net.network_settings_['scale']})"
     else:
         how = "standardised" if net.scaling_["offset"].any() else "brought to unit size, without centring"
-    why = "" if net.origins_["scale"] == "given" else ", since their units are far from 1 (--scale none keeps them)"
+    derived = net.origins_["scale"] != "given" and callable(net.rule_.defaults.get("scale"))
+    why = ", since their units are far from 1 (--scale none keeps them)" if derived else ""
     return f"The {what} were {how}{why}. Weights are in the network's units, and answers in the data's."
 
 
@@ -93,7 +94,8 @@ def _summary(net: Network, data: Dataset, measures: dict[str, Any]) -> Iterator[
     figures = Figures()
     report = net.report()
     task = net.network_settings_["task"] or "unsupervised"
-    yield f"{net.rule_.name} on a {net.name} network {report.size()}. Task: {task}."
+    article = "an" if net.name[0] in "aeio" else "a"
+    yield f"{net.rule_.name} on {article} {net.name} network {report.size()}. Task: {task}."
     yield "Settings: " + ", ".join(
         f"{name} {figures(value) if isinstance(value, float) else export.typed_setting(name, value)}"
         for name, value in in_force(net).items()

@@ -129,7 +129,7 @@ _handicap = each(lambda distance, wins, scale, total: distance + scale * wins / 
 
 
 def _apply_conscience(net: Arena) -> None:
-    """Handicap each unit by how far its wins exceed a fair share (DeSieno 1988)."""
+    """Handicap each unit in proportion to its share of the wins, after DeSieno (1988)."""
     distances = net.distances[0]
     (low, high), total = extremes(distances), 1.0 + net.steps[0]
     spread = high - low

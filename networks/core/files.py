@@ -68,6 +68,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"array": len(arrays) - 1}
+    if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+        return {"pairs": _encode(list(value.items()), arrays)}
     if isinstance(value, dict):
         return {"dict": {name: _encode(part, arrays) for name, part in value.items()}}
     if isinstance(value, list | tuple):
@@ -81,7 +83,7 @@ def save(network: Network, file: str | Path | IO[bytes]) -> None:
         document = json.dumps({"product": "learnrules", "format": FORMAT, "model": _encode(network, arrays)})
     except TypeError as error:
         raise DataError(
-            f"A model file holds only numbers and text, but the labels or settings hold more: {error}."
+            f"A model file holds only numbers and text, but the labels, the settings or the state hold more: {error}."
         ) from None
     opened = replacing(file) if isinstance(file, str | os.PathLike) else contextlib.nullcontext(file)
     with opened as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -113,9 +115,15 @@ def _decode(value: Any, archive: zipfile.ZipFile, version: int) -> Any:
             return np.array(items, dtype=object)
         case {"dict": entries}:
             return {name: _decode(part, archive, version) for name, part in entries.items()}
+        case {"pairs": pairs}:
+            return {_hashable(key): part for key, part in _decode(pairs, archive, version)}
         case {"network": parts}:
             return _rebuild(_decode(parts, archive, version), version)
     return [_decode(part, archive, version) for part in value] if isinstance(value, list) else value
+
+
+def _hashable(key: Any) -> Any:
+    return tuple(map(_hashable, key)) if isinstance(key, list) else key
 
 
 def _rebuild(parts: dict[str, Any], version: int) -> Network:

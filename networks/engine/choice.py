@@ -16,7 +16,7 @@ import numpy as np
 
 PATIENCE = 2.0  # the work that a loop does in NumPy before it is compiled
 CLASSROOM_PATIENCE = 6.0  # the same for a few runs on small data, which would gain nothing: compiling takes as long
-FEW_RUNS = 16
+FEW_RUNS = 6
 CLASSROOM = 40_000  # numbers in the data
 LARGE = 2**18  # a job with so many numbers is compiled at once
 

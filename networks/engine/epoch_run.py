@@ -237,12 +237,6 @@ class EpochRun(Run):
             )
         if not len(lines):
             return
-        if (
-            self.stop == "converged"
-            and not self.engine.smooth
-            and lines[-1, loop.ERRORS] > 0 == lines[-1, loop.UPDATES]
-        ):
-            self.stop = "stalled"
         if self.one_more()[0]:
             lines, rates = (np.vstack([lines, [*log.measured[:, 0], *lines[-1, 4:]]]), np.append(rates, rates[-1]))
             log.epochs[0] += 1

@@ -19,8 +19,8 @@ Array = np.ndarray
 
 ORDERS = ("given", "shuffle", "shuffle-once", "random", "misclassified")
 GIVEN, SHUFFLE, SHUFFLE_ONCE, RANDOM, MISCLASSIFIED = range(5)
-STOPS = ("running", "epochs", "max_steps", "converged", "level", "diverged")
-RUNNING, EPOCHS, MAX_STEPS, CONVERGED, LEVEL, DIVERGED = range(6)
+STOPS = ("running", "epochs", "max_steps", "converged", "level", "diverged", "stalled")
+RUNNING, EPOCHS, MAX_STEPS, CONVERGED, LEVEL, DIVERGED, STALLED = range(7)
 TALLIES = ("loss", "sse", "errors", "updates")
 LOSS, SSE, ERRORS, UPDATES = range(4)
 EPOCH, ROW, STEP = range(3)
@@ -204,6 +204,8 @@ def _verdict(
         still = (changes == 0) & (faultless | (plan.order != RANDOM))
         settled = (faultless & (loss < plan.good)) | (abs(loss - previous) < plan.steady * loss)
         why = where(still | settled, CONVERGED, why)
+        if plan.steady == 0.0:  # threshold units, whose mistakes no longer change the weights
+            why = where(still & (errors > 0), STALLED, why)
     if plan.stop == LEVEL:
         why = where((measured < plan.level) | (measured == 0), LEVEL, why)
     why = where(running, where(loss <= plan.limit, why, DIVERGED), RUNNING)

@@ -180,7 +180,7 @@ def _magnitude(w: Array, x: Array) -> float:
 
 
 def snap_ties(layout: Layout) -> Callable:
-    one_unit = layout.one_unit
+    one_unit, lanes = layout.one_unit, layout.lanes
 
     def snap(x: Array, w: Array, b: Array, largest: float, net: Array) -> None:
         screens = not one_unit and largest < math.inf  # a cheap bound then rules out most ties
@@ -190,7 +190,14 @@ def snap_ties(layout: Layout) -> Callable:
                 if not abs(net[row, k]) > ROUNDING * reach:
                     net[row, k] = snapped(net[row, k], _magnitude(w[k], x[row]) + abs(b[k]))
 
-    return snap
+    def snap_in_lanes(x: Array, w: Array, b: Array, largest: float, net: Array) -> None:
+        for row in range(len(x)):
+            for k in range(len(b)):
+                for lane in range(lanes):
+                    size = _magnitude(w[k, :, lane], x[row, :, lane]) + abs(b[k, lane])
+                    net[row, k, lane] = snapped(net[row, k, lane], size)
+
+    return snap if lanes == 1 else snap_in_lanes
 
 
 def row_dots(layout: Layout) -> Callable:

@@ -140,7 +140,7 @@ def add_rows(values: Array, out: Array) -> None:
 @compiled_by(loops.snap_ties)
 def snap_ties(x: Array, w: Array, b: Array, largest: float, net: Array) -> None:
     """Make 0 each net input that is 0 on paper. No unit's weights and bias are longer than `largest`."""
-    sizes = abs(x).dot(abs(w).T)
+    sizes = abs(x).dot(abs(w).T) if x.ndim == 2 else np.einsum("rjl,kjl->rkl", abs(x), abs(w))
     if net.size > 1:
         net[abs(net) < ROUNDING * (sizes + abs(b))] = 0.0
     elif abs(net.item()) < ROUNDING * (sizes.item() + abs(b.item())):

@@ -79,7 +79,7 @@ def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -
     size = "small" if small else "online" if batch == 1 else "blas" if large else "tiled"
     distorts = learning and bool(using.noise or using.shift)
     one_unit = len(functions) == len(first) == lanes == 1 and not distorts
-    on_paper = small and len(functions) == 1 and lanes == 1 and not (learning and using.schedule == "linear")
+    on_paper = small and len(functions) == 1 and not (learning and using.schedule == "linear")
     return Shape(
         activations=functions,
         loss=using.loss,
@@ -230,7 +230,7 @@ def _method(network: Any, job: Job, shape: Shape, whole_batch: bool) -> Method:
         binding=binding,
         optimizer=None if direct else optimizer,
         online=online,
-        taught=job.teacher and not facts.supervised,
+        clamped=job.teacher and not facts.supervised,
         penalised=penalised,
         biased=job.bias is True,
         by_product=by_product and not (direct and shape.exact),

@@ -19,9 +19,15 @@ def lanes_of(network: Any, job: Job) -> Lanes | None:
     """None unless the rule is a matrix product, and the network and the data are small."""
     facts, shape = analyse(network.rule_), buffers.shape_of(network, job.batch_rows, learning=True)
     plain = facts.proportional and facts.supervised and not facts.reads & SHARED_BY_ROWS
-    small = shape.layout.size == "small" and job.classes and job.rows <= 256
+    small = network.n_parameters_ <= 400 and job.classes and job.rows <= 1000
     fixed_parts = isinstance(network.rule_, CreditRule) or job.bias == "midway"
-    if not (plain and small) or fixed_parts or shape.exact or shape.distorts or job.keep == "best":
+    if (
+        not (plain and small)
+        or fixed_parts
+        or (shape.exact and len(shape.activations) > 1)
+        or shape.distorts
+        or job.keep == "best"
+    ):
         return None
 
     def measure(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

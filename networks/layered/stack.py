@@ -131,7 +131,7 @@ class Method:
     binding: Binding
     optimizer: Callable | None  # None if the rule's changes go straight to the weights
     online: bool  # one row at a time
-    taught: bool  # a Hebbian rule with a teacher, whose y is the target
+    clamped: bool  # a Hebbian rule with a teacher, whose y is the target
     penalised: bool
     biased: bool  # the biases learn
     by_product: bool  # Δw is x times a number for each unit, so that a batch is one matrix product

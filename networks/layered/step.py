@@ -1,6 +1,8 @@
 """One step of a layered network: run the rows forward, pass the error down, ask the rule, and move the weights.
 
 Each function here builds a piece of the step for one kind of network, so that its settings cost nothing as it runs.
+An operation writes into its last argument. `stack` holds all the arrays. Where tuples are joined with +, it is because
+numba takes no other arguments beside a starred one.
 """
 
 import functools
@@ -47,29 +49,29 @@ def learning_step(shape: Shape, method: Method, put_by: Callable) -> Callable:
     gathers, online, adaptive = method.optimizer is not None, method.online, method.optimizer is adam
     descend, make_rule = _descending(shape, method), method.binding.builder()
     depth, rescales = len(shape.activations), shape.rescales
-    learners = depth - issubclass(method.binding.kind, CreditRule)  # such a rule has a fixed output unit
+    learners = depth - 1 if issubclass(method.binding.kind, CreditRule) else depth  # its output unit is fixed
 
-    def learn(values: tuple, net: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
+    def learn(values: tuple, stack: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
         rule = make_rule(1.0 if adaptive else turn.rate, values)  # Adam applies the rate itself
-        share = 1.0 if online or net.tuning.summed else 1.0 / real(turn.rows)
+        share = 1.0 if online or stack.tuning.summed else 1.0 / real(turn.rows)  # of each row in the batch
         if gathers:
-            clear(net.pull)
+            clear(stack.pull)
         if rescales and turn.first == 0:
-            clear(net.own_tally)
+            clear(stack.own_tally)
         first, last, changed = turn.first, turn.first + turn.rows, False
         while first < last:  # a very large batch goes through in parts
-            count = 1 if online else min(len(net.signals[0].x), last - first)
-            top = forward(net, net.signals, X, turn, first, count)
+            count = 1 if online else min(len(stack.signals[0].x), last - first)
+            top = forward(stack, stack.signals, X, turn, first, count)
             take(D, turn.order, first, turn.shuffled, top.d)
-            put_by(net, top, tally)
+            put_by(stack, top, tally)
             compare(top)
-            pass_down(rule, net, count)
+            pass_down(rule, stack, count)
             for index in range(learners):
-                changed |= ask_rule(rule, net, net.layers[index], first_rows(net.signals[index], count), share)
+                changed |= ask_rule(rule, stack, stack.layers[index], first_rows(stack.signals[index], count), share)
             first += count
         if gathers:
-            descend(net, turn, share)
-            count_rows(net.descent.change, tally[UPDATES])
+            descend(stack, turn, share)
+            count_rows(stack.descent.change, tally[UPDATES])
         elif changed:
             tally[UPDATES, 0] += 1.0
 
@@ -87,20 +89,20 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
     sloped = [learning] * (depth - 1) + [learning and not shape.loss.cancels_slope]
     fire = _by_layer(list(zip(shape.activations, sloped)))
 
-    def forward(net: Stack, signals: tuple, X: Array, turn: Turn, first: int, count: int) -> Signals:
+    def forward(stack: Stack, signals: tuple, X: Array, turn: Turn, first: int, count: int) -> Signals:
         now = first_rows(signals[0], count)
         take(X, turn.order, first, turn.shuffled, now.x)
         if distorts:
-            _distort(net, now, stream(step_key(turn.key, turn.step), -2 - first))
+            _distort(stack, now, stream(step_key(turn.key, turn.step), -2 - first))  # dropout draws on those from 0
         for index in range(depth):
-            layer, now = net.layers[index], first_rows(signals[index], count)
+            layer, now = stack.layers[index], first_rows(signals[index], count)
             product(now.x, layer.w, now.net)
             add_to_rows(layer.b, now.net)
             if exact:
-                snap_ties(now.x, layer.w, layer.b, net.tuning.largest, now.net)
+                snap_ties(now.x, layer.w, layer.b, stack.tuning.largest, now.net)
             fire(index, now)
             if drops and index < depth - 1:
-                _draw_kept(turn.key, turn.step, first * depth + index, net.tuning.dropout, now.unit_places, now.kept)
+                _draw_kept(turn.key, turn.step, first * depth + index, stack.tuning.dropout, now.unit_places, now.kept)
                 _multiply(now.y, now.kept, now.y)
                 _multiply(now.slope, now.kept, now.slope)
         return now
@@ -123,7 +125,7 @@ def _firing(activation: Activation, sloped: bool) -> Callable:
 
 
 def _by_layer(kinds: list[tuple[Activation, bool]]) -> Callable:
-    """One function that fires any layer, given its number."""
+    """One function that fires any layer, given its number. numba cannot pick a function from a list."""
     first = _firing(*kinds[0])
     alike = next((index for index, kind in enumerate(kinds) if kind != kinds[0]), 0)
     if not alike:
@@ -132,9 +134,9 @@ def _by_layer(kinds: list[tuple[Activation, bool]]) -> Callable:
     return lambda index, now: first(now) if index < alike else rest(index - alike, now)
 
 
-def _kept(key: Numbers, step: int, salt: int, share: float, place: Numbers) -> Numbers:
+def _kept(key: Numbers, step: int, salt: int, dropout: float, place: Numbers) -> Numbers:
     """Dropout silences a share of the units, and scales up the rest to keep the mean."""
-    return (uniform(stream(step_key(key, step), salt), place) >= share) * (1.0 / (1.0 - share))
+    return (uniform(stream(step_key(key, step), salt), place) >= dropout) * (1.0 / (1.0 - dropout))
 
 
 _draw_kept = each(_kept)
@@ -144,12 +146,12 @@ _add = each(plus)
 _add_noise = each(lambda x, key, size, place: x + size * normal(key, place))
 
 
-def _distort(net: Stack, now: Signals, key: np.uint64) -> None:
+def _distort(stack: Stack, now: Signals, key: np.uint64) -> None:
     """Augment the rows: shift each as an image, and add noise."""
-    if net.tuning.shift > 0:
-        shift_images(stream(key, -2), net.tuning.shift, net.tuning.width, now.x)
-    if net.tuning.noise > 0.0:
-        _add_noise(now.x, key, net.tuning.noise, now.input_places, now.x)
+    if stack.tuning.shift > 0:
+        shift_images(stream(key, -2), stack.tuning.shift, stack.tuning.width, now.x)
+    if stack.tuning.noise > 0.0:
+        _add_noise(now.x, key, stack.tuning.noise, now.input_places, now.x)
 
 
 # Backward
@@ -183,10 +185,10 @@ def _passing_down(shape: Shape, method: Method) -> Callable:
     depth, kind, desires = len(shape.activations), method.binding.kind, "d" in method.binding.analysis.reads
     credits, desired = issubclass(kind, CreditRule), getattr(kind, "desired", CreditRule.desired)
 
-    def pass_down(rule: Any, net: Stack, count: int) -> None:
+    def pass_down(rule: Any, stack: Stack, count: int) -> None:
         for index in range(depth - 1, 0, -1):
-            above, below = first_rows(net.signals[index], count), first_rows(net.signals[index - 1], count)
-            product_back(above.delta, net.layers[index].w, below.error)
+            above, below = first_rows(stack.signals[index], count), first_rows(stack.signals[index - 1], count)
+            product_back(above.delta, stack.layers[index].w, below.error)
             _multiply(below.error, below.slope, below.delta)
             if credits:  # the rule says what each hidden unit should have done
                 for row in range(count):
@@ -195,7 +197,7 @@ def _passing_down(shape: Shape, method: Method) -> Callable:
             elif desires:
                 _add(below.y, below.error, below.d)
 
-    return pass_down if depth > 1 else lambda rule, net, count: None
+    return pass_down if depth > 1 else lambda rule, stack, count: None
 
 
 # The rule
@@ -203,17 +205,18 @@ def _passing_down(shape: Shape, method: Method) -> Callable:
 
 def _by_product(method: Method) -> Callable:
     """Build the function that applies a rule of the form Δw = push·x, as the delta rule and backpropagation are."""
-    change, taught, biased = method.binding.kind.change, method.taught, method.biased
+    change, clamped, biased = method.binding.kind.change, method.clamped, method.biased
     gathers, powers = method.optimizer is not None, "power" in method.binding.analysis.reads
 
     def push(rule: Any, share: float, *unit: Numbers) -> Numbers:
         y, d, net, slope, error, delta, power = unit
-        asked = change(rule, Synapse(0.0, 1.0, d if taught else y, d, net, slope, error, delta, 0.0, 0.0, power))
+        w, x, y, y_mean, y2_mean = 0.0, 1.0, d if clamped else y, 0.0, 0.0  # such a rule reads neither w nor a mean
+        asked = change(rule, Synapse(w, x, y, d, net, slope, error, delta, y_mean, y2_mean, power))
         return asked if gathers else asked * share
 
     find_pushes = each(push)
 
-    def ask_rule(rule: Any, net: Stack, layer: Layer, now: Signals, share: float) -> bool:
+    def ask_rule(rule: Any, stack: Stack, layer: Layer, now: Signals, share: float) -> bool:
         if powers:
             _find_power(now, biased)
         find_pushes(rule, share, now.y, now.d, now.net, now.slope, now.error, now.delta, now.power, now.push)
@@ -233,11 +236,11 @@ def _by_product(method: Method) -> Callable:
 
 def _by_connection(shape: Shape, method: Method) -> Callable:
     """Build the function that applies any other rule: row by row, it asks the rule about every connection."""
-    change, facts, taught, biased = method.binding.kind.change, method.binding.analysis, method.taught, method.biased
+    change, facts, clamped, biased = method.binding.kind.change, method.binding.analysis, method.clamped, method.biased
     gathers, powers = method.optimizer is not None, "power" in facts.reads
     add = plus_exactly if shape.exact and not gathers else plus
     adjust, add_to_biases = adjusting(method.binding, add, in_place=not gathers), each(add)
-    centres, slides = not taught and bool(facts.reads & {"x_mean", "y_mean"}), "y2_mean" in facts.reads
+    centres, slides = not clamped and bool(facts.reads & {"x_mean", "y_mean"}), "y2_mean" in facts.reads
     averages = bool(facts.reads & {"x_mean", "y_mean", "y2_mean"})
     proportional, needs_y = facts.proportional, "y" in facts.factors
 
@@ -247,26 +250,27 @@ def _by_connection(shape: Shape, method: Method) -> Callable:
 
     find_pushes = each(of_bias)
 
-    def ask_rule(rule: Any, net: Stack, layer: Layer, now: Signals, share: float) -> bool:
-        (units, inputs), means, changed = layer.w.shape, net.means, False
+    def ask_rule(rule: Any, stack: Stack, layer: Layer, now: Signals, share: float) -> bool:
+        (units, inputs), means, changed = layer.w.shape, stack.means, False
         x_mean, y_mean, y2_mean = means[X_MEAN, :inputs], means[Y_MEAN, :units], means[Y2_MEAN, :units]
         if powers:
             _find_power(now, biased)
         for row in range(len(now.x)):
-            x, y, push = now.x[row], now.d[row] if taught else now.y[row], now.push[row]
+            x, y, push = now.x[row], now.d[row] if clamped else now.y[row], now.push[row]
             if centres or slides:
-                means[COUNT, 0] = min(means[COUNT, 0] + 1.0, net.tuning.memory)
+                means[COUNT, 0] = min(means[COUNT, 0] + 1.0, stack.tuning.memory)
             if centres:
                 _follow(x_mean, x, 1.0 / means[COUNT, 0], x_mean)
                 _follow(y_mean, y, 1.0 / means[COUNT, 0], y_mean)
-            if averages and len(net.notes.means):
-                copy(means[: Y2_MEAN + 1], net.notes.means[row])
+            if averages and len(stack.notes.means):
+                copy(means[: Y2_MEAN + 1], stack.notes.means[row])
             unit = (y, now.d[row], now.net[row], now.slope[row], now.error[row], now.delta[row])
             unit_and_means: Any = unit + (y_mean, y2_mean, now.power[row])  # noqa: RUF005
             if biased or proportional:
                 find_pushes(*((rule, layer.b) + unit_and_means + (push,)))  # noqa: RUF005
             synapses = Synapses(*((layer.w, x) + unit_and_means + (x_mean, means[EXPLAINED, :inputs], 0.0)))  # noqa: RUF005
-            busy = push if proportional else y if needs_y else net.ones[:units]
+            # A unit is passed over if its formula is a multiple of its push, or of its y, and that is 0.
+            busy = push if proportional else y if needs_y else stack.ones[:units]
             changed |= adjust(rule, synapses, busy, layer.dw if gathers else layer.w)
             if biased and anything(push):
                 biases, changed = layer.db if gathers else layer.b, True
@@ -301,16 +305,16 @@ def _descending(shape: Shape, method: Method) -> Callable:
 
     move = each(moved, results=4)
 
-    def descend(net: Stack, turn: Turn, share: float) -> None:
-        w, pull, first, second, change, weights = net.descent
+    def descend(stack: Stack, turn: Turn, share: float) -> None:
+        w, pull, first, second, change, weights = stack.descent  # each layer's w and dw are parts of w and pull
         if penalised:
-            if len(net.notes.pull):
-                copy(net.pull, net.notes.pull)
+            if len(stack.notes.pull):
+                copy(stack.pull, stack.notes.pull)
             strength, on_weights = (1.0 if adaptive else turn.rate) / share, pull[:weights]
-            _penalise(on_weights, w[:weights], strength * net.tuning.l1, strength * net.tuning.l2, on_weights)
-        mean_scale, square_scale = corrections(net.tuning.momentum, turn.step + 1) if adaptive else (1.0, 1.0)
-        pace = Pace(turn.rate, net.tuning.momentum, real(mean_scale), real(square_scale))
-        move(w, pull, first, second, share, pace, w, first, second, change[0])
+            _penalise(on_weights, w[:weights], strength * stack.tuning.l1, strength * stack.tuning.l2, on_weights)
+        mean_scale, square_scale = corrections(stack.tuning.momentum, turn.step + 1) if adaptive else (1.0, 1.0)
+        pace = Pace(turn.rate, stack.tuning.momentum, real(mean_scale), real(square_scale))
+        move(w, pull, first, second, share, pace, w, first, second, change[0])  # the last four are the results
 
     return descend
 

@@ -4,10 +4,10 @@ from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, sett
 
 
 def _is_small(job: Job) -> bool:
-    """Few rows, and one small tanh layer under Adam's falling rate: this learns as well in fewer, longer steps."""
+    """Few rows, and one layer of 8 to 48 tanh units under Adam's falling rate: fewer, longer steps do as well."""
     if job.rate_given or job.piece or (job.optimizer, job.schedule) != ("adam", "linear") or job.task == "autoencode":
         return False
-    narrow = len(job.hidden) == 1 and job.hidden[0] <= 48 and job.activation[0].name == "tanh"
+    narrow = len(job.hidden) == 1 and 8 <= job.hidden[0] <= 48 and job.activation[0].name == "tanh"
     return narrow and job.rows <= 2000 and job.batch_rows >= min(job.rows, 16)
 
 
