@@ -74,7 +74,7 @@ def _log1p(x: float) -> float:
 
 @compiled_as(_exp)
 def exp(x: Numbers) -> Numbers:
-    return np.exp(x)
+    return np.exp(x if type(x) is np.ndarray else min(x, 700.0))
 
 
 @compiled_as(_tanh)

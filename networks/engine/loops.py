@@ -266,6 +266,13 @@ def anything(values: Array) -> bool:
     return False
 
 
+def all_finite(values: Array) -> bool:
+    every, finite = cells(values), True
+    for i in range(len(every)):
+        finite &= abs(every[i]) < math.inf
+    return finite
+
+
 def extremes(values: Array) -> tuple[float, float]:
     low = high = values[0]
     for i in range(len(values)):

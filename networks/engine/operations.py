@@ -5,6 +5,7 @@ A table has a row for each row of data in hand. When several seeds run at once, 
 of every array, which is called the lanes.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -65,6 +66,8 @@ def take(table: Array, order: Array, first: int, shuffled: bool, out: Array) -> 
         out[...] = table[order[:, first : first + len(out)]].transpose(1, 2, 0)
     elif len(out) == 1:
         out[0] = table[order[0, first]]
+    elif not shuffled:
+        out[...] = table[order[0, first] :][: len(out)]
     else:
         out[...] = table.take(order[0, first : first + len(out)], axis=0)
 
@@ -140,6 +143,8 @@ def add_rows(values: Array, out: Array) -> None:
 @compiled_by(loops.snap_ties)
 def snap_ties(x: Array, w: Array, b: Array, largest: float, net: Array) -> None:
     """Make 0 each net input that is 0 on paper. No unit's weights and bias are longer than `largest`."""
+    if largest < math.inf and abs(net).min() > ROUNDING * largest * (1.0 + np.linalg.norm(x)):
+        return  # this cheap bound rules out any tie
     sizes = abs(x).dot(abs(w).T) if x.ndim == 2 else np.einsum("rjl,kjl->rkl", abs(x), abs(w))
     if net.size > 1:
         net[abs(net) < ROUNDING * (sizes + abs(b))] = 0.0
@@ -173,6 +178,11 @@ def largest(values: Array, out: Array) -> None:
 def anything(values: Array) -> bool:
     """Whether some cell is not zero."""
     return bool(np.count_nonzero(values))
+
+
+@compiled_as(loops.all_finite)
+def all_finite(values: Array) -> bool:
+    return bool(np.isfinite(values).all())
 
 
 @compiled_as(loops.extremes)

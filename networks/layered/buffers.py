@@ -187,10 +187,10 @@ def run_forward(
     With lanes of parameters, only the tallies are found.
     """
     lanes, rows, units = math.prod(parameters.shape[1:]), len(X), sum(map(len, network.biases_))
-    shape, cells = shape_of(network, 2, lanes), lanes * (X.shape[1] + 10 * units)
+    shape, cells = shape_of(network, 2, lanes), lanes * (X.shape[1] + 4 * units)
     kernel, work = _predictor(shape), rows * (CELL * cells + PRODUCT * parameters.size + _formula_work(shape, network))
     compiled = kernel.choose(work, query_size(X))
-    block = min(rows, 32 if compiled else max(32, 2**18 // cells))
+    block = min(rows, 32 if compiled else max(32, 2**17 // cells))
     into = np.zeros(rows, np.int64), *np.empty((2, rows, whole * len(network.biases_[layer])), X.dtype)
 
     def run(part: slice) -> Array:

@@ -21,13 +21,8 @@ def lanes_of(network: Any, job: Job) -> Lanes | None:
     plain = facts.proportional and facts.supervised and not facts.reads & SHARED_BY_ROWS
     small = network.n_parameters_ <= 400 and job.classes and job.rows <= 1000
     fixed_parts = isinstance(network.rule_, CreditRule) or job.bias == "midway"
-    if (
-        not (plain and small)
-        or fixed_parts
-        or (shape.exact and len(shape.activations) > 1)
-        or shape.distorts
-        or job.keep == "best"
-    ):
+    tied_layers = shape.exact and len(shape.activations) > 1
+    if not (plain and small) or fixed_parts or tied_layers or shape.distorts or job.keep == "best":
         return None
 
     def measure(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from learnrules.networks.engine.epochs import ERRORS, LOSS, SSE, Turn
-from learnrules.networks.engine.operations import adding, copy, count_rows, each, largest, put_rows, take
+from learnrules.networks.engine.operations import adding, all_finite, copy, count_rows, each, largest, put_rows, take
 from learnrules.networks.engine.primitives import cells, first_rows, real
 from learnrules.rules.arrays import Numbers
 
@@ -102,18 +102,18 @@ def prediction(shape: Shape) -> Callable:
     It returns whether a net input was NaN or infinite, which saves a pass over the rows to check them.
     """
     forward, judge, exclusive = forward_pass(shape, learning=False), _judging(shape), shape.exclusive
-    rising, answering, checks = shape.activations[-1].rising, shape.layout.lanes == 1, adding(lambda net: 0.0 * net)
+    rising, answering = shape.activations[-1].rising, shape.layout.lanes == 1
 
     def predict(net: Stack, X: Array, D: Array, order: Array, tally: Array, index: int, into: tuple) -> bool:
         (answers, outputs, nets), block = into, len(net.signals[0].x)
-        turn, spoilt = Turn(order, False, 0, 0, 0, 0, 0.0, 0.0), net.own_tally[LOSS]
+        turn, spoilt = Turn(order, False, 0, 0, 0, 0, 0.0, 0.0), False
         for first in range(0, order.shape[1], block):
             count = min(block, order.shape[1] - first)
             top = forward(net, net.signals, X, turn, first, count)
             if len(D):
                 judge(net, top, D, turn, first, tally)
             if answering:
-                checks(first_rows(net.signals[0], count).net, spoilt)
+                spoilt |= not all_finite(first_rows(net.signals[0], count).net)
                 if exclusive:
                     largest(top.net if rising else top.y, answers[first : first + count])
                 elif top.y.shape[1] == 1:
@@ -122,6 +122,6 @@ def prediction(shape: Shape) -> Callable:
                     shown = first_rows(net.signals[index], count)
                     copy(shown.y, outputs[first : first + count])
                     copy(shown.net, nets[first : first + count])
-        return spoilt[0] != 0.0
+        return spoilt
 
     return predict
