@@ -100,7 +100,7 @@ def test_a_scheduler_that_closes_is_reported_and_finished_rows_are_kept(folder):
 
         with pytest.raises(lr.DataError, match=r"scheduler at .* closed"):
             how = {"scheduler": local.scheduler_address, "out": "rows.csv", "progress": close_after_three}
-            lr.sweep("perceptron", "and", runs=300, **how)
+            lr.sweep("hebb", "and", runs=300, **how)
     assert len(set(seeds_in("rows.csv"))) == counts[-1] >= 3
 
 
@@ -168,7 +168,7 @@ def test_a_sweep_loses_no_row_while_its_file_is_locked(locked, caplog, opened, c
         if opened <= done < closed:
             locked.add("rows.csv")
 
-    assert len(lr.sweep("perceptron", "and", runs=6, out="rows.csv", progress=excel).rows) == 6
+    assert len(lr.sweep("hebb", "and", runs=6, out="rows.csv", progress=excel).rows) == 6
     assert sorted(seeds_in(complete)) == list(range(6))
     assert complete in caplog.text
 
@@ -180,7 +180,7 @@ def test_ctrl_c_loses_no_row_while_the_file_is_locked(locked):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        lr.sweep("perceptron", "and", runs=6, out="rows.csv", progress=excel)
+        lr.sweep("hebb", "and", runs=6, out="rows.csv", progress=excel)
     assert len(set(seeds_in("rows-2.csv"))) == 4
 
 
@@ -251,7 +251,7 @@ def test_a_file_that_does_not_fit_is_not_left_in_part(folder, line):
 
 @linux_only
 def test_a_sweep_on_a_full_disk_keeps_whole_rows(folder):
-    assert "Cannot write rows.csv: File too large" in on_a_full_disk("sweep perceptron and -o rows.csv", room=300)
+    assert "Cannot write rows.csv: File too large" in on_a_full_disk("sweep hebb and -o rows.csv", room=300)
     text = (folder / "rows.csv").read_bytes()
     header, *rows = csv.reader(text.decode().splitlines())
     assert text.endswith(b"\n") and rows and all(len(row) == len(header) for row in rows)

@@ -120,7 +120,7 @@ def test_an_interrupted_sweep_keeps_its_finished_rows(folder):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        lr.sweep("perceptron", "and", runs=50, out="rows.csv", progress=interrupt)
+        lr.sweep("hebb", "and", runs=50, out="rows.csv", progress=interrupt)
     assert [row["solved"] for row in csv.DictReader((folder / "rows.csv").open())] == ["True"] * 5
 
 
