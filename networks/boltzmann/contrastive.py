@@ -10,6 +10,7 @@ from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.distances import distances_by
 from learnrules.networks.engine.epochs import LOSS, UPDATES, Turn
 from learnrules.networks.engine.operations import (
+    add_gaps,
     add_outer,
     add_rows,
     adding,
@@ -17,6 +18,7 @@ from learnrules.networks.engine.operations import (
     copy,
     differ,
     each,
+    multiply,
     product,
     product_back,
     row_dots,
@@ -123,7 +125,7 @@ def contrast(binding: Binding, labelled: bool) -> Callable:
             if t == 0 and not labelled:  # the mean |v − v′| as a share of the range, where v′ comes from mean values
                 _reconstruct(net, hidden[:measured], dream[:measured])
                 share = turn.rows / (measured * data.shape[1] * (1.0 - net.low))
-                _add_gaps(data[:measured], dream[:measured], share, tally[LOSS])
+                add_gaps(data[:measured], dream[:measured], share, tally[LOSS])
             if (t > 0 or turn.step == 0) if net.persistent else t < net.k:
                 _sample(hidden, net.low, stream(key, 2 * t + 1), net.hidden_places[:n], chain)
             _note(net.notes.visible, t, visible)
@@ -139,7 +141,7 @@ def contrast(binding: Binding, labelled: bool) -> Callable:
         """A rule that is linear in ρ⁺ and ρ⁻ weighs the rows of the two phases, and one product adds them all."""
         for phase in range(2):
             weight = change(rule, Correlation(0.0, real(1 - phase), real(phase))) / real(n)
-            _scale(net.h[phase * n : (phase + 1) * n], weight, net.push[phase * n : (phase + 1) * n])
+            multiply(net.h[phase * n : (phase + 1) * n], weight, net.push[phase * n : (phase + 1) * n])
         add_outer(net.push[: 2 * n], net.v[: 2 * n], net.w)
 
     def by_link(rule: Any, net: Restricted, n: int) -> None:
@@ -166,8 +168,6 @@ def _expect(field: Numbers, bias: Numbers, low: float, temperature: float) -> Nu
 
 
 _sample = each(lambda mean, low, key, place: where(low + (1.0 - low) * uniform(key, place) < mean, 1.0, low))
-_scale = each(lambda value, factor: factor * value)
-_add_gaps = adding(lambda a, b, share: share * abs(a - b))
 
 
 def _reconstruct(net: Restricted, hidden: Array, visible: Array) -> None:

@@ -5,10 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.networks.engine.arithmetic import plus, short, step_key, stream, uniform
+from learnrules.networks.engine.arithmetic import short, step_key, stream, uniform
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.epochs import LOSS, UPDATES, Turn
-from learnrules.networks.engine.operations import adding, clear, count_rows, each, pick, place, product, take, transpose
+from learnrules.networks.engine.operations import (
+    add_cells,
+    add_gaps,
+    clear,
+    count_rows,
+    each,
+    multiply,
+    pick,
+    place,
+    product,
+    take,
+    transpose,
+)
 from learnrules.rules import Correlation
 from learnrules.rules.arrays import Numbers, where
 
@@ -84,14 +96,14 @@ def two_phases(binding: Binding, correlate: Callable) -> Callable:
         pick(net.pairs[CLAMPED], links.places, links.clamped)
         pick(net.pairs[FREE], links.places, links.free)
         ask_rule(rule, links.w, links.clamped, links.free, of_links)
-        _add(links.w, of_links, links.w)
+        add_cells(links.w, of_links, links.w)
         place(links.w, links.places, net.w)
         place(links.w, links.mirrored, net.w)
         if net.biased:
             biases = net.links.biases[net.fixed :]
             ask_rule(rule, biases, net.means[CLAMPED][net.fixed :], net.means[FREE][net.fixed :], of_biases)
-            _add(biases, of_biases, biases)
-        _add_gaps(links.clamped, links.free, turn.rows / max(len(links.w), 1), tally[LOSS])
+            add_cells(biases, of_biases, biases)
+        add_gaps(links.clamped, links.free, turn.rows / max(len(links.w), 1), tally[LOSS])
         count_rows(links.changes, tally[UPDATES])
 
     return learn
@@ -139,11 +151,11 @@ def _clamp(net: Machine, X: Array, turn: Turn, used: int) -> None:
 
 def _count(chains: Chains, fixed: int, pairs: Array, means: Array) -> None:
     """Add the present states to the correlations and the means."""
-    _multiply(chains.states, chains.shares[0], chains.weighted)
+    multiply(chains.states, chains.shares[0], chains.weighted)
     product(chains.weighted[fixed:], chains.states, chains.pairs)
-    _add(pairs, chains.pairs, pairs)
+    add_cells(pairs, chains.pairs, pairs)
     product(chains.shares, chains.states, chains.means)
-    _add(means, chains.means[0], means)
+    add_cells(means, chains.means[0], means)
 
 
 @each
@@ -152,8 +164,5 @@ def _draw_states(value: Numbers, key: Numbers, unit: int, low: float, flip_on: f
     return where(uniform(key, -2 - unit) < on * (1.0 - flip_on) + (1.0 - on) * flip_off, 1.0, low)
 
 
-_add = each(plus)
-_multiply = each(lambda a, b: a * b)
-_add_gaps = adding(lambda clamped, free, share: share * abs(clamped - free))
 _find_shares = each(lambda number, used, share: (number < used) * share)
 _draw_keys = each(lambda key, step, number, phase: short(stream(step_key(key, step), 2 * number + phase)))

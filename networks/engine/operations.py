@@ -14,7 +14,7 @@ import numpy as np
 from learnrules.rules.arrays import compiled_as, compiled_by
 
 from . import loops, products
-from .arithmetic import ROUNDING, below
+from .arithmetic import ROUNDING, below, plus
 
 Array = np.ndarray
 
@@ -57,6 +57,11 @@ def adding(formula: Callable) -> Callable:
         total[...] = np.add.accumulate(terms)[-1]  # in order, so that it does not matter how the rows are grouped
 
     return add
+
+
+add_cells = each(plus)
+multiply = each(lambda a, b: a * b)
+add_gaps = adding(lambda a, b, share: share * abs(a - b))
 
 
 @compiled_by(loops.take)

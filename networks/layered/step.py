@@ -15,6 +15,7 @@ from learnrules.networks.engine.adjusting import Synapses, adjusting
 from learnrules.networks.engine.arithmetic import normal, plus, plus_exactly, step_key, stream, uniform
 from learnrules.networks.engine.epochs import UPDATES, Turn
 from learnrules.networks.engine.operations import (
+    add_cells,
     add_outer,
     add_rows,
     add_to_rows,
@@ -23,6 +24,7 @@ from learnrules.networks.engine.operations import (
     copy,
     count_rows,
     each,
+    multiply,
     product,
     product_back,
     row_dots,
@@ -103,8 +105,8 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
             fire(index, now)
             if drops and index < depth - 1:
                 _draw_kept(turn.key, turn.step, first * depth + index, stack.tuning.dropout, now.unit_places, now.kept)
-                _multiply(now.y, now.kept, now.y)
-                _multiply(now.slope, now.kept, now.slope)
+                multiply(now.y, now.kept, now.y)
+                multiply(now.slope, now.kept, now.slope)
         return now
 
     return forward
@@ -140,9 +142,7 @@ def _kept(key: Numbers, step: int, salt: int, dropout: float, place: Numbers) ->
 
 
 _draw_kept = each(_kept)
-_multiply = each(lambda a, b: a * b)
 _subtract = each(lambda a, b: a - b)
-_add = each(plus)
 _add_noise = each(lambda x, key, size, place: x + size * normal(key, place))
 
 
@@ -175,7 +175,7 @@ def _comparing(shape: Shape) -> Callable:
             row_dots(top.y, top.error, top.delta)
             _subtract(top.error, top.delta, top.error)
             copy(top.y, top.slope)
-            _multiply(top.error, top.slope, top.delta)
+            multiply(top.error, top.slope, top.delta)
 
     return compare
 
@@ -189,13 +189,13 @@ def _passing_down(shape: Shape, method: Method) -> Callable:
         for index in range(depth - 1, 0, -1):
             above, below = first_rows(stack.signals[index], count), first_rows(stack.signals[index - 1], count)
             product_back(above.delta, stack.layers[index].w, below.error)
-            _multiply(below.error, below.slope, below.delta)
+            multiply(below.error, below.slope, below.delta)
             if credits:  # the rule says what each hidden unit should have done
                 for row in range(count):
                     for k in range(below.d.shape[1]):
                         below.d[row, k] = desired(rule, below.net[row], k, above.d[row, 0], above.y[row, 0])
             elif desires:
-                _add(below.y, below.error, below.d)
+                add_cells(below.y, below.error, below.d)
 
     return pass_down if depth > 1 else lambda rule, stack, count: None
 
@@ -288,7 +288,7 @@ _follow_square = each(lambda mean, value, share: mean + share * (value * value -
 
 def _find_power(now: Signals, biased: bool) -> None:
     row_dots(now.x, now.x, now.power)
-    _add(now.power, 1.0 if biased else 0.0, now.power)
+    add_cells(now.power, 1.0 if biased else 0.0, now.power)
 
 
 # The optimiser

@@ -3,12 +3,6 @@ from dataclasses import dataclass
 from learnrules.rules import Correlation, CorrelationRule, Job, described, enough, setting
 
 
-def _is_gate(job: Job) -> bool:
-    """Two classes of a few rows. One label unit can take long steps, where a whole distribution could not."""
-    small = job.classes == 2 and job.inputs <= 4 and job.rows <= 16 and sum(job.hidden) >= 2
-    return small and job.form == "error" and job.schedule == "linear" and not (job.rate_given or job.piece)
-
-
 @dataclass(frozen=True)
 class Boltzmann(CorrelationRule):
     """Boltzmann learning: strengthen a link whose units agree more under the data than when running free.
@@ -43,3 +37,9 @@ class Boltzmann(CorrelationRule):
         ),
     }
     textbook = {"hidden": 1, "epochs": 2}
+
+
+def _is_gate(job: Job) -> bool:
+    """Two classes of a few rows. One label unit can take long steps, where a whole distribution could not."""
+    small = job.classes == 2 and job.inputs <= 4 and job.rows <= 16 and sum(job.hidden) >= 2
+    return small and job.form == "error" and job.schedule == "linear" and not (job.rate_given or job.piece)

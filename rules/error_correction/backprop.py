@@ -3,14 +3,6 @@ from dataclasses import dataclass
 from learnrules.rules import Job, Synapse, SynapticRule, adam_rate, enough, setting, standard_if_needed, unless
 
 
-def _is_small(job: Job) -> bool:
-    """Few rows, and one layer of 8 to 48 tanh units under Adam's falling rate: fewer, longer steps do as well."""
-    if job.rate_given or job.piece or (job.optimizer, job.schedule) != ("adam", "linear") or job.task == "autoencode":
-        return False
-    narrow = len(job.hidden) == 1 and 8 <= job.hidden[0] <= 48 and job.activation[0].name == "tanh"
-    return narrow and job.rows <= 2000 and job.batch_rows >= min(job.rows, 16)
-
-
 @dataclass(frozen=True)
 class Backprop(SynapticRule):
     """Backpropagation: the delta rule in every layer, with the error passed down from the layer above.
@@ -64,3 +56,11 @@ class Backprop(SynapticRule):
         "stop": unless("epochs", "converged", "none"),
     }
     textbook = {"rate": 0.5, "hidden": 2, "activation": "sigmoid", "loss": "squared", "epochs": 1}
+
+
+def _is_small(job: Job) -> bool:
+    """Few rows, and one layer of 8 to 48 tanh units under Adam's falling rate: fewer, longer steps do as well."""
+    if job.rate_given or job.piece or (job.optimizer, job.schedule) != ("adam", "linear") or job.task == "autoencode":
+        return False
+    narrow = len(job.hidden) == 1 and 8 <= job.hidden[0] <= 48 and job.activation[0].name == "tanh"
+    return narrow and job.rows <= 2000 and job.batch_rows >= min(job.rows, 16)
