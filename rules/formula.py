@@ -65,7 +65,9 @@ def _fails(rule: Rule, error: Exception) -> PluginError:
     return PluginError(f"{type(rule).__name__}.{getattr(rule, 'formula', 'change')} fails. {cause}")
 
 
-def _on_symbols(rule: Rule, setting: Callable[[str], str], quantity: Callable[[str], str]) -> Term | None:
+def _on_symbols(
+    rule: Rule, setting: Callable[[str], str], quantity: Callable[[str], str], **known: float
+) -> Term | None:
     """The formula as a term, or None if it branches or calls a function that needs numbers."""
     try:
         twin = copy.copy(rule) if len(_variants(rule)) == 1 else _filled(rule)
@@ -75,7 +77,7 @@ def _on_symbols(rule: Rule, setting: Callable[[str], str], quantity: Callable[[s
                 value = 1.0
             if isinstance(value, numbers.Real) and not isinstance(value, bool) and value != 0:
                 vars(twin)[name] = Term.named(name, setting(name), value)
-        return term(_apply(twin, lambda name: Term.named(name, quantity(name))))
+        return term(_apply(twin, lambda name: known[name] if name in known else Term.named(name, quantity(name))))
     except Exception:
         return None
 
@@ -119,6 +121,7 @@ class Analysis:
     reads: frozenset[str] = frozenset()
     factors: frozenset[str] = frozenset()  # Δw is zero whenever one of these is
     proportional: bool = False  # Δw is x times a number that a unit's inputs share, or is linear in ρ⁺ and ρ⁻
+    rests_when_right: bool = False  # Δw is zero whenever a threshold unit's y equals d
 
     @property
     def supervised(self) -> bool:
@@ -132,11 +135,17 @@ def analyse(rule: Rule) -> Analysis:
     return _analyse(rule)  # a plug-in may read constants that have changed since the last time
 
 
+def _rests_when_right(rule: Rule) -> bool:
+    changes = [_on_symbols(rule, str, str, y=y, d=y) for y in (-1.0, 0.0, 1.0)]
+    return all(change is not None and change.value == 0 and not change.uses for change in changes)
+
+
 def _analyse(rule: Rule) -> Analysis:
     if isinstance(rule, ClosedFormRule):
         return Analysis()
     if (found := _symbolic(rule)) is not None:
-        return Analysis(found.uses, found.factors, found.degree == 1 and found.uses & PER_INPUT <= {"x"})
+        proportional = found.degree == 1 and found.uses & PER_INPUT <= {"x"}
+        return Analysis(found.uses, found.factors, proportional, _rests_when_right(rule))
     twin = _filled(rule)
     try:
         return Analysis(frozenset(quantities_read(twin, rule.formula, _apply)))

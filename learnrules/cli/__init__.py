@@ -1,8 +1,10 @@
 """The command line: a thin front on the library."""
 
+import atexit
 import contextlib
 import copy
 import errno
+import gc
 import inspect
 import io
 import logging
@@ -32,6 +34,8 @@ COMMANDS = {
     "play": ("play", "Watch any rule learn, in the browser."),
 }
 NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+
+atexit.register(gc.freeze)  # Python's last search for garbage would take a tenth of a short command's time
 
 
 def note(text: str) -> None:

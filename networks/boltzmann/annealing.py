@@ -14,7 +14,7 @@ from learnrules.networks.engine.primitives import Layout
 from learnrules.networks.engine.threads import cores, in_parallel
 from learnrules.rules.errors import DataError, SettingError
 
-from .gibbs import Links, randomise, sweep
+from .gibbs import AHEAD, Links, Room, randomise, sweep
 
 Array = np.ndarray
 
@@ -54,13 +54,13 @@ def links_of(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, biases:
 
 
 def _cool(
-    links: Links, states: Array, units: Array, temperatures: Array, keys: Array, time: int, field: Array, log: Array
+    links: Links, states: Array, units: Array, temperatures: Array, keys: Array, time: int, room: Room, log: Array
 ) -> None:
     """A sweep at each temperature. The sweep numbered 1 starts from random states."""
     if time == 1:
         randomise(states, units, links.low, keys)
     for t in range(len(temperatures)):
-        sweep(links, states, units, temperatures[t], keys, time + t, field, log[t * len(units) : (t + 1) * len(units)])
+        sweep(links, states, units, temperatures[t], keys, time + t, room, log[t * len(units) : (t + 1) * len(units)])
 
 
 @functools.cache
@@ -95,12 +95,10 @@ def run_chains(
 
     def run(job: tuple[int, int]) -> None:
         index, first = job
-        some, field = (
-            temperatures[first : first + stride].astype(real),
-            aligned(columns[index].shape[1:], links.biases.dtype),
-        )
+        some, chains = temperatures[first : first + stride].astype(real), columns[index].shape[1]
+        room = Room(aligned((chains,), links.biases.dtype), aligned((AHEAD, chains), real))
         part = log[first * len(units) :] if index == 0 else log[:0]
-        kernel(compiled, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, field, part)
+        kernel(compiled, links, columns[index], units, some, keys[blocks[index]], first + 2 - scatter, room, part)
 
     for first in range(0, len(temperatures), stride):
         list(in_parallel(run, [(index, first) for index in range(len(blocks))]))

@@ -20,6 +20,7 @@ from learnrules.networks.engine.primitives import Layout
 
 from . import contrastive, phases
 from .annealing import falling, links_of
+from .gibbs import AHEAD, Room
 
 MOST_MEASURED = 5000  # with more rows than this, the loss of an epoch is measured on a tenth of each batch
 
@@ -140,7 +141,7 @@ def _chains(count: int, units: int, visible: int, fixed: int, lanes: tuple[int, 
         states=np.zeros((units, count, *lanes)),
         shown=np.zeros((count, visible, *lanes)),
         keys=np.zeros((count, *lanes), np.uint32),
-        field=np.zeros((count, *lanes)),
+        room=Room(np.zeros((count, *lanes)), np.zeros((AHEAD, count, *lanes))),
         numbers=np.indices((count, *lanes))[0],
         shares=np.zeros((1, count, *lanes)),
         weighted=np.zeros((units, count, *lanes)),

@@ -7,10 +7,11 @@ import numpy as np
 
 from learnrules.networks.engine.arithmetic import logistic, quick_uniform, short, stream, uniform
 from learnrules.networks.engine.operations import each
-from learnrules.networks.engine.primitives import Layout, cells, real, reassociated
-from learnrules.rules.arrays import Numbers, compiled_by, where
+from learnrules.networks.engine.primitives import Layout, cells, flat_rows, real, reassociated
+from learnrules.rules.arrays import Numbers, compiled_as, compiled_by, where
 
 Array = np.ndarray
+AHEAD = 16  # the units whose random numbers are drawn at once
 
 
 class Links(NamedTuple):
@@ -23,15 +24,24 @@ class Links(NamedTuple):
     low: float  # the value of a unit that is off
 
 
+class Room(NamedTuple):
+    """Where a sweep works, with a column for each chain."""
+
+    field: Array
+    chances: Array  # a random number for each of the next few units
+
+
 def sweep(
-    links: Links, states: Array, units: Array, temperature: float, keys: Array, time: int, field: Array, log: Array
+    links: Links, states: Array, units: Array, temperature: float, keys: Array, time: int, room: Room, log: Array
 ) -> None:
     """Offer each of `units` a flip, in every chain. `time` numbers the sweep, so that its chances are its own.
 
     Each row of `log`, if it has any, gets the first chain's visit: unit, T, ΔE, probability and new value.
     """
-    both = links.low + 1.0
+    both, field, ahead = links.low + 1.0, room.field, len(room.chances)
     for place in range(len(units)):
+        if place % ahead == 0:
+            draw_chances(keys, units[place : place + ahead], time * len(units) + place, room.chances)
         unit = units[place]
         state = states[unit]
         find_field(links, states, unit, field)
@@ -39,7 +49,7 @@ def sweep(
             rise = _rise(cells(state)[0], cells(field)[0], both)
             log[place, 0], log[place, 1], log[place, 2] = unit, temperature, rise
             log[place, 3] = flip_chance(rise, temperature)
-        _offer_flips(state, field, keys, short(stream(unit, time * len(units) + place)), both, temperature, state)
+        _offer_flips(state, field, room.chances[place % ahead], both, temperature, state)
         if len(log):
             log[place, 4] = cells(state)[0]
 
@@ -55,8 +65,8 @@ def _rise(state: Numbers, field: Numbers, both: float) -> Numbers:
 
 
 @each
-def _offer_flips(state: Numbers, field: Numbers, key: Numbers, salt: np.uint32, both: float, T: float) -> Numbers:
-    flips = quick_uniform(key, salt) < flip_chance(_rise(state, field, both), T)
+def _offer_flips(state: Numbers, field: Numbers, chance: Numbers, both: float, T: float) -> Numbers:
+    flips = chance < flip_chance(_rise(state, field, both), T)
     return where(flips, both - real(state), real(state))
 
 
@@ -66,6 +76,22 @@ _scatter = each(lambda key, unit, low: where(uniform(key, unit) < 0.5, 1.0, low)
 def randomise(states: Array, units: Array, low: float, keys: Array) -> None:
     for unit in units:
         _scatter(keys, unit, low, states[unit])
+
+
+def _chances_loop(keys: Array, units: Array, first: int, out: Array) -> None:
+    """The compiled form of `draw_chances`."""
+    chains = cells(keys)
+    for place in range(len(units)):
+        salt, row = short(stream(units[place], first + place)), cells(out[place])
+        for i in range(len(chains)):
+            row[i] = quick_uniform(chains[i], salt)
+
+
+@compiled_as(_chances_loop)
+def draw_chances(keys: Array, units: Array, first: int, out: Array) -> None:
+    """A random number for each of these units in each chain. Their visits are numbered from `first`."""
+    salts = short(stream(units, np.arange(first, first + len(units))))
+    flat_rows(out)[: len(units)] = quick_uniform(cells(keys), salts[:, None])
 
 
 def _field_loop(layout: Layout) -> Callable:

@@ -25,7 +25,7 @@ from learnrules.rules import Correlation
 from learnrules.rules.arrays import Numbers, where
 
 from . import enumeration
-from .gibbs import Links, randomise, sweep
+from .gibbs import Links, Room, randomise, sweep
 
 Array = np.ndarray
 CLAMPED, FREE = range(2)
@@ -38,7 +38,7 @@ class Chains(NamedTuple):
     states: Array  # a row for each unit, and a column for each chain
     shown: Array  # the row of data that each chain is shown
     keys: Array
-    field: Array
+    room: Room
     numbers: Array  # 0, 1, 2, ...
     shares: Array  # how much one sample of each counts, as a table of one row
     weighted: Array  # states·shares
@@ -125,7 +125,7 @@ def annealed(net: Machine, X: Array, turn: Turn) -> None:
         randomise(chains.states, free, net.links.low, chains.keys)
         for t in range(sweeps):
             log = net.log[phase, t * len(free) :]
-            sweep(net.links, chains.states, free, net.temperatures[t], chains.keys, t + 1, chains.field, log)
+            sweep(net.links, chains.states, free, net.temperatures[t], chains.keys, t + 1, chains.room, log)
             if t >= sweeps - net.samples:
                 _count(chains, net.fixed, net.pairs[phase][net.fixed :], net.means[phase])
 

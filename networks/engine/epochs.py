@@ -83,6 +83,7 @@ class Steps(NamedTuple):
     learn: Callable  # (values, net, X, D, turn, tally): take one step. `values` are the rule's numbers.
     assess: Any = None  # (net, X, D, turn, tally): tally the turn's rows without learning from them
     catch_up: Any = None  # (net, tally): tally the rows that `learn` has left for later
+    skip: Any = None  # (net, X, D, turn): how many of the turn's first rows would change and tally nothing
 
 
 def epoch_loop(steps: Steps, lanes: int = 1, hunts: bool = False, pockets: bool = False) -> Callable:
@@ -90,19 +91,19 @@ def epoch_loop(steps: Steps, lanes: int = 1, hunts: bool = False, pockets: bool 
 
     With `hunts` each step takes a random misclassified row. With `pockets` the best parameters are kept.
     """
-    learn, assess, catch_up = steps
-    measures, defers, alone = assess is not None, catch_up is not None, lanes == 1
+    learn, assess, catch_up, skip = steps
+    measures, defers, skips, alone = assess is not None, catch_up is not None, skip is not None, lanes == 1
 
     def loop(values: tuple, net: Any, X: Array, D: Array, plan: Plan, log: Log, steps: int) -> None:
         """Take up to so many steps, within the epochs that `log.rates` covers."""
         epoch, row, step = int(log.clock[EPOCH]), int(log.clock[ROW]), int(log.clock[STEP])
-        start, last, running, offered = epoch, step + steps, True, -1.0
+        start, running, offered = epoch, True, -1.0
+        last = step + steps if plan.last_step < 0 else min(step + steps, plan.last_step)
         key = log.keys[0] if alone else log.keys
         while running and step < last and epoch - start < len(log.rates):
             if row == 0:
                 clear(log.tally)
-                for lane in range(0 if plan.order == GIVEN else lanes):
-                    arrange(log.order[lane], plan.order, epoch, stream(log.keys[lane], 2 * step))
+                arrange(log.order[:lanes], plan.order, epoch, key, 2 * step)
             count, found = min(plan.batch, plan.rows - row), True
             if hunts:
                 found = hunt(net, X, D, plan, log, row, step)
@@ -110,6 +111,11 @@ def epoch_loop(steps: Steps, lanes: int = 1, hunts: bool = False, pockets: bool 
                 offered = log.tally[UPDATES, 0]
                 if epoch + row == 0:
                     offer(net, X, D, plan, log)
+            if skips:
+                ahead = min(plan.rows - row, last - step) - 1  # the last row is never skipped
+                if ahead > 4:
+                    idle = skip(net, X, D, Turn(log.order, plan.order != GIVEN, row, ahead, key, step, 0.0, 0.0))
+                    row, step = row + idle, step + idle
             if found:
                 rate = real(log.rates[epoch - start] - plan.fall * row)
                 progress = real(epoch / max(plan.epochs - 1, 1))
@@ -182,12 +188,12 @@ def epoch_loop(steps: Steps, lanes: int = 1, hunts: bool = False, pockets: bool 
     return loop
 
 
-def arrange(order: Array, how: int, epoch: int, key: np.uint64) -> None:
-    """Put the rows in their order for this epoch."""
+def arrange(orders: Array, how: int, epoch: int, key: Numbers, salt: int) -> None:
+    """Put the rows in their order for this epoch. Each lane has a key and a row of `orders`."""
     if how == SHUFFLE or (how == SHUFFLE_ONCE and epoch == 0):
-        shuffle(key, order)
+        shuffle(key, salt, orders)
     elif how == RANDOM:
-        draw_rows(key, order)
+        draw_rows(key, salt, orders)
 
 
 def _verdict(

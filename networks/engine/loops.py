@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .arithmetic import ROUNDING, below, exp, snapped
+from .arithmetic import ROUNDING, below, exp, snapped, stream
 from .primitives import Layout, cells, flat_rows, items, prefetch, reassociated, run_length, single, store
 
 Array = np.ndarray
@@ -314,6 +314,19 @@ def length(values: Array) -> float:
     for i in range(len(values)):
         total += np.float64(values[i]) * values[i]
     return math.sqrt(total)
+
+
+def in_each_lane(layout: Layout, arrange: Callable) -> Callable:
+    lanes = layout.lanes
+
+    def alone(key: np.uint64, salt: int, orders: Array) -> None:
+        arrange(stream(key, salt), orders[0])
+
+    def in_lanes(keys: Array, salt: int, orders: Array) -> None:
+        for lane in range(lanes):
+            arrange(stream(keys[lane], salt), orders[lane])
+
+    return alone if lanes == 1 else in_lanes
 
 
 def shuffle(key: np.uint64, order: Array) -> None:

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules.arrays import compiled_as, compiled_by
+from learnrules.rules.arrays import Numbers, compiled_as, compiled_by
 
 from . import loops, products
-from .arithmetic import ROUNDING, below, plus
+from .arithmetic import ROUNDING, below, plus, stream
 
 Array = np.ndarray
 
@@ -216,19 +216,21 @@ def length(values: Array) -> float:
     return float(np.linalg.norm(values.astype(float, copy=False)))
 
 
-@compiled_as(loops.shuffle)
-def shuffle(key: np.uint64, order: Array) -> None:
-    """Fisher and Yates: bring a random one of the later entries to each place."""
-    places, entries = np.arange(len(order)), order.tolist()
-    for here, there in enumerate((places + below(key, places, len(order) - places)).tolist()):
-        entries[here], entries[there] = entries[there], entries[here]
-    order[:] = entries
+@compiled_by(lambda layout: loops.in_each_lane(layout, loops.shuffle))
+def shuffle(key: Numbers, salt: int, orders: Array) -> None:
+    """Fisher and Yates, in each lane's row: bring a random one of the later entries to each place."""
+    places, rows = np.arange(orders.shape[1]), orders.tolist()
+    draws = places + below(stream(key, salt)[..., None], places, len(places) - places)
+    for entries, partners in zip(rows, draws.reshape(orders.shape).tolist()):
+        for here, there in enumerate(partners):
+            entries[here], entries[there] = entries[there], entries[here]
+    orders[...] = rows
 
 
-@compiled_as(loops.draw_rows)
-def draw_rows(key: np.uint64, order: Array) -> None:
+@compiled_by(lambda layout: loops.in_each_lane(layout, loops.draw_rows))
+def draw_rows(key: Numbers, salt: int, orders: Array) -> None:
     """A random row for each place, with replacement."""
-    order[:] = below(key, np.arange(len(order)), len(order))
+    orders[...] = below(stream(key, salt)[..., None], np.arange(orders.shape[1]), orders.shape[1])
 
 
 @compiled_as(loops.shift_images)

@@ -105,7 +105,7 @@ def settle(
             wanted, earlier, start = work[2], work[(sweep + 1) % 2], work[sweep % 2]
             for unit in range(len(state)):
                 wanted[unit] = start[unit] = state[unit]
-            arrange(order, net.order, sweep, key)
+            arrange(order[None], net.order, sweep, net.key, sweep)
             for place in range(len(order)):
                 unit = sequence[order[place]]
                 felt = snapped(field[unit], net.size[unit])

@@ -24,6 +24,7 @@ from learnrules.rules.python_numbers import one_at_a_time
 
 from . import step, tallies
 from .activations import Activation, Softmax, Step
+from .skipping import skipping
 from .stack import Descent, Layer, Method, Notes, Outputs, Shape, Signals, Stack, Tuning
 
 Array = np.ndarray
@@ -32,7 +33,10 @@ Array = np.ndarray
 @functools.cache
 def _trainer(shape: Shape, method: Method, measures: bool, hunts: bool, pockets: bool) -> Kernel:
     put_by, catch_up = tallies.deferred(shape)
-    steps = Steps(step.learning_step(shape, method, put_by), tallies.assessment(shape) if measures else None, catch_up)
+    assess = tallies.assessment(shape) if measures else None
+    steps = Steps(
+        step.learning_step(shape, method, put_by), assess, catch_up, None if hunts else skipping(shape, method)
+    )
     return Kernel(epoch_loop(steps, shape.layout.lanes, hunts, pockets), shape.layout)
 
 

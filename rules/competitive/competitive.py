@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Synapse, SynapticRule, setting
+from learnrules.rules import Job, Synapse, SynapticRule, setting
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,14 @@ class Competitive(SynapticRule):
 
     rate: float = setting(None, "the learning rate η", above=0, high=1)
 
+    @staticmethod
+    def usual_stop(job: Job) -> str | None:
+        """converged, unless the epochs, order, schedule or a conscience is given"""
+        return None if job.given.keys() & {"epochs", "order", "schedule", "conscience"} else "converged"
+
     name = "competitive"
     family = "competitive"
     source = "Rumelhart and Zipser (1985), Feature discovery by competitive learning"
     networks = ("competitive",)
-    defaults = {"rate": 0.1, "schedule": "linear"}
+    defaults = {"rate": 0.1, "schedule": "linear", "stop": usual_stop}
     textbook = {"rate": 0.5}
