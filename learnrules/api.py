@@ -20,11 +20,13 @@ from .networks import (
 )
 from .networks.core.blocks import Figures, Heading, Table
 from .networks.core.case import Case, Finding
+from .networks.core.changes import Change
 from .networks.core.drawing import Marks, Wiring
 from .networks.core.files import load
 from .networks.core.job import Job
 from .networks.core.report import Report
 from .networks.core.runs import Step
+from .networks.core.standing import Standing
 from .rules import (
     ClosedFormRule,
     Correlation,
@@ -44,11 +46,11 @@ from .rules.settings import Setting
 from .working import Trace, trace
 
 __all__ = [
-    "Activation", "Bidirectional", "Boltzmann", "Case", "ClosedFormRule", "Competitive", "Correlation",
+    "Activation", "Bidirectional", "Boltzmann", "Case", "Change", "ClosedFormRule", "Competitive", "Correlation",
     "CorrelationRule", "CreditRule", "DataError", "Dataset", "Diagnosis", "DistanceRule", "DivergedError", "Figures",
     "Finding", "Heading", "Hopfield", "Job", "LearnRulesError", "Loss", "Marks", "Memory", "Multilayer", "Network",
-    "PluginError", "RadialBasis", "Report", "Rule", "Setting", "SettingError", "SingleLayer", "Step", "Sweep",
-    "Synapse", "SynapticRule", "Table", "Trace", "Wiring", "activation", "anneal", "compare", "cross_validate",
+    "PluginError", "RadialBasis", "Report", "Rule", "Setting", "SettingError", "SingleLayer", "Standing", "Step",
+    "Sweep", "Synapse", "SynapticRule", "Table", "Trace", "Wiring", "activation", "anneal", "compare", "cross_validate",
     "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network", "paired_losses",
     "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
 ]  # fmt: skip

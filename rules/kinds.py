@@ -48,6 +48,7 @@ class Rule(Plugin):
     defaults: ClassVar[dict[str, Any]] = {}  # settings that suit it: values, or functions of the `Job`
     textbook: ClassVar[dict[str, Any]] = {}  # what a trace assumes instead
     teacher: ClassVar[str] = "optional"  # if it does not read d, is a target "usual", "optional" or "rare"?
+    seeks: ClassVar[str] = ""  # without a teacher: the principal "axis", the "axes" in order, or "selectivity"
     formula: ClassVar[str]  # the name of the method that states it
 
     def check(self, job: Any) -> None:

@@ -51,6 +51,7 @@ def own_account():
     """What a test compiles does not depend on the tests before it."""
     choice.PROCESS.work.clear()
     choice.PROCESS.runs.clear()
+    choice.PROCESS.compiled.clear()
 
 
 @pytest.fixture

@@ -15,8 +15,10 @@ def blocks(name, language):
     return re.findall(rf"```{language}\n(.*?)```", PAGES[name].read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("shown", blocks("traces.md", "console"), ids=lambda shown: shown.split()[3])
-def test_a_trace_prints_what_its_page_shows(cli, shown):
+@pytest.mark.parametrize(
+    "shown", blocks("traces.md", "console") + blocks("diagnoses.md", "console"), ids=lambda shown: shown.split()[3]
+)
+def test_a_command_prints_what_its_page_shows(cli, shown):
     line, output = shown.split("\n", 1)
     assert cli(line.removeprefix("$ learnrules ")).stdout == output
 

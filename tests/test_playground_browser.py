@@ -121,6 +121,16 @@ def test_the_perceptron_fails_on_xor_and_says_why_and_backprop_solves_it(visit):
     assert "every row is right" in press(page, "finish").inner_text("#verdict")
 
 
+def test_a_poor_run_offers_to_find_its_cause(visit):
+    page = visit("rule=perceptron&rule.bias=false")
+    assert page.is_hidden("#find-cause") and press(page, "finish").is_visible("#find-cause")
+    page.click("#find-cause")
+    page.locator("#verdict").filter(has_text="It failed because of the missing bias").wait_for()
+    assert page.is_hidden("#find-cause")
+    page.select_option("#data", "xor")
+    assert "missing bias" not in press(page, "finish").inner_text("#verdict")
+
+
 def test_the_keyboard_steps_goes_back_and_draws(visit):
     page = visit()
 

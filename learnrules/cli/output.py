@@ -26,7 +26,8 @@ def note(text: str) -> None:
 
 
 def show(blocks: Iterable[Block]) -> None:
-    click.echo(as_text(list(blocks)))
+    if text := as_text(list(blocks)):
+        click.echo(text)
 
 
 class Progress:

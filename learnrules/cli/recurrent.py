@@ -1,6 +1,7 @@
 """The commands of the recurrent networks: recall and anneal."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import click
@@ -9,11 +10,13 @@ import numpy as np
 import learnrules as lr
 from learnrules import export
 from learnrules.data import typed
+from learnrules.experiments.diagnosis import Examination
 from learnrules.experiments.setup import read, setup
 from learnrules.experiments.sweeping import PROBE_NOISE
 from learnrules.networks.core.blocks import Figures, Table
 from learnrules.networks.core.inputs import column_names, in_order
 from learnrules.rules.errors import DataError, SettingError
+from learnrules.working import commands
 
 from .flags import RECALL_NETWORK, Configurable, as_json
 from .output import check_outputs, check_picture, note, picture, show
@@ -75,12 +78,15 @@ def recall(
         )
     run.fit()
     probes = lr.spoil(probes, share, net.network_settings_["random_state"], net.levels_)
-    results, reason = net.recall(probes), lr.diagnose(net, probes)
+    results, examination = net.recall(probes), Examination(net, probes)
+    words = [patterns, *commands.flags({"probe": probe, "noise": noise, "store": store} | options)]
+    repeat = functools.partial(commands.recall_command, words=words)
     points = net.fixed_points() if fixed_points else None
     if save:
         net.save(save)
         note(f"Saved {save}")
     if json:
+        reason = examination.whole(examination.experiments(repeat))
         click.echo(
             export.as_json(
                 {
@@ -88,6 +94,7 @@ def recall(
                     "fixed_points": points,
                     "settings": net.settings_,
                     "diagnosis": reason,
+                    "cure": reason.cure,
                 }
             )
         )
@@ -107,7 +114,8 @@ def recall(
                 for end in (net.recall(points) if len(points) else ())
             ]
             blocks += [f"{len(points):,} fixed points:", Table(["state", "kind", "energy"], found)]
-        show([*blocks, reason])
+        show([*blocks, examination.seen])
+        show(examination.experiments(repeat).splitlines())
     if out:
         picture(
             lr.plots.animate_recall(net, probes[0], stored.shape)

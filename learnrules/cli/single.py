@@ -10,16 +10,17 @@ import numpy as np
 
 from learnrules import export
 from learnrules.data import Dataset
-from learnrules.experiments import cross_validate, diagnose
+from learnrules.experiments import cross_validate
+from learnrules.experiments.diagnosis import Examination
 from learnrules.experiments.evaluation import evaluate
-from learnrules.experiments.setup import Setup, setup
-from learnrules.experiments.splitting import in_time
+from learnrules.experiments.setup import Setup
 from learnrules.networks import Network
 from learnrules.networks.core.blocks import Block, Figures, Table
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.working import tracing
 from learnrules.working.catalogue import in_force
 
+from .asking import Request
 from .flags import as_json, exercise, source_of, trains
 from .output import Progress, check_outputs, check_picture, file_name, note, picture, show, write
 
@@ -30,17 +31,7 @@ kind_option = click.option(
 axes_option = click.option("--axes", metavar="A,B", help="The two inputs to draw, by name or by number from 1.")
 
 
-def prepare(
-    rule: str, source: Any, network: str | None, settings: dict, options: dict, test: str | None = None
-) -> Setup:
-    run = setup(rule, source, settings | {"network": network}, options, test=test)
-    later = isinstance(run.held, float) and in_time(run.whole)
-    held = f"; testing on {len(run.test.X):,} {'later' if later else 'other'} rows" if run.test else ""
-    note(f"Read {run.data.summary()}{held}")
-    return run
-
-
-def fit(run: Setup) -> bool:
+def fit(run: Setup, request: Request, thorough: bool = False) -> bool:
     """Train with progress. After Ctrl-C the network stands as it is, and this returns False."""
     try:
         with Progress(wait=0.1 if run.data.X.size > 10**6 else 2) as progress:
@@ -49,6 +40,12 @@ def fit(run: Setup) -> bool:
         if not run.net.__sklearn_is_fitted__():
             raise
         return False
+    except DivergedError as error:
+        if "result_" not in vars(run.net):
+            raise
+        note(f"Error: {error}")
+        note(request.experiments(run, Examination(run.net, run.data, thorough=thorough)))
+        raise click.exceptions.Exit(1) from None
     return True
 
 
@@ -120,13 +117,14 @@ def _summary(net: Network, data: Dataset, measures: dict[str, Any]) -> Iterator[
 @trains
 @exercise
 @click.option("--test", metavar="FILE|FRACTION", help="Rows to test on, which training never sees.")
+@click.option("--split-seed", type=click.IntRange(0), metavar="N", help="The seed of the test rows, if not --seed.")
 @click.option("--folds", type=int, help="Also cross-validate on the training rows, in so many folds.")
 @click.option("--save", metavar="FILE", help="Write the model.")
 @click.option("--history", metavar="FILE", help="Write the values of each epoch as CSV.")
 @click.option("--plot", metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")
 @kind_option
 @axes_option
-@click.option("--thorough", is_flag=True, help="Decide separability on large data too.")
+@click.option("--thorough", is_flag=True, help="Lift the limits on the proofs and experiments of the diagnosis.")
 @as_json
 def train(
     rule: str,
@@ -135,6 +133,7 @@ def train(
     desired: str | None,
     network: str | None,
     test: str | None,
+    split_seed: int | None,
     folds: int | None,
     save: str | None,
     history: str | None,
@@ -148,14 +147,15 @@ def train(
 ) -> None:
     check_outputs([save, history, plot], [data, test])
     check_picture(plot)
-    run = prepare(rule, source_of(data, inputs, desired, options)[0], network, settings, options, test)
+    request = Request(*source_of(data, inputs, desired, options), options, test, split_seed)
+    run = request.prepare(rule, settings | {"network": network})
     if (kind or axes) and not plot:
         raise SettingError("--kind and --axes choose the picture of --plot. Name its file, or leave them out.")
     check_drawing(run, kind, axes)
     if folds is not None and not run.taught:
         raise SettingError("Cross-validation scores answers against targets, and this run has none.")
     scores = None if folds is None else cross_validate(run.net, run.data, folds=folds)
-    net, finished = run.net, fit(run)
+    net, finished = run.net, fit(run, request, thorough)
     if save and not finished and Path(save).exists():
         save = f"{save}.interrupted"  # half a run does not replace a whole one
     if save:
@@ -164,8 +164,9 @@ def train(
     if history:
         write(history, export.as_csv([list(net.history_), *zip(*net.history_.values())]))
     measures = evaluate(net, run.data.X, run.y, run.test)
-    reason = diagnose(net, run.data, thorough=thorough, measures=measures)
+    examination = Examination(net, run.data, test=run.test, thorough=thorough, measures=measures)
     if json:
+        reason = examination.whole(request.experiments(run, examination))
         about = {
             "rule": net.rule_.name,
             "network": net.name,
@@ -182,9 +183,8 @@ def train(
             "features": run.data.features,
             "equation": equation and {"weights": equation[0], "biases": equation[1]},
         }
-        click.echo(
-            export.as_json(about | net.result_._asdict() | learned | measures | {"folds": scores, "diagnosis": reason})
-        )
+        judged = {"folds": scores, "diagnosis": reason, "cure": reason.cure}
+        click.echo(export.as_json(about | net.result_._asdict() | learned | measures | judged))
     else:
         crossed = (
             []
@@ -194,7 +194,8 @@ def train(
                 f"{scores.mean():.4f} ± {scores.std(ddof=1):.4f}"
             ]
         )
-        show([*_summary(net, run.data, measures), *crossed, reason])
+        show([*_summary(net, run.data, measures), *crossed, examination.seen])
+        show(request.experiments(run, examination).splitlines())
     if not finished:
         raise KeyboardInterrupt
     if plot:
@@ -231,15 +232,18 @@ def plot(
             raise SettingError(f"`plot {rule}` takes only a list of {rule} and -o. Leave out the other flags.")
         picture(getattr(plots, rule)(data and data.split(",")), out)
         return
-    run = prepare(rule, source_of(data, inputs, desired, options)[0], network, settings, options)
+    request = Request(*source_of(data, inputs, desired, options), options)
+    run = request.prepare(rule, settings | {"network": network})
     if animate and kind:
         raise SettingError("--animate shows its own picture. Leave out --kind.")
     check_drawing(run, kind, axes)
-    if not fit(run):
+    if not fit(run, request):
         raise KeyboardInterrupt
     figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
-    show([f"Task: {run.net.network_settings_['task'] or 'unsupervised'}. {diagnose(run.net, run.data)}"])
+    examination = Examination(run.net, run.data)
+    show([f"Task: {run.net.network_settings_['task'] or 'unsupervised'}. {examination.seen}"])
     picture(figure, out)
+    show(request.experiments(run, examination).splitlines())
 
 
 @trains

@@ -120,7 +120,7 @@ def compare(
         typical = next((row for row in rows if row["solved"] == ((summary["success"] or 0) >= 0.5)), rows[0])
         result.examples[key] = run = task.setup.with_seed(typical["seed"])
         try:
-            found = diagnose(run.fit(), run.data, test=run.test)
+            found = diagnose(run.fit(), run.data, test=run.test, experiments=False)
             summary |= {"reason": found.brief, "diagnosis": str(found)}
         except DivergedError as error:
             summary |= {"reason": "diverged", "diagnosis": str(error)}

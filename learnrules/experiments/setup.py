@@ -33,12 +33,14 @@ class Setup:
     held: float | Dataset | None = None  # the rows to test on: a share of the whole, or other ones
     spec: str | None = None  # of built-in patterns, which each seed draws anew
     dropped: dict[str, str] = field(default_factory=dict)  # optional settings that would do nothing here, and why
+    split_seed: int | None = None  # draws the test rows, in place of the network's seed
 
     @cached_property
     def _parts(self) -> tuple[Dataset, Dataset | None]:
         if not isinstance(self.held, float):
             return self.whole, self.held
-        return split(self.whole, self.held, self.seed, None if self.taught else "regress")
+        seed = self.seed if self.split_seed is None else self.split_seed
+        return split(self.whole, self.held, seed, None if self.taught else "regress")
 
     @property
     def seed(self) -> int:

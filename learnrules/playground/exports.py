@@ -1,18 +1,17 @@
 """What can be taken away: the command line, the Python code, the picture and the model file."""
 
 import contextlib
+import copy
 import io
 import threading
 from collections.abc import Iterator
 from typing import Any
 
+from learnrules.experiments.diagnosis import Examination
 from learnrules.experiments.setup import stores_patterns
-from learnrules.networks import Network
 from learnrules.networks.core.files import save
-from learnrules.rules import plugins
 from learnrules.rules.errors import DivergedError, SettingError
 from learnrules.working import commands
-from learnrules.working.shell import quoted
 
 from . import experiments, recall
 from .experiments import field
@@ -38,18 +37,20 @@ def texts(request: Any) -> dict[str, str]:
         row = recall.row_of(request["probe"])
         code += f"\nprobe = lr.data.typed({row!r}).X[0]\n"
         if stores_patterns(player.net):
-            command = _recall_command(player.net, words[-1], row)
+            command = commands.recall_command(player.net, [words[-1], "--probe", row])
         given = "".join(f", {name}={value!r}" for name, value in how.items())
         code += f"*_, last = net.recall_steps(probe{given})\nprint(last.energy, last.state)\n"
         return {"command": command, "code": code}
 
 
-def _recall_command(net: Network, patterns: str, probe: str) -> str:
-    name, settings = commands.chosen(net)
-    settings.pop("network", None)
-    files = [word for path in plugins.sources for word in ("--plugin", path)]
-    words = ["learnrules", *files, "recall", "--rule", name, *commands.flags(settings), patterns, "--probe", probe]
-    return " ".join(map(quoted, words))
+def cause(request: Any) -> dict[str, str]:
+    """What the experiments find of a finished run. Other requests need not wait for them."""
+    with _player(request) as player:
+        player.seek(2**62, record=False)
+        if not (player.run.done or player.failure):
+            raise SettingError("The run has not ended yet. Play it, and try again.")
+        examination = Examination(copy.deepcopy(player.net), player.setup.data)
+    return {"cause": examination.experiments()}
 
 
 @contextlib.contextmanager

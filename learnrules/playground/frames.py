@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.experiments import diagnose
+from learnrules.experiments.diagnosis import Examination
 from learnrules.export import typed_setting
 from learnrules.networks import Network
 from learnrules.networks.core.blocks import Figures
@@ -44,7 +44,7 @@ def frame(request: Any) -> dict[str, Any]:
             "curves": _curves(net.history_),
         }
         if player.failure:
-            return answer | {"diagnosis": player.failure}
+            return answer | {"diagnosis": player.failure, "untested": True}
         state = fingerprint(learned(net))
         answer["scene"] = scene.still | player.remembered("moving", (view, state), scene.moving)
         if field(request, "network", bool, False):
@@ -53,7 +53,8 @@ def frame(request: Any) -> dict[str, Any]:
             answer["working"] = _working(player)
             answer["scene"]["current"] = scene.points[_rows(player)]
         if run.done:
-            answer["diagnosis"] = player.remembered("why", None, lambda: diagnose(net, data))
+            examination = player.remembered("why", None, lambda: Examination(net, data))
+            answer |= {"diagnosis": examination.seen, "untested": examination.needs_experiments}
         return answer
 
 

@@ -85,7 +85,7 @@ def recall(request: Any) -> dict[str, Any]:
             steps = [step for step in steps if step.sweep <= quiet]
         states = [probe, *(step.state[: len(probe)] for step in steps)]
         start = report.starting_energy(probe, steps[0])
-        reason = f" {diagnose(net, [probe])}" if isinstance(report, PatternReport) else ""
+        reason = f" {diagnose(net, [probe], experiments=False)}" if isinstance(report, PatternReport) else ""
         return {
             "states": packed(states, "u1"),
             "energies": [start, *(step.energy for step in steps)],

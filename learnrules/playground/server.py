@@ -112,6 +112,7 @@ def application() -> Starlette:
         "notice": latest.notice,
         "frames": frames,
         "recall": recall,
+        "cause": exports.cause,
         "texts": exports.texts,
         "picture": exports.picture,
         "model": exports.model,

@@ -15,7 +15,7 @@ from .shell import quoted
 TAKEN = {
     *OPTIONS, "all", "animate", "axes", "desired", "digits", "fixed_points", "flips", "folds", "format", "help",
     "history", "inputs", "json", "kind", "measure", "network", "out", "patterns", "plot", "plugin", "probe", "rule",
-    "runs", "save", "scheduler", "seed", "states", "store", "test", "thorough", "vary", "workers",
+    "runs", "save", "scheduler", "seed", "split_seed", "states", "store", "test", "thorough", "vary", "workers",
 }  # fmt: skip
 
 
@@ -36,23 +36,38 @@ def chosen(net: Network) -> tuple[str, dict[str, Any]]:
     return getattr(rule, "name", type(rule).__name__), ({} if usual else {"network": net.name}) | acting
 
 
+def _program() -> list[str]:
+    return ["learnrules", *(word for path in plugins.sources for word in ("--plugin", path))]
+
+
 def command(verb: str, net: Network, data: Sequence[str]) -> str:
     """`data` holds the words that name the data and say how it is read."""
     name, settings = chosen(net)
     in_spec = [
         f"{key}={typed_setting(key, settings.pop(key))}" for key in sorted(TAKEN & {*net.own_given()} & {*settings})
     ]
-    files = [word for path in plugins.sources for word in ("--plugin", path)]
     rule = f"{name}:{','.join(in_spec)}" if in_spec else name
-    return " ".join(map(quoted, ["learnrules", *files, *verb.split(), rule, *data, *flags(settings)]))
+    return " ".join(map(quoted, [*_program(), *verb.split(), rule, *data, *flags(settings)]))
+
+
+def recall_command(net: Network, words: Sequence[str]) -> str:
+    """`words` name the patterns and the probes."""
+    name, settings = chosen(net)
+    settings.pop("network", None)
+    return " ".join(map(quoted, [*_program(), "recall", "--rule", name, *flags(settings), *words]))
+
+
+def call(net: Network) -> str:
+    """The Python that makes this network."""
+    name, settings = chosen(net)
+    given = "".join(f", {key}={plain(value)!r}" for key, value in settings.items())
+    return f"lr.network({name!r}{given})"
 
 
 def code(net: Network, data: str) -> str:
     """`data` is Python that gives X, y."""
-    name, settings = chosen(net)
-    given = "".join(f", {key}={plain(value)!r}" for key, value in settings.items())
     loads = "".join(f"lr.load_plugin({path!r})\n" for path in plugins.sources)
     return (
-        f"import learnrules as lr\n\n{loads}X, y = {data}\nnet = lr.network({name!r}{given})\nnet.fit(X, "
-        "y)\nprint(lr.diagnose(net, X, y))\n"
+        f"import learnrules as lr\n\n{loads}X, y = {data}\nnet = {call(net)}\nnet.fit(X, y)\n"
+        "print(lr.diagnose(net, X, y))\n"
     )

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from learnrules.networks.core.blocks import Block, Figures
-from learnrules.networks.core.case import Case, Found, from_the_curve
+from learnrules.networks.core.case import Case
+from learnrules.networks.core.changes import Change, other_seeds
 from learnrules.networks.core.drawing import Fields, Wiring
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.report import Limit
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.settling import SettlingReport
+from learnrules.networks.core.standing import Standing
 from learnrules.networks.core.tables import numbered
 from learnrules.rules import SettingError
 
@@ -18,6 +20,17 @@ from .machine import Boltzmann
 from .working import phases
 
 ENUMERATED = 10  # units, of which the playground visits every state
+MOST_SUMMED = 16  # units, over whose states a diagnosis sums
+
+
+def _independent_kl(on: np.ndarray) -> float:
+    """The KL divergence of rows of 0 and 1 from units that have the same means and no links."""
+
+    def entropy(shares: np.ndarray) -> float:
+        return float(-shares[shares > 0] @ np.log(shares[shares > 0]))
+
+    means, counts = on.mean(axis=0), np.unique(on, axis=0, return_counts=True)[1]
+    return max(0.0, entropy(np.append(means, 1 - means)) - entropy(counts / len(on)))
 
 
 class BoltzmannReport(SettlingReport):
@@ -51,8 +64,30 @@ class BoltzmannReport(SettlingReport):
     def starting_energy(self, probe: np.ndarray, first: Step) -> float:
         return first.energy - first.rise if first.flipped else first.energy
 
-    def guesses(self, case: Case) -> Found:
-        return from_the_curve(case, lowers_loss=True)
+    def standing(self, case: Case) -> Standing:
+        """Without labels, against units that are on as often as in the data, but each by itself."""
+        net = self.net
+        if hasattr(net, "classes_"):
+            return super().standing(case)
+        on = (case.seen - net.levels_[0]) / np.ptp(net.levels_)
+        inputs, hidden = net.n_features_in_, self._hidden()
+        summed = min(inputs, hidden) if self._restricted() else inputs + hidden
+        if summed <= MOST_SUMMED and 2**summed * (inputs + hidden) <= 2**22 and np.isin(on, (0, 1)).all():
+            name, found, baseline = "KL divergence", max(net.kl_divergence(case.X), 0.0), _independent_kl(on)
+            share, enough = 1 - found / max(baseline, 0.2), 0.5
+        else:
+            means = on.mean(axis=0) if net.in_two_layers() else on.mean(axis=0).round()
+            name, found, baseline = "reconstruction error", case.measures["train"]["loss"], abs(on - means).mean()
+            share, enough = 1 - found / max(baseline, 0.02), 0.3
+        words = f"a {name} of {round(found, 4):g}"
+        remark = f"It has {words}. The best is 0, and units without links have {round(baseline, 4):g}."
+        return Standing(words, share, remark, enough, always=True)
+
+    def changes(self, job: Job) -> Iterator[Change]:
+        yield from (change for change in super().changes(job) if "scale" not in change.settings or "scale" in job.given)
+        yield from other_seeds(job, "its random start (a local minimum)", 0.55)
+        if not job.weights and isinstance(job.links, str):
+            yield Change({"hidden": max(2, 2 * sum(job.hidden))}, "too few hidden units", 0.4)
 
     def pictures(self) -> set[str]:
         return super().pictures() | ({"hidden"} if self._hidden() else set())

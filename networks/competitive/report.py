@@ -7,15 +7,18 @@ import numpy as np
 
 from learnrules.networks.core.blocks import Block, Figures
 from learnrules.networks.core.case import Case, Finding, Found, remembers
+from learnrules.networks.core.changes import Change, more_units, other_seeds
 from learnrules.networks.core.drawing import Fields, Lattice, Marks
 from learnrules.networks.core.inputs import distinct_rows
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.report import Report
 from learnrules.networks.core.runs import Step
+from learnrules.networks.core.standing import Standing
 from learnrules.networks.core.tables import beside_largest
 from learnrules.networks.core.words import listed
 from learnrules.rules import SynapticRule
 
+from . import quantising
 from .network import Competitive
 from .working import competition
 
@@ -25,7 +28,7 @@ class CompetitiveReport(Report):
 
     def _is_map(self) -> bool:
         """Whether the rule shares a win with the winner's neighbours on the lattice."""
-        return getattr(type(self.net.rule_), "outcome", None) is not SynapticRule.outcome
+        return getattr(type(self.net.resolved()[0]), "outcome", None) is not SynapticRule.outcome
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
         """Each class needs a unit of its own."""
@@ -54,15 +57,26 @@ class CompetitiveReport(Report):
             lines.append(line)
         return super().answers(lines, show)
 
-    def remarks(self, case: Case) -> Found:
+    def standing(self, case: Case) -> Standing:
+        if self.net.target_shape_ is None:
+            return quantising.standing(self.net, case, self._is_map())
+        return super().standing(case)
+
+    def changes(self, job: Job) -> Iterator[Change]:
+        """Without a teacher, more units are another task, and a scaling changes what the error means."""
+        yield from (change for change in super().changes(job) if job.teacher or "scale" not in change.settings)
+        yield from other_seeds(job, "where its units started (a local minimum)", 0.7)
+        if job.teacher:
+            yield from more_units(job)
+        if not job.conscience and not self._is_map() and not self.net.supervised:
+            yield Change({"conscience": 1.0}, "units that win too seldom", 0.45)
+
+    def findings(self, case: Case) -> Found:
         count = len(self.net.weights_[0])
         if not self._is_map():  # whose idle units fill its gaps
             idle = np.setdiff1d(np.arange(count), self.net.winner(case.X))
             if len(idle):
-                text = (
-                    f"{len(idle)} of the {count} units never win ({listed([str(unit + 1) for unit in idle])}); "
-                    "try --conscience 1, --init samples or fewer --units."
-                )
+                text = f"{len(idle)} of the {count} units never win ({listed([str(unit + 1) for unit in idle])})."
                 yield Finding("dead-units", text, "dead units")
         if case.wrong == 0:
             points = len(distinct_rows(case.X, np.arange(len(case.X)), count + 1))

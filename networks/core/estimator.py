@@ -130,7 +130,9 @@ class Estimator:
         return self.settings | self._checked().rule.settings()
 
     def with_settings(self, **settings: Any) -> Self:
-        """An unfitted copy with these changes. None restores a default."""
+        """An unfitted copy with these changes. None restores a default. Another `rule` has its own fields."""
+        if (other := settings.pop("rule", None)) is not None:
+            return type(self)(other, **self._checked().shared).with_settings(**settings)
         rule = self._checked().rule
         name = getattr(rule, "name", "")
         registered = Rule.known.get(name) is type(rule)

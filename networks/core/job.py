@@ -73,6 +73,10 @@ class Job:
             raise AttributeError(f"{self.network.name} has no setting {name}")
         return vars(self).setdefault(name, value)
 
+    def with_settings(self, **settings: Any) -> "Job":
+        """The job of a network with these changes, on the same rows."""
+        return replace(self, network=self.network.with_settings(**settings))
+
     def own(self, name: str) -> Any:
         """The value of one of the rule's fields."""
         value = getattr(self.rule, name)
@@ -152,7 +156,7 @@ class Job:
         idle = {name: value for name, value in self.network.given().items() if name in self.unused}
         if not idle:
             return {}
-        bare = self if self.continues else replace(self, network=self.network.with_settings(**dict.fromkeys(idle)))
+        bare = self if self.continues else self.with_settings(**dict.fromkeys(idle))
         own = self.rule.settings()
         in_force = {name: own[name].default if name in own else bare.default(name) for name in idle}
         return {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from learnrules.networks.engine import choice
 from learnrules.rules.errors import DataError, DivergedError, PluginError
 
 from .job import Job
@@ -20,6 +21,7 @@ BOOKKEEPING = {
     "history_", "result_", "settings_", "network_settings_", "origins_", "rule_", "schema_", "state_", "classes_",
     "feature_names_in_", "validation_rows_", "scaling_", "target_scaling_",
 }  # fmt: skip
+STEP_WORK = 100 * choice.CALL  # a guess, since the step is the user's own
 
 
 def learned(net: "Network") -> dict[str, Any]:
@@ -69,6 +71,9 @@ class OnlineRun(Run):
         network._require_fitted()
         self._publish()
 
+    def planned_work(self) -> float:
+        return self.last_step * STEP_WORK
+
     def advance(self, steps: int) -> None:
         watched = time.monotonic()
         try:
@@ -76,7 +81,8 @@ class OnlineRun(Run):
                 if self.stop != "running":
                     break
                 self._learn()
-                if time.monotonic() > watched + 0.05:
+                choice.charge(OnlineRun, STEP_WORK)
+                if self.stop != "running" or time.monotonic() > watched + 0.05:
                     watched = time.monotonic()
                     self.network.history_ = self._history()
                     self.watch(self)

@@ -7,14 +7,16 @@ import numpy as np
 
 from learnrules.rules.errors import SettingError
 
-from . import measures, online
+from . import measures, online, standing
 from .blocks import Block, Figures
-from .case import Case, Found, from_the_curve
+from .case import Case, Found
+from .changes import Change, usual_changes
 from .drawing import Fields, Hyperplane, Lattice, Marks, Wiring
 from .fitted import Fitted
 from .job import Job
 from .network import Network
 from .runs import Step
+from .standing import Standing
 from .tables import numbered, record_table
 
 UNDER_A_TEACHER = {"y": "d", "y_mean": "d̄", "y2_mean": "⟨d²⟩"}  # symbols, where the target takes the output's place
@@ -157,23 +159,24 @@ class Report:
 
     # The diagnosis
 
-    against_overfitting: ClassVar[str] = "use a simpler model, such as a larger k or fewer units"
+    def standing(self, case: Case) -> Standing:
+        """How well the run did, against a baseline: the majority class, the mean, or a series' last value."""
+        train = case.measures["train"]
+        if train["accuracy"] is not None and case.y is not None:
+            return standing.of_accuracy(train["accuracy"], case.y)
+        if "r2" not in train or len(case.X) == 1:
+            return standing.UNJUDGED
+        if case.series and case.y is not None:
+            return standing.of_series(train["r2"], case.X, case.y)
+        return standing.of_r2(train["r2"])
 
     def findings(self, case: Case) -> Found:
-        """The causes of the run's result that belong to this family."""
+        """What can be proved or seen of the run, and belongs to this family."""
         yield from ()
 
-    def remarks(self, case: Case) -> Found:
-        """What is worth saying after the causes."""
-        yield from ()
-
-    def guesses(self, case: Case) -> Found:
-        """What is likely, where nothing at all was found."""
-        return from_the_curve(case, self.net.supervised)
-
-    def minds_scales(self, case: Case) -> bool:
-        """Whether inputs on very unequal scales are worth a warning. By default, not after a good fit."""
-        return not (case.wrong == 0 or case.measures["train"].get("r2", 0) > 0.95)
+    def changes(self, job: Job) -> Iterator[Change]:
+        """What to try after a poor run."""
+        return usual_changes(job)
 
     # Pictures
 

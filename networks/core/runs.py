@@ -52,6 +52,10 @@ class Run:
         """Take one step and return its record, or None if there is none left to take."""
         raise NotImplementedError
 
+    def planned_work(self) -> float:
+        """The work of the whole run if it does not stop early, as `engine/choice.py` counts it. 0 if it is little."""
+        return 0.0
+
     def watch(self, run: "Run") -> None:
         """Called several times a second while the run advances. Replace it to show progress, or to raise."""
 

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from .blocks import Block, Figures, Heading, Table
-from .case import Found
+from .case import Case
 from .job import Job
 from .levels import low_state, to_states
 from .network import Network
 from .report import Report
 from .runs import Step
+from .standing import UNJUDGED, Standing
 from .tables import beside, beside_largest, dot_product, tabulate, weight_matrix
+from .words import counted
 
 MOST_VISITS = 200  # beyond this, a recall shows only its flips
 
@@ -64,9 +66,12 @@ class PatternReport(SettlingReport):
         right = self.net.predict(probes) == patterns
         return {"accuracy": float(right.all(axis=1).mean()), "loss": float((~right).mean())}
 
-    def recall_findings(self, probes: Any) -> Found:
-        """The whole diagnosis of a recall."""
-        yield from ()
+    def standing(self, case: Case) -> Standing:
+        """The share of the probes that end in a stored pattern."""
+        if not len(self.net.patterns_):
+            return UNJUDGED
+        recalled = sum(result.outcome == "stored" for result in self.net.recall(case.X))
+        return Standing(f"{recalled:,} of {counted(len(case.X), 'probe')} recalled", recalled / len(case.X))
 
     def pictures(self) -> set[str]:
         return super().pictures() | ({"patterns"} if len(self.net.patterns_) else set())

@@ -5,7 +5,6 @@ Neither the clock nor the cache has a say, so the same program gives the same bi
 """
 
 import contextlib
-import math
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -28,11 +27,12 @@ FORMULA = 1.5e-6  # a plug-in's formula on one number
 
 @dataclass
 class Account:
-    """The runs of each loop, and the work that they did in NumPy. All of it counts so many `times`."""
+    """The runs of each loop, and the work that they did. All of it counts so many `times`."""
 
     times: int = 1
     runs: Counter[object] = field(default_factory=Counter)
     work: dict[object, float] = field(default_factory=dict)
+    compiled: set[object] = field(default_factory=set)  # a loop that has earned it stays compiled
 
 
 PROCESS = Account()
@@ -63,15 +63,19 @@ def compiles(loop: object, ahead: float, numbers: int) -> bool:
     account = _account.get()
     few = numbers <= CLASSROOM and account.times * account.runs[loop] <= FEW_RUNS
     if account.times * (account.work.get(loop, 0.0) + ahead) >= (CLASSROOM_PATIENCE if few else PATIENCE):
-        account.work[loop] = math.inf  # it stays compiled
-        return True
-    return numbers >= LARGE
+        account.compiled.add(loop)
+    return loop in account.compiled or numbers >= LARGE
 
 
 def charge(loop: object, work: float = 0.0, runs: int = 0) -> None:
     account = _account.get()
     account.runs[loop] += runs
     account.work[loop] = account.work.get(loop, 0.0) + work
+
+
+def work_done() -> float:
+    """All that has been charged, in the process or within `as_one_of`."""
+    return sum(_account.get().work.values())
 
 
 def query_size(X: np.ndarray) -> int:

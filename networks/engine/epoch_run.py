@@ -10,6 +10,7 @@ import numpy as np
 
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.runs import Result, Run, Step
+from learnrules.networks.core.scaling import off_scale
 from learnrules.rules import schedules
 from learnrules.rules.errors import DivergedError, PluginError, SettingError
 from learnrules.rules.settings import number
@@ -192,16 +193,29 @@ class EpochRun(Run):
         steps = (epochs if self.job.stop == "none" else min(epochs, 5)) * self.steps_per_epoch
         return min(steps, self.job.max_steps or steps)
 
+    def _step_work(self, compiled: bool) -> float:
+        """The seconds that a step takes, with its share of any search through the rows."""
+        engine = self.engine
+        searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
+        if compiled:
+            return (engine.cost * searches + 500) / (2e10 if engine.blas else 5e9)
+        work = engine.work * (1 if searches == 1 else 1 + searches / 1000 if self.pockets else 10)
+        return work + EPOCH_WORK / self.steps_per_epoch
+
+    def _numbers(self) -> int:
+        return max(self.X.size, self.engine.net.parameters.size)
+
+    def planned_work(self) -> float:
+        steps = self.plan.epochs * self.steps_per_epoch
+        return min(steps, self.job.max_steps or steps) * self._step_work(self._numbers() >= choice.LARGE)
+
     def _chunk(self, steps: int) -> None:
         """Run for about a tenth of a second at most, since Ctrl-C waits for a compiled call."""
         engine, epoch = self.engine, int(self.log.clock[loop.EPOCH])
-        searches = self.job.rows / self.plan.check if self.pockets or self.job.order == "misclassified" else 1
-        work = engine.work * (1 if searches == 1 else 1 + searches / 1000 if self.pockets else 10)
-        work += EPOCH_WORK / self.steps_per_epoch
-        numbers = 0 if self.read_buffers else max(self.X.size, engine.net.parameters.size)  # one recorded step is small
-        compiled = engine.kernel.compiles(work * min(steps, self._sure_steps(epoch)), numbers)
-        seconds = (engine.cost * searches + 500) / (2e10 if engine.blas else 5e9) if compiled else 2 * work
-        steps, taken = min(steps, int(0.1 / seconds) + 1), self.steps
+        numbers = 0 if self.read_buffers else self._numbers()  # one recorded step is small
+        compiled = engine.kernel.compiles(self._step_work(False) * min(steps, self._sure_steps(epoch)), numbers)
+        work = self._step_work(compiled)
+        steps, taken = min(steps, int((0.1 if compiled else 0.05) / work) + 1), self.steps
         covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
@@ -216,8 +230,7 @@ class EpochRun(Run):
         finally:
             self.steps, ended = (int(log.clock[loop.STEP]) - self.first_step, int(log.clock[loop.EPOCH]) - epoch)
             self.done = bool(log.stop.all())
-        if not compiled:
-            choice.charge(engine.kernel, work * (self.steps - taken))
+        choice.charge(engine.kernel, work * (self.steps - taken))
         if self.read_buffers:  # before the review, which may go back to earlier weights
             with np.errstate(all="ignore"):
                 self.read_buffers()
@@ -231,7 +244,7 @@ class EpochRun(Run):
         if self.stop == "diverged" or not np.abs(self.engine.net.parameters).max() < largest_weight(job.X):
             self.stop, self.done = "diverged", True
             when = int(log.clock[loop.EPOCH]) + (log.clock[loop.ROW] > 0 or not len(lines))
-            cure = "Lower --rate" + (", or use --scale standard." if job.scale == "none" else ".")
+            cure = "Lower --rate" + (", or use --scale standard." if job.scale == "none" and off_scale(job.X) else ".")
             raise DivergedError(
                 f"Diverged in epoch {when + self.before.epochs}: {self.network._divergence(job)}. {cure}"
             )

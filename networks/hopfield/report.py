@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.blocks import Block, Figures
-from learnrules.networks.core.case import Finding, Found
+from learnrules.networks.core.case import Case, Finding, Found
+from learnrules.networks.core.changes import Change, defaults_restored
 from learnrules.networks.core.drawing import Wiring
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.levels import find_levels
@@ -16,6 +17,7 @@ from learnrules.networks.core.measures import Measures
 from learnrules.networks.core.report import ASK_FOR_PROBES, UNDER_A_TEACHER, Report
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.settling import PatternReport, recall_coding
+from learnrules.networks.core.standing import Standing, percent
 from learnrules.rules import ClosedFormRule
 from learnrules.rules.formula import analyse
 
@@ -28,6 +30,7 @@ ENDINGS = {
     "inverse": "in the inverse of a stored pattern",
     "mixture": "in a mixture of stored patterns",
     "spurious": "in a spurious state",
+    "fixed-point": "in a fixed point (no pattern was stored)",
     "cycle": "in a cycle",
     "unsettled": "without settling",
 }
@@ -35,14 +38,15 @@ ENDINGS = {
 
 def _endings(net: Hopfield, probes: Any) -> Found:
     results = net.recall(probes)
-    for ending, count in collections.Counter(result.outcome for result in results).most_common():
+    endings = [end.outcome if end.nearest or end.outcome != "spurious" else "fixed-point" for end in results]
+    for ending, count in collections.Counter(endings).most_common():
         which = f" (pattern {results[0].pattern})" if results[0].pattern else ""
         text = (
             f"Recall ended {ENDINGS[ending]}{which}."
             if len(results) == 1
             else f"{count} of {len(results)} probes ended {ENDINGS[ending]}."
         )
-        yield Finding(ending, text, "" if ending == "stored" else ending)
+        yield Finding(ending, text, "" if ending in ("stored", "fixed-point") else ending)
 
 
 def _capacity(net: Hopfield) -> float:
@@ -55,24 +59,31 @@ def _capacity(net: Hopfield) -> float:
     return 0.138 * n
 
 
-def _overload(net: Hopfield) -> Found:
-    count = len(np.unique(net.patterns_, axis=0))
-    capacity = max(_capacity(net), 1)
-    if count > capacity:
+def _stuck(net: Hopfield, case: Case) -> Found:
+    """Units whose threshold no input can outweigh."""
+    reach, biases = np.abs(net.weights_[0]).sum(axis=1), net.biases_[0]
+    if case.poor and not net._recalling().temperature and (count := int((np.abs(biases) > reach).sum())):
+        text = f"The threshold of {count} of the {len(reach)} units is beyond any net input, so they ignore the others."
+        yield Finding("threshold", text, "thresholds out of reach")
+
+
+def _stability(net: Hopfield, case: Case) -> Found:
+    """Whether the stored patterns themselves stay, and whether the rule could be expected to hold so many."""
+    count, capacity = len(np.unique(net.patterns_, axis=0)), max(_capacity(net), 1)
+    if not count or net._recalling().temperature:
+        return
+    lost = round(len(net.patterns_) * (1 - net.score(net.patterns_)))
+    if lost:
+        text = f"{lost} of the stored patterns {'is' if lost == 1 else 'are'} not stable."
+        yield Finding("unstable-patterns", text, "patterns not stable")
+    elif case.poor:
+        yield Finding("stable-patterns", "The stored patterns themselves are all stable.")
+    if count > capacity and (lost or case.poor):
         text = (
             f"The load of {count} patterns on {net.n_features_in_} units is above this rule's capacity of about "
             f"{capacity:.0f} random ones."
         )
         yield Finding("overload", text, "load above capacity")
-        return
-    if not count or net._recalling().temperature:
-        return
-    if lost := round(len(net.patterns_) * (1 - net.score(net.patterns_))):
-        text = (
-            f"{lost} of the stored patterns are not stable, likely because they are too much alike or too many; "
-            "try the pseudo-inverse rule."
-        )
-        yield Finding("unstable-patterns", text, "patterns not stable")
 
 
 class StorageReport(Report):
@@ -124,9 +135,16 @@ class HopfieldReport(StorageReport, PatternReport):
             x=x, energy=net.energy([x])[0], steps=steps, answer=end.state, outcome=end.outcome, pattern=end.pattern
         )
 
-    def recall_findings(self, probes: Any) -> Found:
-        yield from _endings(self.net, probes)
-        yield from _overload(self.net)
+    def findings(self, case: Case) -> Found:
+        yield from _endings(self.net, case.X)
+        yield from _stuck(self.net, case)
+        yield from _stability(self.net, case)
+
+    def changes(self, job: Job) -> Iterator[Change]:
+        """A rule's rate and epochs only scale the weights."""
+        yield from defaults_restored(job)
+        if job.title != "pseudo-inverse":
+            yield Change({"rule": "pseudo-inverse"}, "patterns that are too many or too alike for the rule", 0.2)
 
     def prepare_recall(self, temperature: float, sweeps: int) -> dict[str, Any]:
         """Both are settings of the net itself."""
@@ -151,6 +169,13 @@ class BidirectionalReport(StorageReport):
     def probe_widths(self, job: Job) -> list[int]:
         """It also recalls backward."""
         return [job.inputs, np.size(job.all.y) // len(job.all.X)]
+
+    def standing(self, case: Case) -> Standing:
+        accuracy = case.measures["train"]["accuracy"]
+        return Standing(f"{percent(accuracy)} right", accuracy)
+
+    def changes(self, job: Job) -> Iterator[Change]:
+        return defaults_restored(job)
 
     def symbols(self) -> dict[str, str]:
         return UNDER_A_TEACHER

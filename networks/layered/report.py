@@ -7,28 +7,25 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.blocks import Block, Figures
-from learnrules.networks.core.case import Case, Finding, Found, from_the_curve
+from learnrules.networks.core.case import Case, Found
+from learnrules.networks.core.changes import Change
 from learnrules.networks.core.drawing import Fields, Hyperplane, Marks, Wiring
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.measures import Measures, errors
 from learnrules.networks.core.report import UNDER_A_TEACHER, Report
 from learnrules.networks.core.runs import Step
+from learnrules.networks.core.standing import Standing
 from learnrules.networks.core.tables import beside, beside_largest, numbered
 from learnrules.rules import ClosedFormRule
 
+from . import changes, features, linear, residue
 from . import findings as checks
-from . import residue
 from .layers import Layered, output_of
 from .multilayer import Multilayer
 from .single_layer import SingleLayer
 from .working import epoch_errors, forward, multilayer, single_layer, solution, unit_names
 
 MOST_WORKED = 2  # rows of a batch, in an excerpt
-STALLED = Finding(
-    "stalled",
-    "The loss has stalled, likely in a local minimum or on a plateau; try another --seed or --rate.",
-    "likely stalled",
-)
 
 
 def as_written(y: np.ndarray, threshold: bool = False) -> dict[str, Any]:
@@ -53,7 +50,6 @@ def one_layer(
 
 class LayeredReport(Report):
     net: Layered
-    against_overfitting = "stop early, regularise, or use fewer units"
 
     def _has_threshold_output(self) -> bool:
         return self.net.activations()[-1].threshold
@@ -74,6 +70,9 @@ class LayeredReport(Report):
         if "rmse" in found and self._has_threshold_output():
             found["accuracy"] = float((errors(self.net, X, y) == 0).all(axis=1).mean())
         return found
+
+    def standing(self, case: Case) -> Standing:
+        return features.standing(self.net, case, super().standing(case))
 
     def symbols(self) -> dict[str, str]:
         return UNDER_A_TEACHER if self.net.clamps_outputs() else {}
@@ -207,15 +206,12 @@ class SingleLayerReport(LayeredReport):
             yield from one_layer(self.net, steps, names, show)
 
     def findings(self, case: Case) -> Found:
-        for check in (checks.unstable, checks.zero_inputs, checks.lines, checks.cycle, checks.units):
+        proofs = (linear.separable_or_not, checks.cycle, linear.least_squares)
+        for check in (checks.unstable, checks.zero_inputs, *proofs, checks.units, checks.growth):
             yield from check(self.net, case)
 
-    def remarks(self, case: Case) -> Found:
-        return checks.growth(self.net, case)
-
-    def guesses(self, case: Case) -> Found:
-        cause = checks.best_linear(self.net, case) if case.poor else None
-        return from_the_curve(case, self.net.supervised, cause=cause)
+    def changes(self, job: Job) -> Iterator[Change]:
+        return changes.of_one_layer(job)
 
     def pictures(self) -> set[str]:
         return super().pictures() | ({"directions"} if self.net.n_features_in_ > 1 else set())
@@ -268,11 +264,11 @@ class MultilayerReport(LayeredReport):
         return multilayer(self.net, steps, names, show)
 
     def findings(self, case: Case) -> Found:
-        yield from checks.lines(self.net, case)
+        yield from linear.separable_or_not(self.net, case)
         yield from checks.units(self.net, case)
 
-    def guesses(self, case: Case) -> Found:
-        return from_the_curve(case, lowers_loss=True, plateau=STALLED)
+    def changes(self, job: Job) -> Iterator[Change]:
+        return changes.of_many_layers(job)
 
     def pictures(self) -> set[str]:
         return super().pictures() | ({"hidden"} if len(self.net.weights_) > 1 else set())

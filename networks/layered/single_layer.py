@@ -230,7 +230,9 @@ class SingleLayer(Layered):
         batch = len(X) if using.batch == "all" else min(using.batch, len(X))
         error = -using.loss.slope(0.0, 1.0)
         unit = Synapse(x=1.0, d=1.0, error=error, delta=error, power=power.mean())
-        gain = rule.but(rate=1.0).change(unit) * (batch if using.reduce == "sum" else 1)  # type: ignore
+        change = rule.but(rate=1.0).change  # type: ignore[attr-defined]
+        answered = unit._replace(y=1.0, net=1.0, error=0.0, delta=0.0)
+        gain = (change(unit) - change(answered)) * (batch if using.reduce == "sum" else 1)  # how y holds Δw back
         largest = np.linalg.norm(X, 2) ** 2 / len(X)  # the largest eigenvalue of the inputs' correlations
         curvature = largest if batch == len(X) else largest + (power.mean() - largest) / batch
         return float(2 * (1 + using.momentum) / (gain * curvature)) if gain * curvature > 0 else None

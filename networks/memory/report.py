@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.blocks import Block, Figures, Table
-from learnrules.networks.core.case import Case, Found, remembers
+from learnrules.networks.core.case import Case, Finding, Found, remembers, sample
+from learnrules.networks.core.changes import Change, more_units, other_seeds
 from learnrules.networks.core.drawing import Marks, Wiring
+from learnrules.networks.core.job import Job
 from learnrules.networks.core.network import Network
 from learnrules.networks.core.report import ASK_FOR_PROBES, Limit, Report
 from learnrules.networks.core.runs import Step
@@ -86,17 +88,17 @@ class MemoryReport(Report):
         for record in records:
             yield from _vote(self.net, record, show)
 
-    def remarks(self, case: Case) -> Found:
+    def findings(self, case: Case) -> Found:
         if case.wrong == 0 and self.net.network_settings_["k"] == 1 and len(case.X) <= len(self.net.weights_[0]):
             yield remembers(len(case.X))
-
-    def guesses(self, case: Case) -> Found:
-        """It has no learning curve to guess from."""
-        yield from ()
-
-    def minds_scales(self, case: Case) -> bool:
-        """A good fit of its own rows says nothing."""
-        return True
+        spans = np.ptp(sample(case.seen), axis=0)
+        spans = spans[spans > 0]
+        if 1 < len(spans) <= 200 and spans.max() > 100 * spans.min() and self.net.settings_["metric"] != "hamming":
+            text = (
+                f"One input spans {spans.max() / spans.min():,.0f} times the range of another, which therefore hardly "
+                "counts in a distance. Under --scale standard they count alike."
+            )
+            yield Finding("scales", text, "inputs on unequal scales")
 
     def points(self) -> np.ndarray:
         return self.net.unscaled(self.net.weights_[0])
@@ -166,6 +168,11 @@ class RadialBasisReport(Report):
             answer = record.answer if hasattr(net, "classes_") else beside(np.ravel(record.answer), size)
             lines.append(Step({"x": record.x, "φ": record.bumps, "answer": answer}))
         return super().answers(lines, show)
+
+    def changes(self, job: Job) -> Iterator[Change]:
+        yield from super().changes(job)
+        yield from more_units(job)
+        yield from other_seeds(job, "where its centres were put", 0.3)
 
     def pictures(self) -> set[str]:
         return super().pictures() | {"hidden"}

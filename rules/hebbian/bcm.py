@@ -36,6 +36,7 @@ class BCM(SynapticRule):
     )
     networks = ("single-layer",)
     teacher = "rare"
+    seeks = "selectivity"
     defaults = {
         "rate": slow_rate,
         "schedule": "linear",

@@ -27,6 +27,7 @@ class Covariance(SynapticRule):
     source = "Sejnowski (1977), Storing covariance with nonlinearly interacting neurons"
     networks = ("single-layer", "hopfield")
     teacher = "usual"
+    seeks = "axis"
     defaults = {
         "coding": "bipolar",
         "rate": by_setting(1.0, gentle_growth, per_unit),

@@ -27,5 +27,6 @@ class Hebb(SynapticRule):
     source = "Hebb (1949), The Organization of Behavior"
     networks = ("single-layer", "hopfield", "bam")
     teacher = "usual"
+    seeks = "axis"
     defaults = {"coding": "bipolar", "rate": by_setting(1.0, gentle_growth, per_unit), "epochs": by_setting(1, 20)}
     textbook = {"rate": 1, "epochs": 1}

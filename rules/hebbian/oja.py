@@ -37,6 +37,7 @@ class Oja(SynapticRule):
     source = "Oja (1982), A simplified neuron model as a principal component analyzer"
     networks = ("single-layer",)
     teacher = "rare"
+    seeks = "axis"
     defaults = {
         "coding": "bipolar",
         "rate": by_setting(0.1, stable_rate),

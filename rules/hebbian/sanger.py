@@ -21,4 +21,5 @@ class Sanger(Oja):
 
     name = "sanger"
     source = "Sanger (1989), Optimal unsupervised learning in a single-layer linear feedforward neural network"
+    seeks = "axes"
     defaults = Oja.defaults | {"units": described("3, or as many as the inputs", lambda job: (min(3, job.inputs),))}

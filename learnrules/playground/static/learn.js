@@ -18,6 +18,8 @@ const MARKS =
 
 let lastStep = 0;
 let lastWorking;
+let lastFrame = {};
+let found = {}; // the cause that the experiments found, and for which experiment
 
 /** A rule that fits several networks gets a control to choose among them. */
 function controlsOf({ controls, learns }) {
@@ -54,8 +56,8 @@ export async function show(step, working) {
   complain(frame.error);
   byId("learn").classList.toggle("failed", Boolean(frame.error));
   write(byId("score"), score(frame));
-  write(byId("verdict"), frame.error ? "" : (frame.diagnosis ?? `${frame.about}. ${MARKS}`));
-  byId("verdict").classList.toggle("waiting", !frame.diagnosis);
+  lastFrame = frame;
+  showVerdict();
   showWorking(frame, working);
   showAxes(frame.scene);
   showScene(frame.scene);
@@ -71,6 +73,25 @@ export async function show(step, working) {
     behind: !frame.done && frame.step < step,
   };
 }
+
+const wish = () => JSON.stringify(runs()[0].experiment);
+
+function showVerdict() {
+  const { error, diagnosis, about, untested } = lastFrame;
+  const cause = diagnosis && found.wish === wish() ? found.cause : "";
+  write(byId("verdict"), error ? "" : `${cause} ${diagnosis ?? `${about}. ${MARKS}`}`.trim());
+  byId("verdict").classList.toggle("waiting", !diagnosis);
+  byId("find-cause").hidden = !untested || Boolean(cause);
+}
+
+byId("find-cause").onclick = async () => {
+  const asked = wish();
+  byId("find-cause").disabled = true;
+  const answer = await call("cause", runs()[0]);
+  byId("find-cause").disabled = false;
+  found = { wish: asked, cause: answer.cause ?? answer.error };
+  showVerdict();
+};
 
 function showWorking(frame, asked) {
   const box = byId("working");

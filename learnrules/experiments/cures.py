@@ -1,0 +1,139 @@
+"""Finds the cause of a poor run by experiment: it changes one thing at a time, and then two."""
+
+import contextlib
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from learnrules.networks.core.changes import Change
+from learnrules.networks.core.splits import hold_out, is_series
+from learnrules.networks.core.standing import GAIN, Standing
+from learnrules.rules.errors import LearnRulesError
+
+from .trials import Derived, Settings, TooMuchWork, Trials, spelled_out
+
+FEW_ROWS = 40  # with fewer, none can be spared to tell learning from memorising
+PAIRED = 6  # pairs are made of so many of the first changes
+
+
+class Outcome(NamedTuple):
+    """A change that was tried."""
+
+    change: Change
+    settings: Settings  # as they were run
+    standing: Standing
+
+
+def _share(standing: Standing) -> float:
+    """Below the baseline, one failure is as good as another."""
+    return standing.share if standing.share > 0 else 0.0
+
+
+class Search:
+    """Tries the most suspect change first, until one cures the run or the work is used up."""
+
+    def __init__(self, trials: Trials, before: Standing, changes: Iterable[Change]) -> None:
+        self.trials, self.before = trials, before
+        self.waiting = [(change, Derived.HELD) for change in changes]
+        self.singles: list[Outcome] = []
+        self.tried: list[Outcome] = []
+        self.best: Outcome | None = None
+        self.memorising: Outcome | None = None  # a change that helped only on the rows that it trained on
+        self.cut = False  # the limit on the work left something untried
+
+    def run(self) -> None:
+        while self.waiting and not (self.best and not self.best.standing.poor):
+            if self.trials.work >= self.trials.usual_work:
+                self.cut = True
+                break
+            self.waiting.sort(key=lambda entry: -entry[0].suspicion)
+            change, derived = self.waiting.pop(0)
+            if derived is Derived.HELD:  # a setting that is derived from the changed one may have to follow it
+                self.waiting.append((change._replace(suspicion=0.65 * change.suspicion), Derived.DEFAULT))
+            if outcome := self._attempt(change, derived):
+                self._consider(outcome)
+        self._simplify()
+
+    def _attempt(self, change: Change, derived: Derived) -> Outcome | None:
+        """None if the change has been tried already, cannot be made, or takes too much work."""
+        if derived is Derived.HELD and change.settings.keys() & {"scale", "rule"}:
+            derived = Derived.FREE  # a derived rate belongs to its rule and to the units of the data
+        try:
+            settings = self.trials.affordable(spelled_out(self.trials.job, change.settings, derived))
+            if any(settings | {"stop": None} == earlier.settings | {"stop": None} for earlier in self.tried):
+                return None
+            self.tried.append(Outcome(change, settings, self.trials.run(self.trials.exercise(settings))))
+        except TooMuchWork:
+            self.cut = True
+            return None
+        except LearnRulesError:
+            return None
+        return self.tried[-1]
+
+    def _gain(self, standing: Standing) -> float:
+        return _share(standing) - _share(self.before)
+
+    def _consider(self, outcome: Outcome) -> None:
+        gain = self._gain(outcome.standing)
+        better = not self.best or not outcome.standing.poor or gain >= self._gain(self.best.standing) + GAIN
+        if gain >= GAIN and better:
+            if self._only_memorises(outcome):
+                self.memorising = self.memorising or outcome
+            else:
+                self.best = outcome
+        self._add_pairs(outcome)
+
+    def _add_pairs(self, new: Outcome) -> None:
+        """A pair is tried after each of its halves, and sooner if one of them helped."""
+        second = new.change
+        if "random_state" in second.settings or len(second.settings) > 1:
+            return
+        if len(self.singles) >= PAIRED or any(old.change.settings == second.settings for old in self.singles):
+            return
+        for old in self.singles:
+            if not (first := old.change).settings.keys() & second.settings.keys():
+                helped = max(self._gain(old.standing), self._gain(new.standing)) >= GAIN / 2
+                suspicion = min(first.suspicion, second.suspicion) * (1.5 if helped else 0.9)
+                cause = first.cause if first.cause == second.cause else f"{first.cause} and {second.cause}"
+                self.waiting.append((Change(first.settings | second.settings, cause, suspicion), Derived.HELD))
+        self.singles.append(new)
+
+    def _simplify(self) -> None:
+        """Leave the held settings out of the cure, if it does as well without them."""
+        if self.best and self.best.settings.keys() != self.best.change.settings.keys():
+            with self.trials.confirming():
+                free = self._attempt(self.best.change, Derived.FREE)
+            if free and free.standing.share >= min(self.best.standing.share, 1.0) - GAIN / 4:
+                self.best = free
+
+    def control(self) -> Standing | None:
+        """The standing of a fresh run with no change at all, if that alone is much better."""
+        with contextlib.suppress(TooMuchWork, LearnRulesError), self.trials.confirming():
+            fresh = self.trials.run(self.trials.exercise({}))
+            return fresh if self._gain(fresh) >= GAIN else None
+        return None
+
+    @functools.cached_property
+    def _parts(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The training rows in two parts. None if there is nothing to predict: a truth table lists every case."""
+        job = self.trials.job
+        X, y = job.all.X, job.all.y
+        if y is None or job.task == "autoencode" or len(X) < FEW_ROWS:
+            return None
+        if len(X) >= 2 ** X.shape[1] and len(np.unique(X)) == 2:
+            return None
+        return hold_out(len(X), 0.25, y if job.classes else None, 0, job.all.series or is_series(X, y))
+
+    def _only_memorises(self, outcome: Outcome) -> bool:
+        """Whether the change does no better on rows that it has not trained on, as k = 1 on noisy data."""
+        restores = all(value is None for value in outcome.change.settings.values())
+        if self._parts is None or (restores and self.before.share < GAIN / 2):
+            return False
+        with contextlib.suppress(TooMuchWork, LearnRulesError), self.trials.confirming():
+            changed = _share(self.trials.on_other_rows(outcome.settings, *self._parts))
+            if changed >= _share(self.before) + GAIN:
+                return False
+            return changed < _share(self.trials.on_other_rows({}, *self._parts)) + GAIN
+        return False
