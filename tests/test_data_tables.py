@@ -234,3 +234,14 @@ def test_the_short_cut_for_long_files_changes_nothing(late, tmp_path, monkeypatc
     path = tmp_path / "long.csv"
     path.write_text("Title\na,b,y\n" + "1.5,2,u\n-3,4,v\n" * 400 + late + "\n", "cp1252")
     assert outcome(load, path) == outcome(load_bytes, path.read_bytes(), str(path))
+
+
+def test_an_ordinary_table_needs_no_heavy_library(python, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(1000, 30))
+    np.savetxt(tmp_path / "rows.csv", rows, delimiter=",")
+    code = """
+        import sys
+        import learnrules
+        print(learnrules.dataset("rows.csv").X.shape, {"pandas", "scipy", "numba"} & set(sys.modules))
+    """
+    assert python(code) == "(1000, 29) set()"

@@ -1,33 +1,37 @@
 """Reads text in columns: CSV, TSV and columns split by white space."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from learnrules.rules.errors import DataError
 
-from . import layout, words
-from .body import TOTAL, Body
+from . import layout
+from .body import TOTAL, rows_of, table_of
 from .dataset import counted
-from .layout import Row
-from .options import SEPARATORS
-from .table import MOST_COLUMNS, Column, Table, column_names
+from .large import read_large
+from .layout import COMMENT, Row
+from .options import SEPARATORS, Options
+from .table import Column, Table, column_names
 
-COMMENT = re.compile(r"^[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*", re.MULTILINE)  # #DIV/0! is a cell
+LARGE = 5 * 10**6  # characters; below this, importing pandas takes longer than reading the table
 
 
-def read_delimited(
-    text: str, name: str, options: dict[str, Any], known: list[str], quote: str = '"', path: Path | None = None
-) -> Table:
+def read_delimited(text: str, name: str, options: Options, known: list[str], path: Path | None = None) -> Table:
     """The table in a text. `known` are the column names of a training file.
 
-    With a `path`, the text is only the start of that file: see `Body.read_rest`.
+    With a `path`, the text is only the start of that file, and `read_large` reads the rest or raises its error.
     """
     if "\xa0" in text:  # pasted from a web page; in 1 234 it parts thousands
         text = re.sub(r"(?<!\d)\xa0|\xa0(?!\d{3})", " ", text)
-    head = _head(text, options.get("skip", 0))
+    lines = text.split("\n")
+    head = layout.first_lines(lines, options.get("skip", 0))
     separator = SEPARATORS.get(options.get("separator", ""), options.get("separator"))
     decimal = {"point": ".", "comma": ","}.get(options.get("decimal", ""))
     if head and (hint := re.fullmatch(r'"?sep=([,;|\t])"?', head[min(head)].strip(" "))):  # a line for Excel
@@ -39,24 +43,14 @@ def read_delimited(
         raise DataError(f"{name} holds no data.")
     separator = separator or layout.find_separator(plain, decimal)
     if separator != ";" and plain[-1].rstrip().endswith(";"):  # rows that end as in MATLAB
-        text = re.sub(r";[ \t]*$", "", text, flags=re.MULTILINE)
-        head = {i: line.rstrip("; \t") for i, line in head.items()}
-
-    def cut(line: str) -> list[str]:
-        return layout.split(line, separator, quote)
-
-    sample = [cut(line) for line in head.values() if not COMMENT.match(line)] or [cut(line) for line in plain]
-    labelled = not any(words.is_number(row[0]) for row in sample if row)
-
-    def is_comment(line: str) -> bool:
-        """A row may start with a label such as #1, where the first column holds no numbers."""
-        if not COMMENT.match(line):
-            return False
-        return not (labelled and re.match(r"\s*#\w", line) and len(cut(line)) == len(sample[-1]))
-
-    rows = [row for i, line in head.items() if not is_comment(line) and any((row := Row(i, cut(line))).cells)]
+        lines = [re.sub(r";[ \t]*$", "", line) for line in lines]
+    is_comment = layout.comment_test(plain, separator)
+    if any(mark in text for mark in "#%/`"):
+        lines = ["" if is_comment(line) else line for line in lines]
+    rows = [row for number in head if any((row := Row(number, layout.split(lines[number - 1], separator))).cells)]
     if not rows:
         raise DataError(f"{name} holds no data.")
+
     width = layout.usual_width([row.cells for row in rows])
     numeric = layout.numeric_columns(rows, width)
     header, start = layout.find_header(name, rows, width, numeric, options.get("header"), known)
@@ -65,63 +59,41 @@ def read_delimited(
     first = rows[start].line
     left_out = {f"line {row.line}": "above the data" for row in rows[:start] if row is not header}
     if not header and options.get("header") is not False:
-        names = _savetxt_header(head.get(first - 1, ""), separator, width)
+        names = layout.header_in_comment(head.get(first - 1, ""), separator, width)
         header = Row(first - 1, names) if names else None
-    lone_name = start and rows[start - 1].line == first - 1 and len(rows[start - 1].cells) == 1
-    lone_name = lone_name and (separator, width) == (",", 2) and "separator" not in options
-    if lone_name and all(re.fullmatch(r"-?\d+(,\d+)?", head[row.line].strip()) for row in rows[start:]):
-        raise DataError(
-            f"{name}, line {first}: {head[first].strip()} may be one number or two. "
-            "Say --decimal comma or --separator comma."
-        )
+    if start and (separator, width) == (",", 2) and "separator" not in options:
+        layout.require_two_columns(name, rows[start - 1], rows[start:])
     decimal = decimal or layout.find_decimal(name, rows[start:], numeric, separator)
 
-    rest = text[_offset(text, first - 1) :]
-    if any(mark in rest for mark in "#%/`"):
-        rest = COMMENT.sub(lambda found: "" if is_comment(found[0]) else found[0], rest)
-    body = Body(name, rest, first, separator, quote, decimal, numeric)
-    table = body.read(max(len(row.cells) for row in rows[start:]), options.get("footer", 0))
+    if footer := options.get("footer"):
+        ends = [row.line for row in rows_of(name, lines[first - 1 :], first, separator)]
+        lines = lines[: ends[-min(footer, len(ends))] - 1]
+        left_out[f"the last {counted(footer, 'row')}"] = "--footer"
     if path:
-        table = body.read_rest(path, table)
-    table.left_out |= left_out
+        table = read_large(path, first - 1, separator, _body(name, lines, first, separator, decimal))
+    else:
+        table = _body(name, lines, first, separator, decimal, large=len(text) > LARGE and "text" not in options)
+    table.left_out = left_out
     _name_columns(table, header)
     return table if "footer" in options else _without_totals(table)
 
 
-def _head(text: str, skip: int) -> dict[int, str]:
-    """Some first lines that are not blank, by their numbers."""
-    head: dict[int, str] = {}
-    start = place = _offset(text, skip)
-    number, plain = skip + 1, 0
-    for found in re.compile(r"[^\n]+").finditer(text, start):
-        number += found.start() - place
-        line, place = found[0], found.end()
-        if len(line) > 40 * MOST_COLUMNS or max(map(line.count, ",;\t| ")) > MOST_COLUMNS:
-            raise DataError(f"Line {number} is longer than the limit of {MOST_COLUMNS:,} columns.")
-        if line.strip():
-            head[number] = line
-            plain += not COMMENT.match(line)
-        if plain >= 100 or len(head) >= 5000 or (plain >= 5 and place - start > 100_000):
-            break
-    return head
+def as_text(rows: Iterable[Sequence[str]], separator: str = "\t") -> str:
+    """Rows of cells as the text of a table."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
-def _offset(text: str, lines: int) -> int:
-    """Where the text goes on after so many lines."""
-    place = 0
-    for _ in range(lines):
-        if not (place := text.find("\n", place) + 1):
-            return len(text)
-    return place
-
-
-def _savetxt_header(comment: str, separator: str, width: int) -> list[str] | None:
-    """The names in a comment just above the data, where numpy.savetxt puts them."""
-    for text, mark in ((comment[1:], separator), (comment, separator), (comment[1:], ","), (comment[1:], " ")):
-        names = layout.split(text, mark)
-        if comment.startswith("#") and len(names) == width and all(names) and not any(map(words.is_number, names)):
-            return names
-    return None
+def _body(name: str, lines: list[str], first: int, separator: str, decimal: str | None, large: bool = False) -> Table:
+    """The rows from line number `first` on, in columns without names."""
+    if large:
+        with suppress(ValueError, Warning, ImportError):
+            start = _body(name, lines[: first + 200], first, separator, decimal)
+            numbers = [number for number, line in enumerate(lines[first - 1 :], first) if line.strip()]
+            table = read_large("\n".join([lines[number - 1] for number in numbers]).encode(), 0, separator, start)
+            return replace(table, lines=np.array(numbers))
+    return table_of(name, rows_of(name, lines[first - 1 :], first, separator), decimal)
 
 
 def _name_columns(table: Table, header: Row | None) -> None:

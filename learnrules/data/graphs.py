@@ -9,9 +9,9 @@ import numpy as np
 from learnrules.rules.errors import DataError
 
 from . import words
-from .delimited import COMMENT
 from .drawings import LIST
 from .files import decode, gunzip, reading
+from .layout import COMMENT
 from .loading import ARRAYS, content_of, load_bytes
 
 MOST_NODES = 10**7

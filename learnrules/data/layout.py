@@ -3,18 +3,20 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 from learnrules.rules.errors import DataError
 
+from .table import MOST_COLUMNS
 from .words import NO_NUMBER, TWO_WAYS, is_number, is_word, key, tidy, to_number
 
+COMMENT = re.compile(r"^[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*", re.MULTILINE)  # #DIV/0! is a cell
 RUN_TOGETHER = re.compile(r"(?=.*\d)(?=.*[,;|\s])[-+\d.eE,;|\s]+")  # numbers with another separator between
 
 
-@dataclass
-class Row:
+class Row(NamedTuple):
     """The cells of a line."""
 
     line: int  # from 1
@@ -24,13 +26,49 @@ class Row:
         """The cells in these columns; a short row has empty ones."""
         return [self.cells[i] if i < len(self.cells) else "" for i in columns]
 
+    def filled(self) -> int:
+        """The number of cells, without the empty ones at the end."""
+        return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1].strip()), 0)
 
-def split(line: str, separator: str, quote: str = '"') -> list[str]:
+
+def first_lines(lines: list[str], skip: int) -> dict[int, str]:
+    """Up to 100 lines to judge the table by, and the comments among them, by their numbers."""
+    head: dict[int, str] = {}
+    plain = size = 0
+    for number, line in islice(filter(lambda pair: pair[1].strip(), enumerate(lines[skip:], skip + 1)), 5000):
+        if len(line) > 40 * MOST_COLUMNS or max(map(line.count, ",;\t| ")) > MOST_COLUMNS:
+            raise DataError(f"Line {number} is longer than the limit of {MOST_COLUMNS:,} columns.")
+        head[number] = line
+        plain += not COMMENT.match(line)
+        size += len(line)
+        if plain >= 100 or (plain >= 20 and size > 10_000) or (plain >= 5 and size > 100_000):
+            break
+    return head
+
+
+def split_spaces(line: str) -> list[str]:
+    """The cells between runs of spaces and tabs."""
+    return [cell.strip('"') for cell in re.findall(r'"[^"]*"|[^ \t]+', line)]
+
+
+def split(line: str, separator: str) -> list[str]:
     """The cells of a line. A space as the separator stands for any run of white space."""
     if separator == " ":
-        return [tidy(cell.strip(quote)) for cell in re.findall(f"{quote}[^{quote}]*{quote}|[^ \t]+", line)]
-    cells = next(csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True), [])
-    return [tidy(cell) for cell in cells]
+        return [tidy(cell) for cell in split_spaces(line)]
+    return [tidy(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def comment_test(plain: list[str], separator: str) -> Callable[[str], bool]:
+    """Tells comments from rows. A row may start with a label such as #1, if the first column holds no numbers."""
+    sample = [split(line, separator) for line in plain]
+    labelled = not any(is_number(row[0]) for row in sample if row)
+
+    def is_comment(line: str) -> bool:
+        if not COMMENT.match(line):
+            return False
+        return not (labelled and re.match(r"\s*#\w", line) and len(split(line, separator)) == len(sample[-1]))
+
+    return is_comment
 
 
 def usual_width(rows: list[list[str]]) -> int:
@@ -106,23 +144,11 @@ def find_header(
     # The header is the row with the most distinct words above the first complete row of numbers.
     complete = next((i for i, row in enumerate(rows) if full(row) and numbers(row) == len(numeric)), len(rows))
     above = [i for i in range(complete) if full(rows[i]) and wordy(rows[i]) and not numbers(rows[i])]
-    above = [i for i in above if len(_trimmed(rows[i].cells)) <= width or i == above[-1]]
-    if above and not (len(rows[above[0]].cells) > width and len(above) == 1 and _is_sentence(rows[above[0]])):
+    above = [i for i in above if rows[i].filled() <= width or i == above[-1]]
+    if above and (len(above) > 1 or rows[above[0]].filled() <= width or not rows[above[0]].cells[-1]):
         near = [i for i in above if rows[above[-1]].line - rows[i].line == above[-1] - i]
         best = max(near, key=lambda i: len(set(rows[i].at(used)) - {""}))
-        units = [cell for row in rows[best + 1 : best + 2] if not numbers(row) for cell in row.at(numeric)]
-        has_units = sum(is_word(cell) or cell == "-" for cell in units) > 1
-        has_units = has_units or any(cell.startswith(("(", "[")) for cell in units)
-        if (
-            has_units
-            and any(  # a label that comes again belongs to a row of data
-                cell and any(row.at([i]) == [cell] for row in rows[best + 2 :])
-                for i, cell in enumerate(rows[best + 1].cells)
-                if i not in numeric
-            )
-        ):
-            has_units = False
-        return rows[best], best + 1 + has_units
+        return rows[best], best + (2 if _starts_with_units(rows[best + 1 :], numeric) else 1)
 
     top = next((i for i, row in enumerate(rows) if numbers(row) and (full(row) or not wordy(row))), top)
     while top and full(rows[top - 1]) and not wordy(rows[top - 1]):
@@ -139,13 +165,37 @@ def find_header(
     return None, top
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((i + 1 for i, cell in enumerate(cells) if cell), default=0)]
+def header_in_comment(comment: str, separator: str, width: int) -> list[str] | None:
+    """The names in a comment just above the data: where numpy.savetxt puts them, or "% fat,age"."""
+    readings = []
+    if comment.startswith("#"):
+        readings = [(comment[1:], separator), (comment, separator), (comment[1:], ","), (comment[1:], " ")]
+    elif comment.startswith("%") and separator != " " and width > 1:
+        readings = [(comment, separator)]
+    for names in (split(*reading) for reading in readings):
+        if len(names) == width and all(names) and not any(map(is_number, names)):
+            return names
+    return None
 
 
-def _is_sentence(row: Row) -> bool:
-    """Whether a row with too many cells is a title, and no header with a separator at its end."""
-    return bool(row.cells[-1])
+def require_two_columns(name: str, above: Row, rows: list[Row]) -> None:
+    """Under a single name, 1,5 may be one number or two."""
+    pairs = all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row.cells)) for row in rows)
+    if len(above.cells) == 1 and above.line == rows[0].line - 1 and pairs:
+        raise DataError(
+            f"{name}, line {rows[0].line}: {','.join(rows[0].cells)} may be one number or two. "
+            "Say --decimal comma or --separator comma."
+        )
+
+
+def _starts_with_units(rows: list[Row], numeric: list[int]) -> bool:
+    """Whether the first row holds units, such as cm and kg. A label that comes again belongs to a row of data."""
+    if not rows or any(map(is_number, units := rows[0].at(numeric))):
+        return False
+    labels = [i for i, cell in enumerate(rows[0].cells) if cell and i not in numeric]
+    if any(row.at([i]) == rows[0].at([i]) for i in labels for row in rows[1:]):
+        return False
+    return sum(is_word(cell) or cell == "-" for cell in units) > 1 or any(cell.startswith(("(", "[")) for cell in units)
 
 
 def _counts_columns(first: Row, rest: list[Row], numeric: list[int], width: int) -> bool:

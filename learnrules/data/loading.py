@@ -15,13 +15,14 @@ from learnrules.rules.errors import DataError, SettingError, unknown
 from learnrules.rules.settings import read_settings
 
 from . import arrays, drawings, files, images, roles
+from .arff import read_arff
 from .builtin import BUILTIN, make
 from .coding import code
 from .dataset import Dataset, counted
 from .delimited import read_delimited
-from .formats import read_arff, read_workbook
-from .options import OPTIONS
+from .options import OPTIONS, Options
 from .table import Table, from_array, from_dataset
+from .workbooks import read_workbook
 
 ARRAYS = (b"\x93NUMPY", b"MATLAB ", b"PK\x03\x04")
 PLAIN = (".csv", ".tsv", ".txt", ".dat", ".data")
@@ -129,21 +130,23 @@ def _load(source: str | Path, request: Request, coding: str) -> Dataset:
 
 def _read_long(path: Path, name: str, request: Request) -> Table | None:
     """A long and plain text table, by a short cut. None leaves it to `_read`, which also words any error."""
-    if path.suffix.lower() not in PLAIN or request.options.keys() & {"encoding", "footer"}:
+    if path.suffix.lower() not in PLAIN or request.options.keys() & {"encoding", "footer", "text"}:
         return None
-    with suppress(ValueError, OSError, Warning, MemoryError):
+    with suppress(ValueError, OSError, Warning, MemoryError, ImportError):
         if path.stat().st_size > LONG:
             files.require_size(path.stat().st_size, name)
             with path.open("rb") as file:
                 start = file.read(LONG // 50).rpartition(b"\n")[0]
             if not any(mark in start for mark in (b"\0", b"\n@", b"\n[", b"\n [")):
-                return read_delimited(files.decode(start, name), name, request.options, request.known, path=path)
+                return read_delimited(
+                    files.decode(start, name), name, cast(Options, request.options), request.known, path=path
+                )
     return None
 
 
 def _read(content: bytes, name: str, request: Request) -> Table | Dataset:
     """Reads the format that the content shows."""
-    options, known = request.options, request.known
+    options, known = cast(Options, request.options), request.known
     content = files.gunzip(content, name)
     for signature, what in REFUSED.items():
         if re.match(signature, content[:200]):
@@ -166,7 +169,7 @@ def _read(content: bytes, name: str, request: Request) -> Table | Dataset:
     with files.reading(name, "a table"):
         text = files.decode(content, name, options.get("encoding"))
         if re.match(r"(?i)\s*(?:%.*\s+)*+@(relation|attribute)\s", text):
-            return read_arff(text, name, options)
+            return read_arff(text, name)
         if not options.keys() & {"separator", "header", "taps"} or drawings.LIST.match(text):
             if drawings.LIST.match(text):
                 return arrays.from_values(name, drawings.read_lists(text, name))

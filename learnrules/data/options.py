@@ -1,9 +1,28 @@
 """The options of `load`, which are also flags on the command line."""
 
 import math
-from typing import Any
+from typing import Any, TypedDict
 
 from learnrules.rules.settings import Setting, sizes
+
+
+class Options(TypedDict, total=False):
+    """The options that were given, once they are checked."""
+
+    target: str
+    features: str
+    drop: str
+    text: str
+    missing: str
+    shape: tuple[int, ...]
+    taps: int
+    header: bool
+    skip: int
+    footer: int
+    separator: str
+    decimal: str
+    encoding: str
+    sheet: str
 
 
 def _columns(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,6 +14,8 @@ from . import words
 from .dataset import Dataset, listed, require_inputs
 
 MOST_COLUMNS = 100_000
+BETWEEN_CELLS = "\0"  # no text holds it
+PLAIN_NUMBERS = re.compile(r"[-+0-9.eE \t]*")
 
 
 @dataclass(eq=False)
@@ -23,6 +26,9 @@ class Column:
     values: np.ndarray
     spellings: list[str] | None = None
     literal: bool = False  # declared to hold categories, whatever they look like
+    written: str | None = None  # the cells of a column of numbers as the file has them, joined by BETWEEN_CELLS
+    declared: str | None = None  # its kind, where the file states it
+    levels: list[str] | None = None  # the categories that the file allows
 
     @cached_property
     def cells(self) -> tuple[list[str], np.ndarray]:
@@ -37,13 +43,15 @@ class Column:
         cells, index = self.cells
         counts: Counter[str] = Counter()
         for cell, count in zip(cells, np.bincount(index).tolist()):
-            if cell not in words.BLANK:
+            if cell and (self.declared or cell not in words.BLANK):
                 counts[cell] += count
         return counts
 
     @cached_property
     def kind(self) -> str:
         """Empty, text, numbers or dates. A quarter of numbers or dates decides: the rest are slips."""
+        if self.declared and self.spellings is not None:
+            return "empty" if not self.counts else "text" if self.literal else self.declared
         if self.spellings is None:
             empty = np.isnan(self.values[:1]).all() and np.isnan(self.values).all()
             return "empty" if empty else "text" if self.literal else "numbers"
@@ -54,6 +62,23 @@ class Column:
             if 4 * sum(n for cell, n in known.items() if test(cell)) >= sum(known.values()):
                 return kind
         return "text"
+
+    def blank(self) -> np.ndarray:
+        """For each row, whether its cell is empty or holds no number."""
+        if self.spellings is None:
+            return np.isnan(self.values)
+        return np.array([not cell for cell in self.spellings])[self.values]
+
+    def as_written(self) -> "Column":
+        """The column with its cells as text, so that 01 and 1 differ."""
+        if self.written is None:
+            return replace(self)
+        return from_words(self.name, self.written.split(BETWEEN_CELLS))
+
+    def take(self, rows: np.ndarray | slice) -> "Column":
+        """The chosen rows."""
+        written = self.written and BETWEEN_CELLS.join(np.array(self.written.split(BETWEEN_CELLS), object)[rows])
+        return replace(self, values=self.values[rows], written=written)
 
     def cell(self, row: int) -> str:
         """One cell as text."""
@@ -87,8 +112,7 @@ class Table:
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         """The chosen rows."""
-        columns = [replace(column, values=column.values[rows]) for column in self.columns]
-        return replace(self, columns=columns, lines=self.lines[rows])
+        return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
 
     def find(self, name: str) -> Column | None:
         """The column of this name: as written, or else in any letter case and spacing."""
@@ -164,13 +188,13 @@ class Table:
         if known is not None:
             folded, exact = {words.fold(label): label for label in known}, set(known)
             meaning = {cell: cell if cell in exact else folded.get(words.fold(cell), cell) for cell in meaning}
-        elif not column.literal:
+        elif not column.literal and not column.declared:
             usual: dict[str, str] = {}
             for cell, _ in column.counts.most_common():
                 meaning[cell] = usual.setdefault(words.fold(cell), cell)
                 if meaning[cell] != cell:
                     self._merge(column, cell, meaning[cell])
-        if not column.literal:
+        if not column.literal and not column.declared:
             codes = len(meaning) > 1 and all(re.fullmatch("[A-Z]{2}", cell) for cell in meaning)  # EU, NA
             kept = set(known or (meaning if codes else ()))
             meaning = {cell: to for cell, to in meaning.items() if to in kept or to.lower() not in words.UNKNOWN}
@@ -198,6 +222,24 @@ def column_names(header: list[str]) -> list[str]:
         f"column {i}" if not name else name if counts[name] == 1 else f"{name} (column {i})"
         for i, name in enumerate(header, 1)
     ]
+
+
+def from_words(name: str, cells: list[str]) -> Column:
+    """A column of cells that are kept as text."""
+    places = {cell: i for i, cell in enumerate(dict.fromkeys(cells))}
+    return Column(name, np.array([places[cell] for cell in cells]), [words.tidy(cell) for cell in places])
+
+
+def from_cells(name: str, written: str, decimal: str | None) -> Column:
+    """A column of numbers, if its cells are plain numbers and gaps. Else they are kept as text."""
+    pointed = written.translate(str.maketrans(",.", ".,")) if decimal == "," else written
+    cells = pointed.split(BETWEEN_CELLS)
+    gaps = {cell for cell in set(cells) if cell.strip().lower() in words.NO_NUMBER}
+    known = [cell for cell in cells if cell not in gaps] if gaps else cells
+    if known and PLAIN_NUMBERS.fullmatch("".join(known)):
+        with suppress(ValueError):  # such as a date
+            return Column(name, np.array(["nan" if cell in gaps else cell for cell in cells], float), written=written)
+    return from_words(name, written.split(BETWEEN_CELLS))
 
 
 def from_array(name: str, values: np.ndarray) -> Table:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 BLANK = {"", "?"}  # missing in any column
 UNKNOWN = {"na", "n/a", "nan", "#n/a", "<na>"}  # missing, unless it is a label
@@ -43,6 +44,7 @@ def to_number(cell: str, decimal: str) -> float | None:
     return value / int(bottom or 1) / (100 if cell.endswith("%") else 1)
 
 
+@lru_cache(maxsize=2**14)
 def is_number(cell: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
     return to_number(cell, ".") is not None or to_number(cell, ",") is not None

@@ -1,0 +1,75 @@
+"""Workbooks: .xlsx, .xls, .xlsb and .ods. A sheet's rows go through the same reader as those of a CSV file."""
+
+import io
+from typing import TYPE_CHECKING
+
+from learnrules.rules.errors import DataError, unknown
+
+from . import words
+from .dataset import listed
+from .delimited import as_text, read_delimited
+from .files import reading
+from .options import Options
+from .table import Table
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+MOST_CELLS = 20_000_000
+
+
+def read_workbook(content: bytes, name: str, options: Options, known: list[str]) -> Table:
+    """The chosen sheet, or the only one that holds a table."""
+    from python_calamine import CalamineError, SheetTypeEnum, load_workbook
+
+    with reading(name, "a workbook"):
+        book = load_workbook(io.BytesIO(content))
+        titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if wanted := options.get("sheet"):
+            by_name = {str(i): title for i, title in enumerate(titles, 1)} | {words.key(t): t for t in titles}
+            if words.key(wanted) not in by_name:
+                raise unknown("sheet", wanted, titles)
+            titles = [by_name[words.key(wanted)]]
+        try:
+            sheets = {title: _rows(book.get_sheet_by_name(title, load_merged_cells=False), name) for title in titles}
+        except CalamineError as error:
+            raise _too_large(name) if "limit" in str(error) else error from None
+    ranks = {title: _rank(rows) for title, rows in sheets.items() if any(rows)}
+    best = [title for title in ranks if ranks[title] == max(ranks.values())]
+    if not best:
+        raise DataError(f"{name} holds no data.")
+    if len(best) > 1:
+        raise DataError(f"{name} has data on several sheets: {listed(best)}. Choose one with --sheet.")
+    table = read_delimited(as_text(sheets[best[0]]), name, options | {"separator": "tab"}, known)
+    table.unit = "row"
+    table.left_out |= {f"sheet {title}": "no table" for title in ranks if title != best[0]}
+    return table
+
+
+def _too_large(name: str) -> DataError:
+    return DataError(f"{name} spans more than the limit of {MOST_CELLS:,} cells. Save the table as CSV.")
+
+
+def _rows(sheet: "CalamineSheet", name: str) -> list[list[str]]:
+    """The cells as text, from the sheet's first row and the first column that is used. A blank row has none."""
+    if sheet.start is None:
+        return []
+    if sheet.height * sheet.width > MOST_CELLS:
+        raise _too_large(name)
+    rows = sheet.iter_rows(preserve_errors=True)
+    return [[] if row.count("") == len(row) else [_cell(value) for value in row] for row in rows]
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        text = words.spell(value)
+        return f"{text}0" if words.TWO_WAYS.fullmatch(text) else text  # 1.2340 cannot be taken for 1234
+    return words.tidy(str(getattr(value, "value", value)))  # an error has a value such as #DIV/0!
+
+
+def _rank(rows: list[list[str]]) -> int:
+    """2 for a sheet that looks like a table, 1 for a single column of numbers, 0 for notes."""
+    filled = [cells for row in rows[:200] if (cells := [cell for cell in row if cell])]
+    if sum(len(cells) > 1 for cells in filled) > max(2, len(filled) / 2):
+        return 2
+    return int(sum(any(map(words.is_number, cells)) for cells in filled) > 1)
