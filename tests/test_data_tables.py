@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from learnrules.data import load, load_bytes, loading, tapped
+from learnrules.data import formats, load, load_bytes, tapped
 from learnrules.rules.errors import DataError, SettingError
 
 CLEAN = "größe,mass,kind\n1.5,1200,café\n-2,30.25,thé\n0.5,7,café\n"
@@ -37,6 +37,7 @@ SAVED = {
     "gzip": gzip.compress(CLEAN.encode()),
     "windows lines": CLEAN.replace("\n", "\r\n"),
     "old mac lines": CLEAN.replace("\n", "\r"),
+    "a line of spaces": CLEAN.replace("\n-2", "\n   \n-2"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "stray spaces": CLEAN.replace(",", " , "),
@@ -230,7 +231,7 @@ def test_the_short_cut_for_long_files_changes_nothing(late, tmp_path, monkeypatc
             return str(error)
         return data.X.tolist(), data.y.tolist(), data.describe()
 
-    monkeypatch.setattr(loading, "LONG", 5000)
+    monkeypatch.setattr(formats, "LONG", 5000)
     path = tmp_path / "long.csv"
     path.write_text("Title\na,b,y\n" + "1.5,2,u\n-3,4,v\n" * 400 + late + "\n", "cp1252")
     assert outcome(load, path) == outcome(load_bytes, path.read_bytes(), str(path))

@@ -158,8 +158,8 @@ def test_odd_combinations_give_a_result_or_a_refusal(cli):
     assert json.loads(cli("trace rbf xor --rate 0.1 --json").stdout)["settings"]["readout"] == "delta"
     assert cli("trace rbf xor --rate 0.1").stdout
     assert json.loads(cli("train knn iris --task autoencode --json").stdout)["train"]["r2"] == 1
-    with pytest.raises(lr.DataError, match="one label for each row"):
-        lr.network("lvq", labels=[0, 1]).fit([[0], [1]], [[0, 1], [1, 0]])
+    with pytest.raises(lr.DataError, match="one label or one-hot class for each row"):
+        lr.network("lvq", labels=[0, 1]).fit([[0], [1]], [[0, 1], [1, 1]])
 
 
 def test_typed_patterns_may_start_with_a_minus_sign(cli):

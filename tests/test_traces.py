@@ -553,3 +553,8 @@ def test_latex_fits_a4(plugin, folder):
     log = Path("trace.log").read_text("latin-1")
     assert re.findall("Overfull.*|Missing character.*", log) == []
     assert r"\paperwidth=597.50787pt" in log and r"\paperheight=845.04684pt" in log
+
+
+def test_typed_one_hot_targets_are_those_of_separate_units():
+    net = lr.trace("perceptron", [[1, 0], [0, 1]], [[1, -1], [-1, 1]], rate=1, epochs=1).net
+    assert (net.settings_["task"], net.weights_[0].shape, hasattr(net, "classes_")) == ("classify", (2, 2), False)

@@ -9,9 +9,11 @@ import numpy as np
 import learnrules as lr
 from learnrules import export
 from learnrules.data import BUILTIN
+from learnrules.data.dataset import ColumnsError
 from learnrules.experiments.setup import stores_patterns
 from learnrules.networks import Network
 from learnrules.networks.core.blocks import Figures, Table
+from learnrules.networks.core.inputs import yes_no_levels
 from learnrules.networks.core.measures import unseen_labels
 from learnrules.networks.core.words import counted, listed
 from learnrules.rules.errors import DataError
@@ -30,10 +32,10 @@ def data(source: str | None, json: bool, options: dict) -> None:
         return
     try:
         found = lr.dataset(source, **options)
-    except DataError as error:  # a file may well have no target
+    except ColumnsError as error:  # a file may well have no target
         if source == "-" or "target" in options:
             raise
-        found = lr.dataset(source, supervised=False, **options)
+        found = lr.dataset(source, supervised=False, target="none", **options)
         note(f"It has no target that a supervised rule could use as it is. {error}")
     about, figures = found.describe(), Figures()
     if json:
@@ -51,6 +53,8 @@ def data(source: str | None, json: bool, options: dict) -> None:
             f"Classes of {found.targets[0]}: "
             + listed([f"{label} ({count:,})" for label, count in about["classes"].items()], 30)
         )
+    elif found.y is not None and yes_no_levels(found.y) is not None:
+        blocks.append(f"Targets {listed(found.targets)}: each is yes or no")
     elif found.y is not None:
         blocks.append(f"Target {listed(found.targets)}: from {figures(found.y.min())} to {figures(found.y.max())}")
     show([*blocks, *(f"Left out: {what} ({why})" for what, why in found.left_out.items())])
@@ -60,7 +64,7 @@ def _rows_for(net: Network, source: str, options: dict) -> lr.Dataset:
     """Read as the training file was. A model from Python knows only its columns' names, or only their number."""
     schema = getattr(net, "schema_", None)
     if schema is None and stores_patterns(net):
-        return lr.load_patterns(source, **options)
+        return lr.load_patterns(source, grey=False, **options)
     if schema is None:
         schema = lr.Dataset(
             "", np.zeros((1, net.n_features_in_)), features=list(getattr(net, "feature_names_in_", ()))

@@ -69,9 +69,13 @@ class Configurable(click.Command):
         return [*own, *self.generated.values(), help]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Typed rows may start with a minus sign, and are no flag."""
+        """Typed rows may start with a minus sign, and are no flag. DATA is not the value of --transpose."""
         if self.name == "recall":
             args = [f" {word}" if re.match(r"-[\d.]+[ ,;]", word) else word for word in args]
+        args = [
+            "--transpose=true" if word == "--transpose" and after.lower() not in ("true", "false") else word
+            for word, after in itertools.pairwise([*args, ""])
+        ]
         ctx.meta["words"] = list(args)
         return super().parse_args(ctx, args)
 

@@ -67,7 +67,10 @@ def _identity(path: Any) -> Any:
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Any]) -> None:
     """Before any work: each output can be written, and is neither an input nor another output."""
-    sources = [path for path in [*inputs, *plugins.sources] if isinstance(path, str)]
+    context = click.get_current_context(silent=True)
+    options = context.params.get("options", {}) if context else {}
+    second_files = [options.get(name) for name in ("target", "test_target", "names")]
+    sources = [path for path in [*inputs, *second_files, *plugins.sources] if isinstance(path, str)]
     sources += [str(file) for path in sources if os.path.isdir(path) for file in Path(path).rglob("*")]
     taken = {
         _identity(path): "an input of this command"

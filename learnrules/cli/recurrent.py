@@ -10,6 +10,7 @@ import numpy as np
 import learnrules as lr
 from learnrules import export
 from learnrules.data import typed
+from learnrules.data.options import for_other_rows
 from learnrules.experiments.diagnosis import Examination
 from learnrules.experiments.setup import read, setup
 from learnrules.experiments.sweeping import PROBE_NOISE
@@ -70,7 +71,11 @@ def recall(
         raise SettingError(f"--store is {store}, but there are only {len(run.whole.X)} patterns.")
     run = dataclasses.replace(run, whole=run.whole.take(slice(store)))
     net, stored = run.net, run.data
-    probes = stored.X if probe is None else in_order(read(net, sources[1], files[1]).X, column_names(stored.X))
+    probes = stored.X
+    if probe is not None:
+        how = files[1] if not files[0] else for_other_rows(files[1])
+        grey = {"grey": stored.schema.get("grey", False)} if isinstance(sources[1], str) else {}
+        probes = in_order(read(net, sources[1], how | grey).X, column_names(stored.X))
     if probes.shape[1] != stored.X.shape[1]:
         raise DataError(
             f"The patterns have {stored.X.shape[1]:,} units, but the probes have {probes.shape[1]:,}. "

@@ -186,13 +186,11 @@ def train(
         judged = {"folds": scores, "diagnosis": reason, "cure": reason.cure}
         click.echo(export.as_json(about | net.result_._asdict() | learned | measures | judged))
     else:
+        score_name = "accuracy" if net.network_settings_["task"] == "classify" else "R²"
         crossed = (
             []
             if scores is None
-            else [
-                f"Cross-validation in {folds} folds: {'accuracy' if hasattr(net, 'classes_') else 'R²'} "
-                f"{scores.mean():.4f} ± {scores.std(ddof=1):.4f}"
-            ]
+            else [f"Cross-validation in {folds} folds: {score_name} {scores.mean():.4f} ± {scores.std(ddof=1):.4f}"]
         )
         show([*_summary(net, run.data, measures), *crossed, examination.seen])
         show(request.experiments(run, examination).splitlines())

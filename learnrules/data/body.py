@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 
 import numpy as np
@@ -19,7 +19,7 @@ TOTAL = re.compile(r"((grand )?totals?|summ?e?|gesamt):?", re.IGNORECASE)
 END = "\0"  # a line after the last one; it is swallowed if a quote is still open
 
 
-def rows_of(name: str, lines: Iterable[str], first: int, separator: str) -> Iterator[Row]:
+def rows_of(name: str, lines: list[str], first: int, separator: str) -> Iterator[Row]:
     """The rows that are not blank. `first` is the number of the first line."""
     if separator == " ":
         yield from (Row(number, split_spaces(line)) for number, line in enumerate(lines, first) if line.strip())
@@ -32,7 +32,7 @@ def rows_of(name: str, lines: Iterable[str], first: int, separator: str) -> Iter
                 return
             if cells and cells[-1].endswith(END + "\n"):
                 break
-            if any(map(str.strip, cells)) or cells == [""]:  # a lone "" is a missing value
+            if any(map(str.strip, cells)) or lines[number - first] == '""':  # that is a missing value
                 yield Row(number, cells)
             number = first + reader.line_num
     except csv.Error:  # a cell has grown too long
@@ -45,6 +45,7 @@ def table_of(name: str, rows: Iterator[Row], decimal: str | None) -> Table:
     lines: list[int] = []
     lengths: list[tuple[int, int]] = []  # of each row, with and without the empty cells at its end
     columns: list[list[str]] = []
+    ends_in_total = False
     while batch := list(islice(rows, 2000)):
         width = max(len(columns), *(len(row.cells) for row in batch))
         require_inputs(width, name, MOST_COLUMNS)
@@ -56,16 +57,16 @@ def table_of(name: str, rows: Iterator[Row], decimal: str | None) -> Table:
             pieces.append(BETWEEN_CELLS.join(cells))
         lines += [row.line for row in batch]
         lengths += [(len(row.cells), row.filled()) for row in batch]
-        ends_in_total = TOTAL.fullmatch(batch[-1].cells[0].strip())
-    if not lines:
-        raise DataError(f"{name} has no rows of data.")
-    _require_even(name, lines[:-1] if ends_in_total else lines, lengths)
+        ends_in_total = bool(TOTAL.fullmatch(batch[-1].cells[0].strip()))
+    require_even(name, lines[:-1] if ends_in_total else lines, lengths)
     found = [from_cells("", BETWEEN_CELLS.join(pieces), decimal) for pieces in columns]
     return Table(name, found, np.array(lines), decimal=decimal)
 
 
-def _require_even(name: str, lines: list[int], lengths: list[tuple[int, int]]) -> None:
+def require_even(name: str, lines: list[int], lengths: list[tuple[int, int]]) -> None:
     """Refuses a row with too few or too many cells, as its values may stand in the wrong columns."""
+    if not lengths:
+        raise DataError(f"{name} has no rows of data.")
     usual = Counter(length for length, _ in lengths).most_common(1)[0][0]
     needed = max(filled for length, filled in lengths if length == usual)
     for line, (length, filled) in zip(lines, lengths):

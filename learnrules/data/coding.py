@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,18 +9,17 @@ from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import DataError, SettingError
 
 from . import words
-from .dataset import Dataset, counted, listed
+from .dataset import Dataset, Schema, counted, listed
+from .options import Options
 from .roles import Roles
 from .series import tapped
 from .table import Column, Table
+from .target_coding import code_targets
 
 
-def code(
-    table: Table, roles: Roles, options: dict[str, Any], like: dict[str, Any] | None, to_answer: bool = False
-) -> Dataset:
+def code(table: Table, roles: Roles, options: Options, like: Schema | None, to_answer: bool = False) -> Dataset:
     """The data set in these columns, coded as `like` was, if given. Rows `to_answer` need no target."""
     names = like["inputs"] if like else [column.name for column in roles.inputs]
-    target_names = like["targets"] if like and roles.targets else [column.name for column in roles.targets]
     levels: dict[str, list[str]] = {}
     values: dict[Column, np.ndarray] = {}  # numbers, or indexes into the levels; NaN where missing
     for name, column in zip(names, roles.inputs):
@@ -29,20 +27,13 @@ def code(
             levels[name], values[column] = _levels(table, column, like["levels"][name] if like else None)
         else:
             values[column] = table.numbers(column)
-    labels = None
-    for column in roles.targets:
-        if like["labels"] if like else _is_text(column):
-            if len(roles.targets) > 1:
-                raise SettingError(f"Several targets must all be numbers, and {column.name} holds text.")
-            labels, index = table.labels(column, like["labels"] if like else None)
-            values[column] = np.where(index < 0, np.nan, index)
-        else:
-            values[column] = table.numbers(column)
+    targets = code_targets(table, roles, like)
+    values |= targets.values
 
     taps = like["taps"] if like else options.get("taps")
     missing = options.get("missing") or (like and like.get("missing") == "fill" and "fill") or None
     if to_answer and any(np.isnan(values[column]).any() for column in roles.targets if column not in roles.inputs):
-        data = code(table, replace(roles, targets=[]), options, like)
+        data = code(table, replace(roles, targets=[], one_hot=None), options, like)
         if taps:
             return data
         aside = replace(table, left_out={})  # these rows are answered, so they are not left out
@@ -53,9 +44,7 @@ def code(
     features = [f"{name}={word}" if name in levels else name for name in names for word in levels.get(name, [""])]
     X = _inputs([(values[c][rows], levels.get(n)) for n, c in zip(names, roles.inputs)], table.name)
     filled = np.isnan(X) if missing == "fill" else None
-    y = np.column_stack([values[column][rows] for column in roles.targets]) if roles.targets else None
-    if labels is not None and y is not None:
-        y = np.array(labels)[y.astype(int)]
+    y = targets.of_rows(rows)
     row_names = None
     if roles.names:
         cells, index = roles.names.cells
@@ -71,23 +60,26 @@ def code(
 
     schema = like or {
         "columns": [column.name for column in table.columns],
-        "named": table.named and (table.targets is None or table.columns[0].name != "x1"),
+        "named": table.named and not (table.matrix and table.columns[0].name == "x1"),
         "inputs": names,
         "levels": levels,
-        "labels": labels,
+        "labels": targets.labels,
+        "one_hot": targets.one_hot,
+        "separate": len(targets.names) > 1,
         "taps": taps,
         "missing": missing,
     }
-    task = "classify" if len(roles.targets) == 1 and roles.targets[0].literal else None
     data = Dataset(
         table.name,
         X,
         y,
         features,
-        target_names,
+        targets.names,
         row_names,
         left_out=table.left_out,
-        task=task,
+        task=targets.task,
+        why=targets.why or roles.why,
+        alternative=roles.alternative,
         schema=schema,
         filled=filled,
         numbers=None if isinstance(rows, slice) else np.flatnonzero(rows),
@@ -100,30 +92,27 @@ def code(
     return data.filled_with(like["fill"] if like and like["fill"] else data.typical())
 
 
-def _is_text(column: Column) -> bool:
-    """Whether a target's labels are words. Categories named 0 and 1 stay numbers."""
-    return column.kind != "numbers" and not all(cell.lstrip("-").isdigit() for cell in column.counts)
-
-
 def _levels(table: Table, column: Column, known: list[str] | None) -> tuple[list[str], np.ndarray]:
+    """A text input's words, and each row's place among them. A declared word that training lacked is none of them."""
     labels, index = table.labels(column, known)
     if known is None:
         return labels or ["?"], np.where(index < 0, np.nan, index)
     place = {label: i for i, label in enumerate(known)}
     for i, label in enumerate(labels):
-        if label not in place:
+        if label not in place and label not in (column.levels or ()):
             raise DataError(
                 f"{table.where(int((index == i).argmax()), column)}: {label!r} was not in the training data, "
                 f"which had {listed(known)}. Correct it, or train with such rows."
             )
-    return known, np.array([*(place[label] for label in labels), np.nan])[index]
+    return known, np.array([*(place.get(label, len(known)) for label in labels), np.nan])[index]
 
 
 def _complete_rows(
     table: Table, roles: Roles, values: dict[Column, np.ndarray], missing: str | None, series: bool
-) -> Any:
+) -> np.ndarray | slice:
     """The rows to keep. A missing target is never made up, so its row is dropped also by `fill`."""
     gaps = {column: gap for column in values if (gap := np.isnan(values[column])).any()}
+    emptiest = max((c for c in gaps if c not in roles.targets), key=lambda c: gaps[c].sum(), default=None)
     if gaps and (series or not missing):
         column = min(gaps, key=lambda column: gaps[column].argmax())
         row, count = int(gaps[column].argmax()), sum(int(gap.sum()) for gap in gaps.values())
@@ -132,8 +121,8 @@ def _complete_rows(
             cure = "A series for --taps can have no gaps: fill them in the file."
         if column.kind == "text" and column.cell(row) not in words.BLANK:
             cure += f" If {column.cell(row)!r} is a label, use --text {table.flag(column)}."
-        elif 2 * gaps[column].sum() > len(table.lines):
-            cure += f" --drop {table.flag(column)} leaves out the column."
+        if emptiest and not series and 4 * gaps[emptiest].sum() > len(table.lines):
+            cure = f"{_mostly_empty(table, emptiest, gaps[emptiest])}. {cure}"
         raise DataError(f"{table.where(row, column)}: a value is missing ({count:,} in all). {cure}")
     lost = [gap for column, gap in gaps.items() if missing == "drop" or column in roles.targets]
     if not lost:
@@ -141,8 +130,16 @@ def _complete_rows(
     kept = ~np.any(lost, axis=0)
     if not kept.any():
         raise DataError(f"Every row of {table.name} lacks a value. Use --missing fill, or --drop a column.")
-    table.left_out[counted(int((~kept).sum()), "row")] = "missing values" if missing == "drop" else "no target"
+    why = "missing values" if missing == "drop" else "no target"
+    if missing == "drop" and emptiest and 4 * gaps[emptiest].sum() > len(table.lines):
+        why += f"; {_mostly_empty(table, emptiest, gaps[emptiest])}"
+    table.left_out[counted(int((~kept).sum()), "row")] = why
     return kept
+
+
+def _mostly_empty(table: Table, column: Column, gap: np.ndarray) -> str:
+    share = f"{int(gap.sum()):,} of {len(gap):,} rows"
+    return f"{column.name} is empty in {share}, and --drop {table.flag(column)} leaves it out"
 
 
 def _inputs(columns: list[tuple[np.ndarray, list[str] | None]], name: str) -> np.ndarray:

@@ -11,6 +11,11 @@ from learnrules.networks.core.words import counted, listed
 from learnrules.rules.errors import DataError
 
 MOST_INPUTS = 2_000_000
+Schema = dict[str, Any]  # plain values, as a model file holds them; `Dataset.__post_init__` lists the keys
+
+
+class ColumnsError(DataError):
+    """A file that could be read, but whose columns cannot be used as was asked."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,10 +33,12 @@ class Dataset:
     left_out: dict[str, str] = field(default_factory=dict)  # what, and why
     task: str | None = None  # "classify" or "regress", where the source says so
     builtin: bool = False
-    schema: dict[str, Any] = field(default_factory=dict)  # for load(..., like=schema)
+    schema: Schema = field(default_factory=dict)  # for load(..., like=schema)
     filled: np.ndarray | None = None  # True where a value of X was missing
     numbers: np.ndarray | None = None  # of these rows in the source, from 0, if some were left out
     source_rows: int | None = None  # and how many it had
+    why: str = ""  # the targets were taken, where the file's evidence chose them
+    alternative: str = ""  # other columns that may be the target, and the flag that takes them
 
     def __post_init__(self) -> None:
         X = np.asarray(self.X) if isinstance(self.X, np.ndarray) and self.X.dtype.kind in "biuf" else None
@@ -60,12 +67,14 @@ class Dataset:
             "labels": labels,  # of a text target
             "shape": self.shape and list(self.shape),
             "taps": None,
+            "one_hot": None,  # the columns that a target of classes was read from, and their two values
+            "separate": y is not None and y.ndim == 2 and inputs.one_hot_levels(y) is None,  # not one class per row
             **self.schema,
         }
         series = bool(schema["taps"] or inputs.stated(self.X, "series") or inputs.stated(self.y, "series"))
         X = inputs.describing(X, names=features if schema["named"] else None, series=series)
         if y is not None and y.dtype.kind != "U":
-            y = inputs.describing(y, task=task, series=series)
+            y = inputs.describing(y, task=task, series=series, separate=y.ndim == 2 and schema["separate"])
         tidied = {"X": X, "y": y, "features": features, "targets": targets, "task": task, "schema": schema}
         for key, value in tidied.items():
             object.__setattr__(self, key, value)
@@ -112,6 +121,24 @@ class Dataset:
         X = self.X if self.filled is None else np.where(self.filled, np.array(fill, self.X.dtype), self.X)
         return replace(self, X=X, schema={**self.schema, "fill": fill})
 
+    def as_columns(self) -> "Dataset":
+        """With the one-hot columns of the file as several targets, in place of the classes that they stand for."""
+        one_hot = self.schema.get("one_hot")
+        if not one_hot or self.y is None:
+            return self
+        low, high = one_hot["levels"]
+        y = np.where(self.y[:, None] == np.array(one_hot["classes"]), high, low)
+        schema = self.schema | {"targets": one_hot["columns"], "labels": None, "one_hot": None}
+        return replace(self, y=y, targets=one_hot["columns"], task=None, schema=schema)
+
+    def as_classes(self) -> "Dataset":
+        """With the number of the class, from 0, in place of each row of one-hot targets."""
+        if self.y is None or (levels := inputs.one_hot_levels(self.y)) is None:
+            return self
+        one_hot = {"columns": self.targets, "levels": levels.tolist(), "classes": list(range(len(self.targets)))}
+        schema = self.schema | {"targets": ["class"], "one_hot": one_hot}
+        return replace(self, y=self.y.argmax(axis=1), targets=["class"], task="classify", schema=schema)
+
     def classes(self) -> dict[str, int] | None:
         """The rows per class, if the task is to classify."""
         if self.y is None or self.y.ndim > 1 or (self.task or inputs.infer_task(self.y)) != "classify":
@@ -131,6 +158,8 @@ class Dataset:
             "test_rows": self.test and len(self.test.X),
             "filled": 0 if self.filled is None else self._gaps(self.filled),
             "left_out": self.left_out,
+            "why": self.why or None,
+            "alternative": self.alternative or None,
         }
 
     def summary(self) -> str:
@@ -140,8 +169,9 @@ class Dataset:
         if self.shape:
             parts[-1] += f" ({'x'.join(map(str, self.shape))})"
         parts.append(f"target {listed(self.targets)}" if self.targets else "no target")
-        if about["classes"]:
-            parts[-1] += f" ({counted(len(about['classes']), 'class', 'classes')})"
+        remarks = [about["classes"] and counted(len(about["classes"]), "class", "classes"), self.why, self.alternative]
+        if self.targets and any(remarks):
+            parts[-1] += f" ({'; '.join(filter(None, remarks))})"
         if self.test:
             parts.append(counted(len(self.test.X), "test row"))
         if about["filled"]:
@@ -153,6 +183,11 @@ class Dataset:
         """The number of missing cells: the features of a text input share one."""
         twins = {f"{name}={word}" for name, words in self.schema["levels"].items() for word in words[1:]}
         return int(filled.sum(axis=0)[[name not in twins for name in self.features]].sum())
+
+
+def target_columns(schema: Schema) -> list[str]:
+    """The columns of the file that hold the targets."""
+    return schema["one_hot"]["columns"] if schema.get("one_hot") else schema["targets"]
 
 
 def _names(columns: Any) -> list[str]:

@@ -1,9 +1,6 @@
 """Reads text in columns: CSV, TSV and columns split by white space."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +15,8 @@ from .dataset import counted
 from .large import read_large
 from .layout import COMMENT, Row
 from .options import SEPARATORS, Options
-from .table import Column, Table, column_names
+from .rewriting import transposed
+from .table import BETWEEN_CELLS, Column, Table, column_names, from_cells
 
 LARGE = 5 * 10**6  # characters; below this, importing pandas takes longer than reading the table
 
@@ -44,9 +42,11 @@ def read_delimited(text: str, name: str, options: Options, known: list[str], pat
     separator = separator or layout.find_separator(plain, decimal)
     if separator != ";" and plain[-1].rstrip().endswith(";"):  # rows that end as in MATLAB
         lines = [re.sub(r";[ \t]*$", "", line) for line in lines]
-    is_comment = layout.comment_test(plain, separator)
     if any(mark in text for mark in "#%/`"):
-        lines = ["" if is_comment(line) else line for line in lines]
+        lines = layout.without_comments(lines, [layout.split(line, separator) for line in plain], separator)
+    if options.get("transpose"):
+        turned, options = transposed(name, lines, min(head), separator, options)
+        return replace(read_delimited(turned, name, options, known), unit="row")
     rows = [row for number in head if any((row := Row(number, layout.split(lines[number - 1], separator))).cells)]
     if not rows:
         raise DataError(f"{name} holds no data.")
@@ -59,8 +59,7 @@ def read_delimited(text: str, name: str, options: Options, known: list[str], pat
     first = rows[start].line
     left_out = {f"line {row.line}": "above the data" for row in rows[:start] if row is not header}
     if not header and options.get("header") is not False:
-        names = layout.header_in_comment(head.get(first - 1, ""), separator, width)
-        header = Row(first - 1, names) if names else None
+        header = layout.header_in_comment(head.get(first - 1, ""), first - 1, separator, width)
     if start and (separator, width) == (",", 2) and "separator" not in options:
         layout.require_two_columns(name, rows[start - 1], rows[start:])
     decimal = decimal or layout.find_decimal(name, rows[start:], numeric, separator)
@@ -75,14 +74,9 @@ def read_delimited(text: str, name: str, options: Options, known: list[str], pat
         table = _body(name, lines, first, separator, decimal, large=len(text) > LARGE and "text" not in options)
     table.left_out = left_out
     _name_columns(table, header)
+    if not header and not options.keys() & {"header", "skip"}:
+        _require_no_counts(table)
     return table if "footer" in options else _without_totals(table)
-
-
-def as_text(rows: Iterable[Sequence[str]], separator: str = "\t") -> str:
-    """Rows of cells as the text of a table."""
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-    return text.getvalue()
 
 
 def _body(name: str, lines: list[str], first: int, separator: str, decimal: str | None, large: bool = False) -> Table:
@@ -97,11 +91,10 @@ def _body(name: str, lines: list[str], first: int, separator: str, decimal: str 
 
 
 def _name_columns(table: Table, header: Row | None) -> None:
-    """Names the columns, and removes those at the edges that have neither a name nor a value."""
+    """Names the columns, and leaves out those at the edges that have neither a name nor a value."""
     names = list(header.cells) if header else []
-    while len(table.columns) > max(len(names), 1) and table.columns[-1].kind == "empty":
-        table.columns.pop()
-    if header and len(names) == len(table.columns) - 1:  # R writes no name above the names of its rows
+    filled = [i for i, column in enumerate(table.columns) if column.kind != "empty"]
+    if header and filled and len(names) == filled[-1]:  # R writes no name above the names of its rows
         lead = table.columns[0]
         if max(lead.counts.values(), default=0) > 1 or not (lead.kind == "text" or all(map(str.isdigit, lead.counts))):
             raise DataError(
@@ -111,13 +104,26 @@ def _name_columns(table: Table, header: Row | None) -> None:
         names.insert(0, "")
     table.columns += [Column("", np.full(len(table.lines), np.nan)) for _ in names[len(table.columns) :]]
     names += [""] * (len(table.columns) - len(names))
-    present = [i for i, column in enumerate(table.columns) if names[i] or column.kind != "empty"]
+    present = filled + [i for i, name in enumerate(names) if name]
     if not present:
         raise DataError(f"{table.name} holds no data.")
-    span = slice(present[0], present[-1] + 1)
-    table.columns, table.named = table.columns[span], header is not None
-    for column, name in zip(table.columns, column_names(names[span])):
+    first, end = min(present), max(present) + 1
+    if first:
+        table.left_out[f"{counted(first, 'column')} before the table"] = "empty"
+    table.left_out |= {f"column {i - first + 1}": "empty" for i in range(end, len(names))}
+    table.columns, table.named = table.columns[first:end], header is not None
+    for column, name in zip(table.columns, column_names(names[first:end])):
         column.name = name
+
+
+def _require_no_counts(table: Table) -> None:
+    """A first line that counts the rows and the columns may be as long as a row."""
+    rows, first = len(table.lines) - 1, [column.cell(0) for column in table.columns[:2]]
+    if rows > 5 and first in ([str(rows), str(len(table.columns) - targets)] for targets in (0, 1)):
+        raise DataError(
+            f"{table.name}, line {table.lines[0]} may count the rows and columns, or be a row itself. "
+            f"Pass over it with --skip {table.lines[0]}, or keep it with --header false."
+        )
 
 
 def _without_totals(table: Table) -> Table:
@@ -126,11 +132,14 @@ def _without_totals(table: Table) -> Table:
         return table
     lead = next((column for column in table.columns if column.cell(-1)), table.columns[0])
     label = lead.cell(-1)
-    numeric = [c.values for c in table.columns if c.spellings is None and not np.isnan(c.values[-1])]
     line = f"line {table.lines[-1]}"
     if TOTAL.fullmatch(label) and lead.counts[label] == 1:
         table.left_out[line] = "totals"
-        return table.take(slice(-1))
+        rest = table.take(slice(-1))
+        cells = BETWEEN_CELLS.join([lead.cell(row) for row in range(len(rest.lines))])
+        rest.columns[table.columns.index(lead)] = from_cells(lead.name, cells, table.decimal)  # it may hold numbers
+        return rest
+    numeric = [c.values for c in table.columns if c.spellings is None and not np.isnan(c.values[-1])]
     mean = label.lower().rstrip(":") in ("mean", "average", "avg") and lead.counts[label] == 1
     if mean or (len(table.lines) > 5 and len(numeric) > 1 and all(map(_ends_in_sum, numeric))):
         raise DataError(

@@ -57,7 +57,10 @@ def _symbols(text: str) -> tuple[str, str] | None:
         return None
     ink, paper = sorted([*common, " "][:2], key=SYMBOLS.index)
     drawn = [line for line in drawn if not line.strip(ink + paper + " ")]
-    if {ink, paper} & {"0", "1"}:  # numbers, unless they are rows of bits with nothing between them
+    if (ink, paper) == ("1", " "):  # numbers, unless ones stand side by side in lines that differ
+        if not any("111" in line for line in drawn) or not any(" " in line for line in drawn):
+            return None
+    elif {ink, paper} & {"0", "1"}:  # numbers, unless they are rows of bits with nothing between them
         bits = all(re.fullmatch("[01]{3,}", line.strip()) for line in drawn)
         if not bits or len({len(line.strip()) for line in drawn}) > 1 or len(drawn) < len(lines) * 0.75:
             return None
@@ -108,7 +111,7 @@ def read_art(text: str, name: str, shape: tuple[int, ...] | None) -> Dataset | N
             )
     require_memory(24 * len(pictures) * height * width, f"Reading {name}", "Draw smaller pictures.")
     X = np.array([[char == ink for line in picture for char in line.ljust(width)] for picture in pictures])
-    if ink == "1" and len(pictures) == 1:  # a pattern per line
+    if (ink, paper) == ("1", "0") and len(pictures) == 1:  # a pattern per line
         return Dataset(name, np.where(X, 1, -1).reshape(height, width))
     names = list(titles.values()) if len(titles) == len(pictures) else None
     return Dataset(name, np.where(X, 1, -1), row_names=names, shape=(height, width))

@@ -2,15 +2,19 @@
 
 import gzip
 import io
+import os
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import DataError, LearnRulesError
 
 MOST_BYTES = 4 * 10**9
+MOST_LINES = 50_000_000
 ALWAYS_UNPACKED = 200 * 10**6  # beyond this size, a file may grow only MOST_GROWTH times
 MOST_GROWTH = 50
 
@@ -26,6 +30,15 @@ def reading(name: str, form: str) -> Iterator[None]:
         raise DataError(f"{name} does not fit in memory. Use a part of it.") from None
     except Exception as error:
         raise DataError(f"Cannot read {name} as {form} ({error}). Save or copy it again.") from error
+
+
+def content_of(source: str | Path) -> tuple[bytes, str]:
+    """The bytes and the name of a file, or of standard input."""
+    if source == "-":
+        return read_stream(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input"), "standard input"
+    if not os.path.exists(path := os.path.expanduser(source)):
+        raise DataError(f"There is no file {source}. Check its name and folder.")
+    return read_file(Path(path)), str(source)
 
 
 def read_file(path: Path) -> bytes:
@@ -72,23 +85,9 @@ def open_zip(content: bytes, name: str) -> zipfile.ZipFile:
     return archive
 
 
-def decode(content: bytes, name: str, encoding: str | None = None) -> str:
+def decode(content: bytes, encoding: str | None = None) -> str:
     """Text in the given encoding, or that of its byte-order mark, or UTF-8, or Windows-1252."""
-    import logging
-
     from bs4.dammit import UnicodeDammit
 
-    if not content.strip(b"\xef\xbb\xbf\xff\xfe"):
-        raise DataError(f"{name} is empty.")
-    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better
     given = [encoding] if encoding else []
-    found = UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"])
-    text = found.unicode_markup or ""
-    if found.contains_replacement_characters or text.count("\0", 0, 4000) > len(text[:4000]) / 10:
-        raise DataError(
-            f"{name} is not text, nor a format that can be read. Save it as CSV. "
-            "If it is text, name its encoding, as in --encoding utf-16-le."
-        )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.replace("\0", "").removesuffix("\x1a") if "\0" in text or text.endswith("\x1a") else text
+    return UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

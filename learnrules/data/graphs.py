@@ -10,9 +10,10 @@ from learnrules.rules.errors import DataError
 
 from . import words
 from .drawings import LIST
-from .files import decode, gunzip, reading
+from .files import content_of, gunzip, reading
+from .formats import ARRAYS, text_of
 from .layout import COMMENT
-from .loading import ARRAYS, content_of, load_bytes
+from .loading import load_bytes
 
 MOST_NODES = 10**7
 
@@ -26,8 +27,8 @@ def load_graph(source: str | Path) -> tuple[Any, str]:
     content, name = content_of(source)
     content = gunzip(content, name)
     with reading(name, "a graph"):
-        if content.startswith(ARRAYS) or LIST.match(text := decode(content, name)):
-            rows = load_bytes(content, name, supervised=False).X.tolist()
+        if content.startswith(ARRAYS) or LIST.match(text := text_of(content, name)):
+            rows = load_bytes(content, name, supervised=False, target="none").X.tolist()
             lines = list(range(1, len(rows) + 1))
         else:
             lines, rows = _rows(text, name)

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -53,21 +54,12 @@ def read_large(source: Path | bytes, skip: int, separator: str, start: Table) ->
             if not all(map(PLAIN_WORD.fullmatch, found)):
                 raise ValueError("a line may be a comment")
             columns.append(Column("", index, [words.tidy(cell) for cell in found]))
-    if (doubtful := columns[-1].blank()).any():  # pandas fills up short rows and blank lines
-        for column in columns:
-            doubtful = doubtful & column.blank() if doubtful.any() else doubtful
-        if doubtful.any() or not _all_cells_are_there(source, skip, separator, len(frame), columns):
+    if columns[-1].blank().any():  # pandas fills up short rows and blank lines, so count the separators
+        content = source.read_bytes() if isinstance(source, Path) else source
+        above = b"".join(islice(io.BytesIO(content), skip))
+        count = np.count_nonzero(np.frombuffer(content, np.uint8, offset=len(above)) == ord(separator))
+        in_cells = any(separator in cell for column in columns for cell in column.spellings or ())
+        blank_rows = np.all([column.blank() for column in columns], axis=0)
+        if separator == " " or in_cells or blank_rows.any() or count != len(frame) * (width - 1):
             raise ValueError("a row may be short")
     return replace(start, columns=columns, lines=np.arange(len(frame)) + skip + 1)
-
-
-def _all_cells_are_there(source: Path | bytes, skip: int, separator: str, rows: int, columns: list[Column]) -> bool:
-    """Whether the file has as many separators as full rows would have."""
-    found = 0
-    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
-        for _ in range(skip):
-            file.readline()
-        while piece := file.read(2**20):
-            found += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(separator)))
-    in_cells = any(separator in cell for column in columns for cell in column.spellings or ())
-    return separator != " " and not in_cells and found == rows * (len(columns) - 1)

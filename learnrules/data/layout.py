@@ -3,7 +3,6 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -13,7 +12,8 @@ from .table import MOST_COLUMNS
 from .words import NO_NUMBER, TWO_WAYS, is_number, is_word, key, tidy, to_number
 
 COMMENT = re.compile(r"^[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*", re.MULTILINE)  # #DIV/0! is a cell
-RUN_TOGETHER = re.compile(r"(?=.*\d)(?=.*[,;|\s])[-+\d.eE,;|\s]+")  # numbers with another separator between
+# Cells that hold another separator: 1;2;3, 1 2 label, or "a" "b"
+RUN_TOGETHER = re.compile(r'(?=.*\d)(?=.*[,;|\s])[-+\d.eE,;|\s]+|\d+ [-+]?\d[\d.,]* .*|.*" ".*')
 
 
 class Row(NamedTuple):
@@ -58,17 +58,14 @@ def split(line: str, separator: str) -> list[str]:
     return [tidy(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
-def comment_test(plain: list[str], separator: str) -> Callable[[str], bool]:
-    """Tells comments from rows. A row may start with a label such as #1, if the first column holds no numbers."""
-    sample = [split(line, separator) for line in plain]
+def without_comments(lines: list[str], sample: list[list[str]], separator: str) -> list[str]:
+    """The lines with comments made blank. Where no row starts with a number, one may start with a label like #1."""
     labelled = not any(is_number(row[0]) for row in sample if row)
 
-    def is_comment(line: str) -> bool:
-        if not COMMENT.match(line):
-            return False
-        return not (labelled and re.match(r"\s*#\w", line) and len(split(line, separator)) == len(sample[-1]))
+    def is_row(line: str) -> bool:
+        return labelled and bool(re.match(r"\s*#\w", line)) and len(split(line, separator)) == len(sample[-1])
 
-    return is_comment
+    return ["" if COMMENT.match(line) and not is_row(line) else line for line in lines]
 
 
 def usual_width(rows: list[list[str]]) -> int:
@@ -165,7 +162,7 @@ def find_header(
     return None, top
 
 
-def header_in_comment(comment: str, separator: str, width: int) -> list[str] | None:
+def header_in_comment(comment: str, line: int, separator: str, width: int) -> Row | None:
     """The names in a comment just above the data: where numpy.savetxt puts them, or "% fat,age"."""
     readings = []
     if comment.startswith("#"):
@@ -173,8 +170,8 @@ def header_in_comment(comment: str, separator: str, width: int) -> list[str] | N
     elif comment.startswith("%") and separator != " " and width > 1:
         readings = [(comment, separator)]
     for names in (split(*reading) for reading in readings):
-        if len(names) == width and all(names) and not any(map(is_number, names)):
-            return names
+        if len(names) == width and all(names[:-1]) and any(names) and not any(map(is_number, names)):
+            return Row(line, names)
     return None
 
 

@@ -1,15 +1,30 @@
 """The options of `load`, which are also flags on the command line."""
 
 import math
-from typing import Any, TypedDict
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict, TypeVar, cast
 
-from learnrules.rules.settings import Setting, sizes
+import numpy as np
+
+from learnrules.rules.errors import SettingError
+from learnrules.rules.settings import Setting, read_settings, sizes
+
+from .dataset import Schema
+
+Value = TypeVar("Value")
 
 
 class Options(TypedDict, total=False):
     """The options that were given, once they are checked."""
 
     target: str
+    test_target: str
+    names: str
+    rows: str
+    transpose: bool
     features: str
     drop: str
     text: str
@@ -30,6 +45,13 @@ def _columns(value: Any) -> str:
     if not text.strip(", "):
         raise ValueError(value)
     return text
+
+
+def _rows(value: object) -> str:
+    text = _columns(value.tolist() if isinstance(value, np.ndarray) else value).replace("–", "-")
+    if not re.fullmatch(r"\s*\d{1,10}(\s*-\s*\d{1,10})?\s*(,\s*\d{1,10}(\s*-\s*\d{1,10})?\s*)*", text):
+        raise ValueError(value)
+    return "".join(text.split())
 
 
 def _shape(value: Any) -> tuple[int, ...]:
@@ -61,10 +83,21 @@ def _encoding(value: Any) -> str:
 
 
 COLUMNS = "names or numbers from 1, with commas between"
+NO_TEST_FILE = "--test-target holds the targets of --test FILE. Give that file too, or leave it out."
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " "}
 
 OPTIONS = {
-    "target": Setting(None, "The columns to predict; left out, the last.", _columns, ("none",), example=COLUMNS),
+    "target": Setting(
+        None,
+        "The columns to predict, or a file that holds the targets.",
+        _columns,
+        ("none",),
+        example=f"a file, or {COLUMNS}",
+    ),
+    "test_target": Setting(None, "A file with the targets of the rows in --test.", os.fspath, example="a file"),
+    "names": Setting(None, "A file with a name for each row.", os.fspath, example="a file"),
+    "rows": Setting(None, "The only rows to use.", _rows, example="numbers from 1 or ranges, such as 1-3,7"),
+    "transpose": Setting(None, "Each sample is a column of the file.", bool),
     "features": Setting(None, "The only columns to use as inputs.", _columns, example=COLUMNS),
     "drop": Setting(None, "Columns to leave out.", _columns, example=COLUMNS),
     "text": Setting(None, "Columns that hold categories, taken just as written.", _columns, example=COLUMNS),
@@ -79,3 +112,52 @@ OPTIONS = {
     "encoding": Setting(None, "The encoding of a text file.", _encoding, example="an encoding such as cp1251"),
     "sheet": Setting(None, "A workbook's sheet, or the arrays of a .mat or .npz file (inputs,targets).", str),
 }
+
+
+@dataclass
+class Request:
+    """How the caller wants a source read."""
+
+    supervised: bool
+    like: Schema | None
+    options: Options
+    two_valued: bool = False
+    opens_files: bool = True  # those that `target` and `names` name
+
+    @classmethod
+    def checked(cls, supervised: bool, like: Schema | None, given: Mapping[str, object]) -> "Request":
+        """A request with options as the user gave them."""
+        options = cast(Options, read_settings(OPTIONS, given, "the data"))
+        if "test_target" in options:
+            raise SettingError(NO_TEST_FILE)
+        if not options.get("transpose"):
+            options.pop("transpose", None)
+        if like and like["shape"]:
+            options["shape"] = tuple(like["shape"])
+        return cls(supervised, like, options, bool(like and like.get("two_valued")))
+
+    @property
+    def known(self) -> list[str]:
+        """The column names to expect."""
+        return self.like["inputs"] if self.like and self.like["named"] else []
+
+
+def chosen_rows(options: Options, count: int, name: str) -> np.ndarray:
+    """The rows that `--rows` lists, as numbers from 0, in its order and each once."""
+    rows: list[int] = []
+    for item in options["rows"].split(","):
+        first, _, last = item.partition("-")
+        if not 1 <= int(first) <= int(last or first) <= count:
+            raise SettingError(f"{name} has rows 1 to {count:,}, and no {item}. Correct --rows.")
+        rows += range(int(first) - 1, int(last or first))
+    return np.array(list(dict.fromkeys(rows)))
+
+
+def for_other_rows(options: Mapping[str, Value]) -> dict[str, Value]:
+    """The options for a file of test rows or probes. The chosen rows and the second files are not its own."""
+    other = {name: value for name, value in options.items() if name not in ("rows", "names", "test_target")}
+    if options.get("test_target") is not None:
+        other["target"] = options["test_target"]
+    elif os.path.isfile(os.path.expanduser(str(options.get("target", "")))):
+        del other["target"]
+    return other

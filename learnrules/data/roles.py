@@ -1,21 +1,20 @@
-"""Decides which columns of a table are inputs, which are targets, and which only label the rows."""
+"""Decides which columns of a table are inputs, which are targets, and which only label the rows.
 
-import re
-from dataclasses import dataclass
-from typing import Any
+This is the one place that decides. `targets.py` and `row_labels.py` gather the evidence.
+"""
+
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from learnrules.rules.errors import DataError, SettingError
 
-from . import words
-from .dataset import counted, listed
+from .dataset import listed
+from .options import Options
+from .row_labels import label_of, numbers_rows, unit_of
 from .table import Column, Table
-
-ID = re.compile(
-    r"(?i:id|idx|index|no|nr|num|row|#|row ?(id|no|names?|number)|(serial|s|sr|sl)\W*no|unnamed: \d+)\.?"
-    r"|(?i:.*[ _.-]id)|.*[a-z]I[dD]"
-)
+from .targets import find_targets, one_hot_levels, repeats, sets_labels_apart
 
 
 @dataclass
@@ -25,149 +24,128 @@ class Roles:
     inputs: list[Column]
     targets: list[Column]
     names: Column | None = None
+    one_hot: tuple[float, float] | None = None  # the values for no and yes, if the targets stand for one class
+    why: str = ""  # these targets were taken, if it is not for being last or for being asked for
+    alternative: str = ""  # other columns that may be the target, and the flag that takes them
+
+    def take(self, table: Table, rows: np.ndarray) -> tuple[Table, "Roles"]:
+        """The chosen rows of the table, with their columns in the same roles."""
+        part = table.take(rows)
+        same = dict(zip(table.columns, part.columns))
+        inputs, targets = ([same[column] for column in columns] for columns in (self.inputs, self.targets))
+        return part, replace(self, inputs=inputs, targets=targets, names=self.names and self.names.take(rows))
 
 
-def assign(table: Table, supervised: bool, options: dict[str, Any]) -> Roles:
-    """The roles that the options give, and the usual ones where they give none."""
-    for column in table.choose(options.get("text")):
-        column.literal = True
-        vars(column).pop("kind", None)
+def assign(table: Table, supervised: bool, options: Options) -> Roles:
+    """The roles that the options give, and where they give none, those that the file shows."""
+    asked_as_text = table.read_as_text(options.get("text"))
     dropped, features = table.choose(options.get("drop")), table.choose(options.get("features"))
+    labels = {column: label for column in table.columns if (label := label_of(table, column))}
+    if "shape" not in options and len(table.columns) > 2 and numbers_rows(table):
+        labels[table.columns[0]] = "row numbers"
+    why = dict.fromkeys(table.targets or [], "the usual target")  # each column that is left out
+    roles = Roles([], [])
+
     if "target" in options:
-        targets = [] if options["target"] == "none" else table.choose(options["target"])
-        if both := [column.name for column in targets if column in dropped + features]:
+        roles.targets = [] if options["target"] == "none" else table.choose(options["target"])
+        if both := [column.name for column in roles.targets if column in dropped + features]:
             raise SettingError(f"{both[0]} is the target, so it cannot be in --features or --drop too.")
     elif table.targets is not None:
-        targets = [column for column in table.targets if column not in dropped + features]
-    elif supervised and "shape" not in options:
-        targets = [_last(table, dropped, features, "taps" in options)]
+        roles.targets = [column for column in table.targets if column not in dropped + features]
     else:
-        targets = []
+        why |= _find_targets(table, roles, supervised, options, labels)
 
-    roles = Roles([], targets)
-    taken, wanted = set(targets), set(features)
-    why = dict.fromkeys(table.targets or [], "the usual target") | dict.fromkeys(dropped, "--drop")
+    why |= dict.fromkeys(dropped, "--drop")
+    taken, wanted = set(roles.targets), set(features) - set(dropped)
     for column in table.columns:
-        if column in taken or (column in wanted and column not in dropped):
+        if column in taken or column in wanted:
             why.pop(column, None)
-        elif label := _labels_rows(table, column, "shape" in options):
+        elif label := labels.get(column):
             why[column] = label
-            roles.names = column if roles.names is None or label == "names" != why[roles.names] else roles.names
+            if roles.names is None or (label == "names" and labels[roles.names] != "names"):
+                roles.names = column
         elif features or column.kind == "empty":
             why.setdefault(column, "not in --features" if features else "empty")
+    roles.names = table.row_names or roles.names
     roles.inputs = [column for column in features or table.columns if column not in taken and column not in why]
-    if not (supervised and targets) and not features and any(c.kind == "numbers" for c in roles.inputs):
-        asked = table.choose(options.get("text"))
-        why |= {c: "text" for c in roles.inputs if c.kind == "text" and c not in asked and not _unit(c)}
+    if len(roles.targets) > 1 and "taps" not in options:
+        roles.one_hot = one_hot_levels(roles.targets)
+    if (roles.one_hot or len(roles.targets) == 1) and not features and len(roles.inputs) > 1:
+        why |= {column: "repeats the target" for column in roles.inputs if repeats(column, roles.targets)}
+        roles.inputs = [column for column in roles.inputs if column not in why]
+    if not (supervised and roles.targets) and not features and any(c.kind == "numbers" for c in roles.inputs):
+        why |= {c: "text" for c in roles.inputs if c.kind == "text" and c not in asked_as_text and not unit_of(c)}
         roles.inputs = [column for column in roles.inputs if column not in why]
     table.left_out |= {column.name: why[column] for column in table.columns if column in why}
-
     if not roles.inputs and "taps" in options:
-        roles.inputs = targets  # a series, to be predicted from its own past
+        roles.inputs = roles.targets  # a series, to be predicted from its own past
+    _require_usable(table, roles, why)
+    return roles
+
+
+def _find_targets(
+    table: Table, roles: Roles, supervised: bool, options: Options, labels: dict[Column, str]
+) -> dict[Column, str]:
+    """Sets the targets that the file shows, or else the last column. Returns the columns to leave out, and why."""
+    dropped, features = table.choose(options.get("drop")), table.choose(options.get("features"))
+    used = {*dropped, *features, *labels}
+    free = [column for column in table.columns if column not in used and column.kind != "empty"]
+    whole_pictures = "shape" in options and math.prod(options["shape"]) >= len(free)
+    evidence = None
+    if "taps" not in options and not whole_pictures and (supervised or table.named or len(table.lines) >= 8):
+        evidence = find_targets(table, features + free)
+    if evidence and used & set(evidence.columns):
+        evidence = None
+    if not supervised:
+        apart = evidence.columns if evidence and sets_labels_apart(table, evidence) else []
+        return {column: "labels" for column in apart if column.kind == "numbers"}
+    rest = [column for column in table.columns if column not in dropped]
+    if evidence and evidence.settled and (evidence.why or evidence.columns == rest[-1:]):
+        roles.targets, roles.why = evidence.columns, evidence.why
+    elif evidence and evidence.settled and rest[-1] in labels:
+        roles.targets, roles.why = evidence.columns, "by its name"
+    elif "shape" not in options:
+        likely = evidence.columns if evidence else free[:1] or rest[:1]
+        roles.targets = [_last(table, rest, features, "taps" in options, likely)]
+        if evidence:
+            names = listed([column.name for column in likely], 3)
+            roles.alternative = f"to predict {names} instead, use --target {table.flags(likely)}"
+    return {}
+
+
+def _last(table: Table, rest: list[Column], features: list[Column], series: bool, likely: list[Column]) -> Column:
+    """The last column, if it can be a target. Otherwise the error proposes the `likely` ones."""
+    if not rest:
+        raise SettingError("--drop leaves no column.")
+    last, rows = rest[-1], len(table.lines)
+    if last in features and not (series and len(features) == 1):
+        raise SettingError(f"{last.name} is in --features, and is the last column. Name the target with --target.")
+    label = label_of(table, last)
+    if label == "names" and len(last.counts) <= max(10, rows / 2):
+        label = None  # many classes
+    if rows > 4 and last.kind != "empty" and not last.literal and not series and last.is_constant():
+        label = "the same word throughout" if last.kind == "text" else "the same number throughout"
+    if label:
+        raise DataError(
+            f"The last column of {table.name} ({last.name}) holds {label}, such as "
+            f"{last.cell(0)[:40]!r}, and is no likely target. Name the target, as in "
+            f"--target {table.flags(likely)}. To use this one, say --target {table.flag(last)}."
+        )
+    return last
+
+
+def _require_usable(table: Table, roles: Roles, why: dict[Column, str]) -> None:
     if not roles.inputs:
         left = listed([f"{column.name} ({reason})" for column, reason in why.items()])
         raise DataError(
             f"{table.name} has no column left as an input{left and '; left out ' + left}. Choose inputs with "
             "--features, read a time series with --taps N, or check --separator."
         )
-    for column in roles.inputs + targets:
+    for column in roles.inputs + roles.targets:
         if column.kind == "empty":
             raise DataError(f"{table.name}: {column.name} has no values. Choose others with --target or --drop.")
-        if unit := _unit(column):
+        if unit := unit_of(column):
             raise DataError(
                 f"{table.name}: {column.name} holds numbers with the unit {unit!r}. Remove the unit, "
                 f"or read them as categories with --text {table.flag(column)}."
             )
-    return roles
-
-
-def _last(table: Table, dropped: list[Column], features: list[Column], series: bool) -> Column:
-    """The last column, if it can be a target."""
-    rest = [column for column in table.columns if column not in dropped]
-    if not rest:
-        raise SettingError("--drop leaves no column.")
-    last = rest[-1]
-    if series and len(features) == 1 and last in features:
-        return features.pop()
-    if len(table.lines) == 1 and len(rest) > 50 and not table.named:
-        raise DataError(f"{table.name} is one row of {len(rest):,} values. Cut it into pictures with --shape.")
-    if last in features:
-        raise SettingError(f"{last.name} is in --features, and is the last column. Name the target with --target.")
-    label = _labels_rows(table, last, False)
-    if last.kind == "text" and not last.literal and len(last.counts) == 1 and len(table.lines) > 4:
-        label = "the same word throughout"
-    if label and (label != "names" or len(last.counts) > 10):
-        raise DataError(
-            f"The last column of {table.name} ({last.name}) holds {label}, such as "
-            f"{last.cell(0)[:40]!r}, and is no likely target. Name the target, as in "
-            f"--target {table.flag(table.columns[0])}. To use this one, say --target {table.flag(last)}."
-        )
-    return last
-
-
-def _labels_rows(table: Table, column: Column, picture: bool) -> str | None:
-    """What the column holds, if it tells the rows apart and says nothing else about them."""
-    rows = len(table.lines)
-    if column.kind == "dates":
-        return "dates"
-    if column.kind == "text" and not column.literal and not _unit(column):
-        distinct = len(column.counts)
-        titled = ID.fullmatch(column.name) or re.search(r"(?i)name$|^column 1$", column.name)
-        unique = distinct == rows and (rows > 3 or (titled and table.named))
-        return "names" if unique or distinct > max(20, rows / 2) else None
-    if column.kind != "numbers" or column.spellings is not None:
-        return None
-    unnamed = column is table.columns[0] and column.name == "column 1"
-    if table.named and (unnamed or ID.fullmatch(column.name)):
-        many = len(column.counts) > max(rows / 2, min(2, rows - 1))
-        return "row numbers" if many and all(cell.isdigit() for cell in column.counts) else None
-    if unnamed and not picture and table.unit == "line" and rows > 4 and len(table.columns) > 2:
-        counts_up = column.values[0] in (0, 1) and (np.diff(column.values) == 1).all()
-        return "row numbers" if counts_up else None
-    return None
-
-
-def _unit(column: Column) -> str | None:
-    """The unit, where a column holds values such as 3 kg and 4.5 kg."""
-    if column.kind != "text" or column.literal:
-        return None
-    found = [words.QUANTITY.fullmatch(cell) for cell in column.counts if cell.lower() not in words.NO_NUMBER]
-    units = {match and match[1] for match in found}
-    unit = units.pop() if len(units) == 1 else None
-    return unit.strip() if unit and len(found) > (1 if unit.startswith(" ") else 4) else None
-
-
-def match(table: Table, like: dict[str, Any]) -> Roles:
-    """The columns that had these roles in a training file. Its targets may be absent."""
-    inputs, targets = like["inputs"], like["targets"]
-    if table.named and like["named"]:
-        found = {name: table.find(name) for name in inputs + targets}
-        if absent := [name for name in inputs if not found[name]]:
-            raise DataError(
-                f"{table.name} lacks {listed(absent)}, which the training data had. "
-                f"Its columns are {listed([column.name for column in table.columns], 12)}."
-            )
-    else:
-        unlabelled = [name for name in like["columns"] if name not in targets]
-        columns = table.columns
-        orders = (like["columns"], unlabelled, inputs + targets, inputs)
-        if len(columns) not in map(len, orders):
-            columns = [column for column in columns if not _labels_rows(table, column, False)]
-        order = next((order for order in orders if len(order) == len(columns)), None)
-        if order is None:
-            raise DataError(
-                f"{table.name} has {counted(len(table.columns), 'column')}, and the training data had "
-                f"{counted(len(inputs), 'input')}. Give the same columns, in the same order."
-            )
-        found = dict(zip(order, columns))
-    chosen = [[column for name in names if (column := found.get(name))] for names in (inputs, targets)]
-    roles = Roles(chosen[0], chosen[1])
-    if len(roles.targets) < len(targets) or any(column.kind == "empty" for column in roles.targets):
-        roles.targets = []
-    used = set(roles.inputs + roles.targets)
-    for column in table.columns:
-        if column not in used:
-            label = _labels_rows(table, column, False)
-            roles.names = roles.names or (column if label else None)
-            table.left_out[column.name] = label or ("empty" if column.kind == "empty" else "not used in training")
-    return roles

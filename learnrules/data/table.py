@@ -69,11 +69,17 @@ class Column:
             return np.isnan(self.values)
         return np.array([not cell for cell in self.spellings])[self.values]
 
-    def as_written(self) -> "Column":
-        """The column with its cells as text, so that 01 and 1 differ."""
-        if self.written is None:
-            return replace(self)
-        return from_words(self.name, self.written.split(BETWEEN_CELLS))
+    def is_constant(self) -> bool:
+        """Whether every row has the same value."""
+        return len(self.counts) == 1 if self.spellings else bool(np.all(self.values == self.values[0]))
+
+    def keep_as_written(self) -> None:
+        """Turns numbers back into the text of the file, in which 01 and 1 differ."""
+        if self.written is not None:
+            text = from_words(self.name, self.written.split(BETWEEN_CELLS))
+            self.values, self.spellings, self.written = text.values, text.spellings, None
+            for cached in ("cells", "counts", "kind"):
+                vars(self).pop(cached, None)
 
     def take(self, rows: np.ndarray | slice) -> "Column":
         """The chosen rows."""
@@ -98,6 +104,9 @@ class Table:
     decimal: str | None = "."  # None where the file does not show which mark it uses
     targets: list[Column] | None = None  # where the source itself sets them apart
     left_out: dict[str, str] = field(default_factory=dict)
+    joined: bool = False  # its targets came from a second file
+    row_names: Column | None = None  # where they are none of the columns
+    matrix: bool = False  # it was saved as numbers to learn from, so no column numbers the rows
 
     def where(self, row: int, column: Column) -> str:
         """A cell's place, to start a message with."""
@@ -109,6 +118,21 @@ class Table:
         """A column as it is typed after a flag."""
         plain = self.named and column.name.isidentifier()
         return column.name if plain else str(self.columns.index(column) + 1)
+
+    def flags(self, columns: list[Column]) -> str:
+        """Neighbouring columns as they are typed after a flag."""
+        if len(columns) == 1:
+            return self.flag(columns[0])
+        return f"{self.columns.index(columns[0]) + 1}-{self.columns.index(columns[-1]) + 1}"
+
+    def read_as_text(self, spec: str | None) -> list[Column]:
+        """Makes the listed columns categories, just as they are written."""
+        chosen = self.choose(spec)
+        for column in chosen:
+            column.keep_as_written()
+            column.literal = True
+            vars(column).pop("kind", None)
+        return chosen
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         """The chosen rows."""
@@ -186,8 +210,8 @@ class Table:
         """
         meaning = {cell: cell for cell in column.counts}
         if known is not None:
-            folded, exact = {words.fold(label): label for label in known}, set(known)
-            meaning = {cell: cell if cell in exact else folded.get(words.fold(cell), cell) for cell in meaning}
+            loose, exact = {self._loosely(label): label for label in known}, set(known)
+            meaning = {cell: cell if cell in exact else loose.get(self._loosely(cell), cell) for cell in meaning}
         elif not column.literal and not column.declared:
             usual: dict[str, str] = {}
             for cell, _ in column.counts.most_common():
@@ -202,6 +226,11 @@ class Table:
         place = {label: i for i, label in enumerate(labels)}
         cells, index = column.cells
         return labels, np.array([place.get(meaning.get(cell, ""), -1) for cell in cells])[index]
+
+    def _loosely(self, label: str) -> str:
+        """What Yes and yes, or 1.0 and 1, have in common."""
+        value = words.to_number(label, self.decimal or ".")
+        return words.fold(label) if value is None else words.spell(value)
 
     def _merge(self, column: Column, cell: str, usual: str) -> None:
         """Notes that `cell` is read as `usual`. Short ones, such as a and A or Aa and AA, may well differ."""
@@ -246,7 +275,7 @@ def from_array(name: str, values: np.ndarray) -> Table:
     """The columns of a matrix."""
     require_inputs(values.shape[1], name, MOST_COLUMNS)
     columns = [Column(f"column {i}", column) for i, column in enumerate(values.T, 1)]
-    return Table(name, columns, np.arange(1, len(values) + 1), unit="row")
+    return Table(name, columns, np.arange(1, len(values) + 1), unit="row", matrix=True)
 
 
 def from_dataset(data: Dataset) -> Table:
@@ -260,4 +289,5 @@ def from_dataset(data: Dataset) -> Table:
         columns = data.y.reshape(len(data.y), -1).T.astype(float)
         targets = [Column(name, values) for name, values in zip(data.targets, columns)]
     lines = np.arange(1, len(data.X) + 1)
-    return Table(data.name, inputs + targets, lines, True, "row", targets=targets, left_out=dict(data.left_out))
+    table = Table(data.name, inputs + targets, lines, True, "row", targets=targets, left_out=dict(data.left_out))
+    return replace(table, matrix=True, row_names=from_words("name", data.row_names) if data.row_names else None)

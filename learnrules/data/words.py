@@ -12,6 +12,7 @@ NO_NUMBER = BLANK | UNKNOWN | {"null", "none", "-", "--", ".", "-nan"}  # missin
 DATE = re.compile(r"(\d{4}-\d\d|\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d?:\d\d(:[\d.]+)?)([ T].*)?")
 QUANTITY = re.compile(r"[-+]?\d[\d.,]*( ?[^\d\s.,+-][^\d]{0,7})")  # a number and its unit
 TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is about one, or about a thousand
+FORTRAN = re.compile(r"(?<=[\d.])[dD](?=[-+]\d+$)|(?<=\.\d)[dD](?=\d+$)")  # the D in 1.0D+00
 _NUMBER = r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[%s' ]\d{3})+)(?:[%s]\d*)?|[%s]\d+)(?:[eE][-+]?\d+)?"
 NUMBER = {".": re.compile(_NUMBER % (",", ".", ".")), ",": re.compile(_NUMBER % (".", ",", ","))}
 
@@ -37,6 +38,7 @@ def to_number(cell: str, decimal: str) -> float | None:
         cell = re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell) if "²" not in cell else cell)
     if cell.endswith((")", "-")):  # as accountants write negative numbers
         cell = re.sub(r"^(?:\(([^()]+)\)|([^-]+)-)$", r"-\1\2", cell)
+    cell = FORTRAN.sub("e", cell) if "D" in cell or "d" in cell else cell
     top, slash, bottom = cell.removesuffix("%").strip("$€£ ").partition("/")
     if not NUMBER[decimal].fullmatch(top) or (slash and not re.fullmatch(r"[1-9]\d{0,2}", bottom)):
         return math.inf if cell.lower().lstrip("+-") in ("inf", "infinity") else None

@@ -1,21 +1,27 @@
 """Workbooks: .xlsx, .xls, .xlsb and .ods. A sheet's rows go through the same reader as those of a CSV file."""
 
 import io
+import re
+import zipfile
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from learnrules.rules.errors import DataError, unknown
 
 from . import words
 from .dataset import listed
-from .delimited import as_text, read_delimited
+from .delimited import read_delimited
 from .files import reading
 from .options import Options
+from .rewriting import as_text
 from .table import Table
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 MOST_CELLS = 20_000_000
+MOST_ROWS = 2**20  # that the .xlsx format allows
 
 
 def read_workbook(content: bytes, name: str, options: Options, known: list[str]) -> Table:
@@ -44,6 +50,25 @@ def read_workbook(content: bytes, name: str, options: Options, known: list[str])
     table.unit = "row"
     table.left_out |= {f"sheet {title}": "no table" for title in ranks if title != best[0]}
     return table
+
+
+def require_small_sheets(archive: zipfile.ZipFile, name: str) -> None:
+    """Refuses a large .xlsx sheet before calamine sets memory aside for all its cells, also the empty ones."""
+    for member in archive.namelist():
+        if member.startswith("xl/worksheets/") and member.endswith(".xml"):
+            with reading(name, "a workbook"):
+                xml = archive.read(member)
+            letters = set(re.findall(rb'<c r="([A-Z]{1,3})\d+"[^>/]*>', xml))  # of the cells that hold something
+            width = np.ptp([*map(_column_number, letters)] or [0]) + 1
+            if width * MOST_ROWS > MOST_CELLS:
+                rows = [int(row) for row in set(re.findall(rb'<c r="[A-Z]+(\d{1,7})"[^>/]*>', xml))]
+                if width * (np.ptp(rows or [0]) + 1) > MOST_CELLS:
+                    raise _too_large(name)
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _too_large(name: str) -> DataError:

@@ -61,7 +61,7 @@ def case_of(
     if isinstance(net.report(), PatternReport):
         return Case(net, X, seen, None, numbers, {})
     if y is not None:
-        y = as_targets(y, len(X)).ravel() if hasattr(net, "classes_") else as_targets(y, len(X))
+        y = net.as_labels(as_targets(y, len(X))).ravel() if hasattr(net, "classes_") else as_targets(y, len(X))
     rows, measures = training_rows(net, len(X)), measures or evaluate(net, X, y, test)
     in_time = y is not None and (in_time or is_series(X, y))
     return Case(net, X[rows], seen[rows], None if y is None else y[rows], numbers[rows], measures, series=in_time)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
+from learnrules.data.options import NO_TEST_FILE, for_other_rows
 from learnrules.networks import Network, network
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.runs import Run
@@ -145,7 +146,9 @@ def read(
     task = given.get("task")
     wanted = comparing or net.supervised or rule.teacher == "usual" or task is not None
     how = {"patterns": stores_patterns(net), "supervised": wanted and task != "autoencode"}
-    return reader(source, **how, coding=net.report().coding(), **options or {})
+    own = {name: value for name, value in (options or {}).items() if name != "test_target"}
+    data = reader(source, **how, coding=net.report().coding(), **own)
+    return data.as_columns() if task == "regress" or net.defaults.get("task") == "regress" else data
 
 
 def _draws_patterns(net: Network, source: Any) -> bool:
@@ -156,6 +159,9 @@ def _draws_patterns(net: Network, source: Any) -> bool:
 
 def _test_rows(net: Network, data: Dataset, test: Any, options: dict[str, Any]) -> float | Dataset | None:
     """A share of the rows, or another file that is read like the training data."""
+    is_file = isinstance(test, str | Path) and (test == "-" or os.path.exists(os.path.expanduser(test)))
+    if options.get("test_target") is not None and not is_file:
+        raise SettingError(NO_TEST_FILE)
     if test is None:
         return data.test
     if stores_patterns(net):
@@ -163,19 +169,27 @@ def _test_rows(net: Network, data: Dataset, test: Any, options: dict[str, Any]) 
     if isinstance(test, Dataset | tuple):
         return test if isinstance(test, Dataset) else Dataset("test", *test)
     with contextlib.suppress(ValueError, TypeError, ArithmeticError, OSError):
-        if not (isinstance(test, str) and Path(test).exists()):
+        if not is_file:
             return number(test)
-    return load(test, like=data.schema, coding=net.report().coding(), **options)
+    return load(test, like=data.schema, coding=net.report().coding(), **for_other_rows(options))
 
 
 def _with_task(run: Setup, as_typed: bool) -> Setup:
     """Decide the task on all the rows, before any split. A rule that seldom has a teacher gets it as a setting."""
     if not run.taught or run.net.recurrent:
         return run
-    if as_typed:
-        run = run.assuming(**run.net.report().literal(np.asarray(run.y)))
+    if as_typed and (literal := run.net.report().literal(np.asarray(run.y))):
+        schema = run.whole.schema | {"separate": True}  # each column of typed targets is that of one unit
+        run = replace(run, whole=replace(run.whole, schema=schema)).assuming(**literal)
     job = run.net.job(run.whole.X, run.whole.y)
-    run.net._check_targets(job)
+    try:
+        run.net._check_targets(job)
+    except DataError as error:
+        if not run.whole.alternative:
+            raise
+        raise DataError(f"{error} The target is {run.whole.targets[0]}; {run.whole.alternative}.") from None
+    if job.classes:
+        run = replace(run, whole=run.whole.as_classes())
     run = replace(run, whole=replace(run.whole, task=job.task))
     return run.assuming(task=job.task) if job.rule.teacher == "rare" else run
 
@@ -213,10 +227,12 @@ def setup(
     if taught and isinstance(held, Dataset) and held.y is None:
         raise DataError(
             f"{held.name} has no column {', '.join(data.targets)}, so nothing can be tested on it. "
-            "Use `learnrules predict`."
+            "Give its targets with --test-target FILE, or use `learnrules predict`."
         )
     as_typed = bool(data.schema.get("typed")) and not isinstance(rule, Network)
     run = _with_task(Setup(net, replace(data, test=None), taught), as_typed)
+    if isinstance(held, Dataset) and run.whole.schema.get("one_hot"):
+        held = held.as_classes()
     run = replace(run, held=held, spec=source if _draws_patterns(net, source) and not options else None)
     standardised = comparing and not data.builtin and not data.shape
     run = run.assuming(image=data.shape if given.get("shift") else None, scale="standard" if standardised else None)

@@ -28,7 +28,8 @@ def as_dataset(X: Any, y: Any = None) -> Dataset:
 
 
 def _strata(data: Dataset) -> np.ndarray | None:
-    return data.y if data.task == "classify" and data.y is not None and data.y.ndim == 1 else None
+    y = data.y if data.schema.get("separate") else data.as_classes().y
+    return y if data.task == "classify" and y is not None and y.ndim == 1 else None
 
 
 def split(data: Dataset | tuple, share: float = 0.2, seed: int = 0, task: str | None = None) -> tuple[Dataset, Dataset]:

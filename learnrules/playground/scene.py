@@ -54,7 +54,7 @@ class Scene:
         self.net, self.data, self.pair = net, data, choose_axes(data, axes)
         self.shown = np.linspace(0, len(data.X) - 1, min(len(data.X), limits.POINTS)).round().astype(int)
         y: Any = data.y
-        self.fits = net.network_settings_["task"] == "regress" and y is not None
+        self.fits = y is not None and (net.network_settings_["task"] == "regress" or y.ndim > 1)
         self.labels: Any = getattr(net, "classes_", np.unique(y) if data.classes() and not self.fits else [])
         points, names = self.flat(data.X), [*(data.features[k] for k in self.pair), ""][:2]
         if self.fits:  # along one input the fit is a curve; with more, each answer is set against its target

@@ -38,7 +38,7 @@ def boundary(
     regions(ax, net, centre, pair, labels)
     entries = scatter(ax, points, shown.y, labels, size)
     if classifies(net) and shown.y is not None:
-        entries += ring(ax, points[net.predict(shown.X) != shown.y], len(points), size)
+        entries += ring(ax, points[net.as_labels(net.predict(shown.X)) != shown.y], len(points), size)
     marks = net.report().marks()
     if net.clusters and marks.points is not None and not bare:
         units = flat(marks.points, pair)

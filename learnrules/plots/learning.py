@@ -50,7 +50,8 @@ def confusion(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = N
     data = subject("confusion", net, X, y, needs="y")
     labels = labels_of(net, data)
     counts = np.zeros((len(labels), len(labels)))
-    np.add.at(counts, (class_indices(labels, np.asarray(data.y)), class_indices(labels, net.predict(data.X))), 1)
+    answers = net.as_labels(net.predict(data.X))
+    np.add.at(counts, (class_indices(labels, np.asarray(data.y)), class_indices(labels, answers)), 1)
     ax = canvas(ax)
     image = table(ax, counts, ".0f", cmap="Blues", vmin=0)
     if len(labels) > 12:

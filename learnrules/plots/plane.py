@@ -73,7 +73,7 @@ def regions(ax: Axes, net: Network, centre: np.ndarray, pair: list[int], labels:
     up = np.linspace(*ax.get_ylim(), side if len(pair) == 2 else 2)
     rows = np.tile(centre, (len(up) * side, 1))
     rows[:, pair] = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)[:, : len(pair)]
-    answer = class_indices(labels, net.predict(rows)) if classifies(net) else net.report().winners(rows)
+    answer = class_indices(labels, net.as_labels(net.predict(rows))) if classifies(net) else net.report().winners(rows)
 
     # The prediction says whose a point is. Its lead over the runner-up places the border between points.
     graded = type(net).class_scores is not Network.class_scores and answers > 1

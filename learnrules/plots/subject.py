@@ -53,6 +53,11 @@ def subject(kind: str, net: Network, X: Any, y: Any, needs: str = "") -> Dataset
 
 def as_dataset(net: Network, X: Any, y: Any = None) -> Dataset:
     """A data set from a data set, an array or a data frame. From None, one without rows."""
+    data = _as_given(net, X, y)
+    return data.as_classes() if classifies(net) else data
+
+
+def _as_given(net: Network, X: Any, y: Any) -> Dataset:
     target = [str(y.name)] if getattr(y, "name", None) is not None else []
     names = getattr(net, "feature_names_in_", None)
     known = [] if names is None else list(names)

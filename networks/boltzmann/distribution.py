@@ -91,7 +91,7 @@ class Distribution(Transformer, Stepwise):
             if self._using.sampling == "contrastive":
                 return self._reconstruction_error(self._states(self._admit(X)))
             return float(np.abs(self.predict(X) - self._admit(X)).mean() / np.ptp(self.levels_))
-        scores, index = self.class_scores(X), class_indices(self.classes_, as_targets(y, len(X)))
+        scores, index = self.class_scores(X), class_indices(self.classes_, self.as_labels(as_targets(y, len(X))))
         return float(
             np.mean(
                 normalised(scores)[1] - np.where(index < 0, scores.min(axis=1), scores[np.arange(len(index)), index])

@@ -122,6 +122,9 @@ class Boltzmann(Distribution):
         count = len(job.weights[0] if job.weights else job.links)
         return count if job.sampling == "contrastive" else max(0, count - _count_visible(job))
 
+    def _has_separate_outputs(self) -> bool:
+        return False
+
     def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
         classes, hidden = len(getattr(self, "classes_", ())), sum(self._using.hidden)
         visible = self.n_features_in_ + (classes if classes > 2 else min(classes, 1))

@@ -107,6 +107,9 @@ class Competitive(Transformer, Stepwise):
         given = job.weights[0] if name == "units" and job.weights else job.labels if name == "units" else None
         return None if given is None else len(given)
 
+    def _has_separate_outputs(self) -> bool:
+        return not self.supervised
+
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         """The units may have labels that no row has."""
         return inputs.find_classes(np.append(labels, _given_labels(job)) if job.labels else labels)

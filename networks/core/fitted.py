@@ -8,10 +8,10 @@ import numpy as np
 from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, NotFittedError
 
-from . import inputs, scaling
+from . import columns, inputs, scaling
 from .estimator import Estimator
 from .job import Scaling
-from .offers import classifies, offered_if
+from .offers import classifies, has_yes_no_outputs, offered_if
 from .runs import Result
 
 
@@ -27,6 +27,7 @@ class Fitted(Estimator):
     origins_: dict[str, str]  # of each setting: given, data, default or unused
     rule_: Rule
     classes_: np.ndarray
+    target_levels_: np.ndarray  # the values for no and yes, if a classifier got its targets as columns of them
     scaling_: Scaling  # of the inputs
     target_scaling_: Scaling
     state_: dict[str, np.ndarray]  # what further training needs
@@ -36,12 +37,34 @@ class Fitted(Estimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The network's answer for each row, in the data's units. Labels come back as they went in."""
+        answers = self._plain_answers(X)
+        if not hasattr(self, "target_levels_"):
+            return answers
+        if hasattr(self, "classes_"):
+            return self.target_levels_[(answers[:, None] == self.classes_).astype(int)]
+        return self._decided(answers)
+
+    def _plain_answers(self, X: Any) -> np.ndarray:
+        """Labels or numbers, before they take the form of yes/no columns."""
         return scaling.unscaled(self._predict(self._admit(X)), self.target_scaling_)
 
+    def _decided(self, outputs: np.ndarray) -> np.ndarray:
+        """Yes where an output is above the middle of the two levels, and else no."""
+        return self.target_levels_[(outputs > self.target_levels_.mean()).astype(int)]
+
+    def as_labels(self, y: np.ndarray) -> np.ndarray:
+        """Targets or answers with each one-hot row replaced by its class. Any others stay as they are."""
+        if not hasattr(self, "classes_") or y.ndim < 2 or y.shape[1] == 1:
+            return y
+        return self.classes_[columns.class_numbers(y, len(self.classes_))]
+
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The accuracy of a classifier, else R²."""
-        answers = self.predict(X)
+        """The accuracy of a classifier, else R². With several yes/no outputs, a row is right if all of them are."""
+        answers = self.as_labels(self.predict(X))
         targets, weights = self.targets_for(X, y), inputs.as_weights(sample_weight, len(answers))
+        if has_yes_no_outputs(self):
+            columns.require_levels(self._numbers(targets, answers.shape[1]), self.target_levels_)
+            return float(np.average((answers == targets).all(axis=1), weights=weights))
         if self._using.task == "classify":
             self._check_labels(targets)
             return float(np.average(answers == targets.ravel(), weights=weights))
@@ -66,15 +89,17 @@ class Fitted(Estimator):
             return scaling.unscaled(self._admit(X), self.target_scaling_)
         if y is None:
             raise DataError("A score or a loss compares answers with targets. Give y.")
-        return inputs.as_targets(y, np.shape(X)[0])
+        return self.as_labels(inputs.as_targets(y, np.shape(X)[0]))
 
     def class_scores(self, X: Any) -> np.ndarray:
         """A number for each row and class, largest for the class that is predicted. Smooth where it can be."""
-        return (self.predict(X)[:, None] == self.classes_).astype(float)
+        return (self.as_labels(self.predict(X))[:, None] == self.classes_).astype(float)
 
-    @offered_if(classifies, "a classifier")
+    @offered_if(lambda net: classifies(net) or has_yes_no_outputs(net), "a classifier")
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each row and class. With two classes, one for each row: positive for the second class."""
+        if has_yes_no_outputs(self):
+            return self._plain_answers(X) - self.target_levels_.mean()
         scores = self.class_scores(X).astype(float)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 

@@ -166,9 +166,25 @@ def _numbered(values: np.ndarray) -> bool:
     return len(values) <= MOST_CLASSES and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
 
 
+def yes_no_levels(y: np.ndarray) -> np.ndarray | None:
+    """The values for no and yes, if y has several columns that hold only 0 and 1, or only −1 and 1."""
+    if y.ndim != 2 or y.shape[1] < 2 or not y.size or y.dtype.kind not in "biuf":
+        return None
+    low, high = y.min(), y.max()
+    if high != 1 or low not in (0, -1) or not np.all((y == low) | (y == high)):
+        return None
+    return np.array([low, high])
+
+
+def one_hot_levels(y: np.ndarray) -> np.ndarray | None:
+    """The same, if each row says yes just once."""
+    levels = yes_no_levels(y)
+    return levels if levels is not None and np.all((y == 1).sum(axis=1) == 1) else None
+
+
 def infer_task(y: np.ndarray) -> str:
-    """Text is classified, and so is a column of whole numbers with two values, or with few that repeat."""
-    if y.dtype.kind not in "biuf" or (y.dtype == bool and y.size == len(y)):
+    """Text and yes/no columns are classified. So is a column of whole numbers with two values, or few that repeat."""
+    if y.dtype.kind not in "biuf" or y.dtype == bool or yes_no_levels(y) is not None:
         return "classify"
     if y.size > len(y) or np.any(y.flat[:100] % 1) or (y.dtype.kind == "f" and np.any(y % 1)):
         return "regress"
@@ -198,7 +214,10 @@ def outgrows(classes: np.ndarray, y: np.ndarray) -> bool:
 
 def require_labels(y: np.ndarray) -> None:
     if y.size > len(y):
-        raise DataError(f"A classifier takes one label for each row, not {y.shape[1]}. Use task=regress.")
+        raise DataError(
+            f"This classifier takes one label or one-hot class for each row, not {y.shape[1]} targets. "
+            "Use task=regress, or a rule with an output for each, such as backprop."
+        )
 
 
 def find_classes(y: np.ndarray) -> np.ndarray:

@@ -33,6 +33,8 @@ class Rows:
     series: bool = False  # the data set says that the rows are in order of time
     classes: np.ndarray | None = None  # every label, if these rows may not show them all
     validation: tuple | None = None  # other rows (X, y) to watch
+    separate: bool = False  # the data set says that several targets are not one-hot classes
+    levels: np.ndarray | None = None  # the values for no and yes, if classes or yes/no outputs came as columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,9 +216,14 @@ class Job:
     def class_labels(self) -> np.ndarray | None:
         if self.continues:
             return getattr(self.network, "classes_", None)
-        if not self.teacher or self.task != "classify":
+        if not self.teacher or self.task != "classify" or self.yes_no:
             return None
         return self.network._find_classes(self, np.ravel(self.all.y if self.all.classes is None else self.all.classes))
+
+    @property
+    def yes_no(self) -> bool:
+        """Whether there are several outputs, each of which is classified by itself."""
+        return self.data is not None and self.data.levels is not None and self.data.y.ndim == 2
 
     @property
     def classes(self) -> int:

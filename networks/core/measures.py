@@ -12,15 +12,16 @@ Measures = dict[str, float | None]
 
 def unseen_labels(net: Network, y: Any) -> np.ndarray:
     """The labels among y that a classifier did not learn."""
-    return np.unique(np.ravel(y)[class_indices(net.classes_, np.asarray(y)) < 0])
+    y = net.as_labels(np.asarray(y))
+    return np.unique(np.ravel(y)[class_indices(net.classes_, y) < 0])
 
 
 def of_classifier(net: Network, X: np.ndarray, y: Any) -> Measures:
     """A label that it did not learn counts as wrong, and leaves the loss undefined."""
-    y = np.asarray(y)
-    same_kind = (y.dtype.kind in "biuf") == (net.classes_.dtype.kind in "biuf")
+    y = net.as_labels(np.asarray(y))
+    same_kind = hasattr(net, "classes_") and (y.dtype.kind in "biuf") == (net.classes_.dtype.kind in "biuf")
     if same_kind and len(unseen_labels(net, y)):
-        return {"accuracy": float(np.mean(net.predict(X) == np.ravel(y))), "loss": None}
+        return {"accuracy": float(np.mean(net.as_labels(net.predict(X)) == np.ravel(y))), "loss": None}
     accuracy = net.score(X, y)
     loss_is_error_rate = type(net).loss is Network.loss  # so the rows need not be answered again
     return {"accuracy": accuracy, "loss": 1 - accuracy if loss_is_error_rate else net.loss(X, y)}

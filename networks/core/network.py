@@ -18,6 +18,7 @@ from learnrules.rules.errors import DataError, PluginError, SettingError
 from learnrules.rules.settings import Setting, plain
 
 from . import inputs, online, scaling
+from .columns import read_columns
 from .fitted import Fitted
 from .job import Job, Rows, Scaling
 from .runs import Result, Run, Step
@@ -82,7 +83,8 @@ class Network(ScikitEstimator, Fitted):
 
     def job(self, X: Any = None, y: Any = None, validation: tuple | None = None, classes: Any = None) -> Job:
         """The description of a run on these rows, or without rows of the rule alone. Nothing is learned."""
-        return Job(self, None if X is None else self._rows(inputs.as_table(X), X, y, validation, classes))
+        rows = None if X is None else self._rows(inputs.as_table(X), X, y, validation, classes)
+        return read_columns(Job(self, rows))
 
     def save(self, path: str | Path) -> None:
         """Write a model file, which `learnrules.load` reads."""
@@ -146,6 +148,10 @@ class Network(ScikitEstimator, Fitted):
             return np.array([-1 if bipolar else 0, 1], dtype=classes.dtype)
         return classes
 
+    def _has_separate_outputs(self) -> bool:
+        """Whether it can learn several yes/no targets, each with an output of its own."""
+        return True
+
     def _implied(self, job: Job, name: str) -> Any:
         """The value of a setting, where others that the user gave settle it. It goes before any default."""
         return None
@@ -169,7 +175,7 @@ class Network(ScikitEstimator, Fitted):
         stated = "classify" if classes is not None else inputs.stated(y, "task")
         targets = None if y is None else inputs.as_targets(y, len(table))
         series = bool(inputs.stated(X, "series") or inputs.stated(y, "series"))
-        return Rows(table, targets, stated, series, classes, validation)
+        return Rows(table, targets, stated, series, classes, validation, bool(inputs.stated(y, "separate")))
 
     def _start(
         self,
@@ -197,6 +203,8 @@ class Network(ScikitEstimator, Fitted):
             self.feature_names_in_ = names
         if job.class_labels is not None:
             self.classes_ = job.class_labels
+        if job.all.levels is not None:
+            self.target_levels_ = job.all.levels
         if job.parts[1] is not None:
             self.validation_rows_ = job.parts[1]
         self.scaling_ = job.scaling
@@ -227,6 +235,7 @@ class Network(ScikitEstimator, Fitted):
 
     def _check(self, job: Job) -> Job:
         """The job, once its targets suit its task and all its settings act."""
+        job = read_columns(job)
         y = job.all.y
         if y is not None and job.task == "classify" and y.shape[1:] == (1,):
             if scikit := sys.modules.get("sklearn.exceptions"):
@@ -247,7 +256,7 @@ class Network(ScikitEstimator, Fitted):
             if self.supervised and not (job.given.get("epochs") == 0 and "weights" in job.given):
                 needed = f"{job.title} requires y to be passed, but the target y is None."
                 raise DataError(f"{needed} It learns from targets.")
-        elif job.task == "classify":
+        elif job.task == "classify" and not job.yes_no:
             inputs.require_labels(y)
             settled = "task" in job.given or job.all.task == "classify"
             if not settled and job.classes > inputs.FEW_CLASSES and inputs.looks_continuous(y):

@@ -25,3 +25,8 @@ def classifies(network: Any) -> bool:
     if network.__sklearn_is_fitted__():
         return hasattr(network, "classes_")
     return not network.recurrent and network.resolved()[1].get("task", "classify") == "classify"
+
+
+def has_yes_no_outputs(network: object) -> bool:
+    """Whether a fitted network classifies several outputs, each by itself."""
+    return hasattr(network, "target_levels_") and not hasattr(network, "classes_")

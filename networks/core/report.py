@@ -95,7 +95,8 @@ class Report:
         if y is None and net.network_settings_["task"] != "autoencode":
             has_loss = not net.supervised and type(net).loss is not Fitted.loss  # which needs targets
             return {"accuracy": None, "loss": net.loss(X) if has_loss else None}
-        return measures.of_classifier(net, X, y) if hasattr(net, "classes_") else measures.of_regression(net, X, y)
+        classifier = hasattr(net, "classes_") or hasattr(net, "target_levels_")
+        return measures.of_classifier(net, X, y) if classifier else measures.of_regression(net, X, y)
 
     def measure_names(self, job: Job) -> list[str]:
         """The measures that a sweep tabulates. It must know them before any run ends."""

@@ -9,7 +9,10 @@ import numpy as np
 from learnrules.rules import CreditRule
 from learnrules.rules.errors import DataError, unknown
 
+from .offers import has_yes_no_outputs
+
 METADATA = {"fit": ("validation",), "partial_fit": ("classes",), "score": ("sample_weight",)}
+
 CONTAINERS = ("default", "pandas", "polars")
 
 
@@ -22,6 +25,7 @@ class ScikitEstimator:
 
         rule, given = self.resolved()
         task = self._using.task if self.__sklearn_is_fitted__() else given.get("task", "classify")
+        task = "regress" if has_yes_no_outputs(self) else task  # its scorers would ask a classifier for classes_
         kind = {"classify": "classifier", "regress": "regressor"}.get(task)
         multi_class = not isinstance(rule, CreditRule)
         return Tags(

@@ -100,8 +100,10 @@ def _task(job: Job) -> str | None:
 
 
 def _coding(job: Job) -> str:
-    """that of the output function"""
+    """that of the output function, or of targets in columns"""
     output = output_of(job)
+    if job.data and job.data.levels is not None and (output.threshold or output.name == "linear"):
+        return "bipolar" if job.data.levels[0] < 0 else "binary"
     negative = output.threshold and job.teacher and job.task == "regress" and np.min(job.all.y) < 0
     return "bipolar" if output.range[0] < 0 or negative else "binary"
 
@@ -110,7 +112,8 @@ def count_outputs(job: Job) -> int:
     """The output units that the targets or the given weights call for. Two classes usually share one."""
     if not job.classes:
         return np.size(job.all.y) // len(job.all.X) if job.teacher else len(job.weights[-1]) if job.weights else 0
-    given = job.weights and len(job.weights[-1]) == 2 and not isinstance(job.rule, CreditRule)
+    two = (job.weights and len(job.weights[-1]) == 2) or (job.all.levels is not None and not job.weights)
+    given = two and not isinstance(job.rule, CreditRule)
     return job.classes if job.classes > 2 or given or isinstance(output_of(job), Softmax) else 1
 
 
@@ -153,7 +156,7 @@ class Layered(Transformer, Stepwise):
         super().partial_fit(X, y, classes)
         derived = "scale" not in self.given() and callable(self.rule_.defaults.get("scale"))
         if y is not None and derived and (len(X) < FEW_ROWS if first else "first_inputs" in self.state_):
-            self._gather_first_rows(self._admit(X, scale=False), inputs.as_targets(y, len(X)))
+            self._gather_first_rows(self._admit(X, scale=False), self.as_labels(inputs.as_targets(y, len(X))))
         return self
 
     def _gather_first_rows(self, X: np.ndarray, y: np.ndarray) -> None:
@@ -166,7 +169,9 @@ class Layered(Transformer, Stepwise):
             self.state_.update(first_inputs=X, first_targets=y)
             return
         X = inputs.describing(X, names=list(getattr(self, "feature_names_in_", ())))
-        y = inputs.describing(y, task="regress") if classes is None else classes[y]
+        y = inputs.describing(y, task=self._using.task, separate=True) if classes is None else classes[y]
+        if classes is not None and hasattr(self, "target_levels_"):
+            y = self.target_levels_[np.eye(len(classes), dtype=int)[y]]
         if self.job(X, y, classes=classes).scale == "standard":
             self._start(X, y, None, classes, piece=True).finish()
 
@@ -240,8 +245,11 @@ class Layered(Transformer, Stepwise):
         *found, tallies = buffers.run_forward(self, X, D, self._packed(), layer, whole)
         return *found, tallies[:, 0]
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The network's answer for each row, in the data's units. Labels come back as they went in."""
+    def _decided(self, outputs: np.ndarray) -> np.ndarray:
+        """Threshold units have decided already, or left it open in their dead zone."""
+        return outputs if self.activations()[-1].threshold else super()._decided(outputs)
+
+    def _plain_answers(self, X: Any) -> np.ndarray:
         X = self._admit(X, check=getattr(self, "network_settings_", {}).get("scale") != "none")  # else the pass does
         answers, outputs, _, _ = self._pass(X, whole=not hasattr(self, "classes_"))
         if hasattr(self, "classes_"):
@@ -269,7 +277,7 @@ class Layered(Transformer, Stepwise):
             with np.errstate(all="ignore"):  # ½‖x − y·w‖², multiplied out so that nothing of the size of X is made
                 crossed = np.sum((outputs @ (w @ w.T) - 2 * X @ w.T) * outputs, dtype=float)
             return float((np.einsum("ij,ij->i", X, X).sum(dtype=float) + crossed) / (2 * len(X)))
-        y = X if self._using.task == "autoencode" else inputs.as_targets(y, len(X))
+        y = X if self._using.task == "autoencode" else self.as_labels(inputs.as_targets(y, len(X)))
         if hasattr(self, "classes_"):
             inputs.require_labels(y)
             self._indices(y, "No loss can be measured for it.")

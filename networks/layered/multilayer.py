@@ -37,7 +37,7 @@ def _output(job: Job) -> Any:
         if fitting and "loss" in job.given:
             return fitting[0]
         return _autoencoder_output(job) if job.task == "autoencode" and job.data else "linear"
-    if job.given.get("coding") == "bipolar":
+    if job.given.get("coding") == "bipolar" or (job.yes_no and job.all.y.min() < 0):
         return "tanh"
     return fitting[-1] if fitting and job.classes > 2 else (*fitting, "sigmoid")[0]
 

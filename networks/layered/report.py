@@ -249,7 +249,7 @@ class MultilayerReport(LayeredReport):
             return assumed | {"activation": function}
         y = job.all.y
         lowest = 0 if function == "sigmoid" else -1
-        beyond = y is not None and job.task != "classify" and (y.max() > 1 or y.min() < lowest)
+        beyond = y is not None and not job.classes and (y.max() > 1 or y.min() < lowest)
         output = given.get("output") or ("linear" if beyond and "activation" not in given else function)
         loss = "cross-entropy" if getattr(output, "name", "") == "softmax" else "squared"
         return assumed | {"activation": function, "output": output, "loss": loss}
