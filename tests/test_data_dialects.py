@@ -89,7 +89,7 @@ def outcome(reader, *source):
 )
 def test_pandas_changes_nothing_and_is_not_needed(late, separator, tmp_path, monkeypatch):
     path = tmp_path / "long.csv"
-    path.write_text(("a,b,y\n" + "1.5,NA,0\n-3,4,1\n" * 150 + late + "\n2,2,0\n").replace(",", separator))
+    path.write_text(("a,b,y\n" + "1.5,NA,0\n-3,4,1\n" * 150 + late + "\n2,2,0\n\n").replace(",", separator))
     plain = outcome(load, path)
     monkeypatch.setattr(formats, "LONG", 2000)
     monkeypatch.setattr(delimited, "LARGE", 2000)

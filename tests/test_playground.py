@@ -238,3 +238,10 @@ def test_the_page_has_the_plots_colours_and_names_no_other_site():
     table = re.search(r"COLOURS = \[(.*?)\]", (static / "canvas.js").read_text("utf-8"), re.DOTALL)[1]
     assert tuple(re.findall(r"#\w+", table)) == lr.plots.COLOURS
     assert not [file for file in static.iterdir() if file.suffix != ".svg" and "://" in file.read_text("utf-8")]
+
+
+@pytest.mark.parametrize("names", [b"target1,target2", b"class_u,class_v"])
+def test_targets_in_columns_play(client, ask, names):
+    last = b"1,1" if b"target" in names else b"1,0"
+    rows = upload(client, b"a,b," + names + b"\n1,2,1,0\n2,1,0,1\n3,5,1,0\n4,2," + last)
+    assert reach(ask, {"rule": "delta", **rows}, step=3)["step"] == 3

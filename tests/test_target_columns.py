@@ -61,3 +61,9 @@ def test_a_half_adder_is_no_regression(cli, folder):
     assert (run["task"], run["train"]["accuracy"], "r2" in run["train"]) == ("classify", 1, False)
     assert json.loads(cli("predict m.lr f.csv --json").stdout)["predictions"] == [[0, 0], [0, 1], [0, 1], [1, 0]]
     assert lr.network("knn", k=1).fit(*lr.dataset("f.csv", rows="2-4")).decision_function([[1, 1]]).shape == (1, 2)
+
+
+def test_a_poor_run_on_one_hot_targets_is_diagnosed():
+    Y = np.eye(3)[CLASSES]
+    net = lr.network("perceptron", epochs=0).fit(X, Y)
+    assert "It answers 0 to every row" in lr.diagnose(net, X, Y, experiments=False)

@@ -12,7 +12,7 @@ from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import DataError
 
 from .dataset import counted, require_inputs
-from .layout import Row, split_spaces
+from .layout import Row, split
 from .table import BETWEEN_CELLS, MOST_COLUMNS, Table, from_cells
 
 TOTAL = re.compile(r"((grand )?totals?|summ?e?|gesamt):?", re.IGNORECASE)
@@ -22,7 +22,8 @@ END = "\0"  # a line after the last one; it is swallowed if a quote is still ope
 def rows_of(name: str, lines: list[str], first: int, separator: str) -> Iterator[Row]:
     """The rows that are not blank. `first` is the number of the first line."""
     if separator == " ":
-        yield from (Row(number, split_spaces(line)) for number, line in enumerate(lines, first) if line.strip())
+        found = (line.split() if line.isascii() and '"' not in line else split(line, " ") for line in lines)
+        yield from (Row(number, cells) for number, cells in enumerate(found, first) if cells)
         return
     reader = csv.reader((line + "\n" for line in chain(lines, [END])), delimiter=separator, skipinitialspace=True)
     number = first

@@ -42,7 +42,7 @@ def code(table: Table, roles: Roles, options: Options, like: Schema | None, to_a
         return data
     rows = _complete_rows(table, roles, values, missing, bool(taps))
     features = [f"{name}={word}" if name in levels else name for name in names for word in levels.get(name, [""])]
-    X = _inputs([(values[c][rows], levels.get(n)) for n, c in zip(names, roles.inputs)], table.name)
+    X = _inputs([(values[c], levels.get(n)) for n, c in zip(names, roles.inputs)], rows, table.name)
     filled = np.isnan(X) if missing == "fill" else None
     y = targets.of_rows(rows)
     row_names = None
@@ -89,7 +89,10 @@ def code(table: Table, roles: Roles, options: Options, like: Schema | None, to_a
         data = replace(data, filled=None)
     if like and data.filled is None:
         return data
-    return data.filled_with(like["fill"] if like and like["fill"] else data.typical())
+    fill = like["fill"] if like and like["fill"] else data.typical()
+    if data.filled is not None:
+        np.copyto(data.X, fill, casting="same_kind", where=data.filled)  # in place, since X may be large
+    return replace(data, schema=data.schema | {"fill": fill})
 
 
 def _levels(table: Table, column: Column, known: list[str] | None) -> tuple[list[str], np.ndarray]:
@@ -142,17 +145,22 @@ def _mostly_empty(table: Table, column: Column, gap: np.ndarray) -> str:
     return f"{column.name} is empty in {share}, and --drop {table.flag(column)} leaves it out"
 
 
-def _inputs(columns: list[tuple[np.ndarray, list[str] | None]], name: str) -> np.ndarray:
-    """The matrix of inputs, with NaN in its gaps."""
+def _inputs(columns: list[tuple[np.ndarray, list[str] | None]], kept: np.ndarray | slice, name: str) -> np.ndarray:
+    """The matrix of inputs in the `kept` rows, with NaN in its gaps."""
     rows, width = len(columns[0][0]), sum(len(levels or [""]) for _, levels in columns)
     require_memory(9.0 * rows * width, f"The {width:,} inputs of {name}", "Leave out columns with --drop.")
-    X = np.empty((rows, width), np.result_type(*{values.dtype for values, _ in columns}))
-    step = max(4096, rows // 256)  # a few rows at a time stay in the processor's cache
+    X = np.empty((len(columns[0][0][kept]), width), np.result_type(*{values.dtype for values, _ in columns}))
+    step, done = max(4096, rows // 256), 0  # a few rows at a time stay in the processor's cache
     for start in range(0, rows, step):
-        part, place = X[start : start + step], 0
+        pieces = []
         for values, levels in columns:
-            piece = values[start : start + step, None]
+            piece = values[None, start : start + step]
             if levels:
-                piece = np.where(np.isnan(piece), np.nan, piece == np.arange(len(levels)))
-            part[:, place : (place := place + piece.shape[1])] = piece
+                piece = np.where(np.isnan(piece), np.nan, piece == np.arange(len(levels))[:, None])
+            pieces.append(piece)
+        part = np.concatenate(pieces).T
+        if not isinstance(kept, slice):
+            part = part[kept[start : start + step]]
+        X[done : done + len(part)] = part
+        done += len(part)
     return X

@@ -107,7 +107,9 @@ class Dataset:
     def typical(self) -> list[float]:
         """For each feature, the mean of its known values; for a text input, its commonest word."""
         known = True if self.filled is None else ~self.filled
-        counts = len(self.X) if self.filled is None else len(self.X) - self.filled.sum(axis=0)
+        width = self.X.shape[1]
+        gaps = 0 if self.filled is None else np.bincount(np.flatnonzero(self.filled) % width, minlength=width)
+        counts = len(self.X) - gaps
         with np.errstate(over="ignore", invalid="ignore"):
             values = np.nan_to_num(self.X.sum(axis=0, dtype=float, where=known) / np.maximum(counts, 1))
         for name, levels in self.schema["levels"].items():

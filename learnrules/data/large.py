@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +41,9 @@ def read_large(source: Path | bytes, skip: int, separator: str, start: Table) ->
             skip_blank_lines=False,
             skipinitialspace=True,
         )
+    content = np.memmap(source, mode="r") if isinstance(source, Path) else np.frombuffer(source, np.uint8)
+    end = content[-1000:].tobytes()
+    frame = frame[: len(frame) - max(0, end.count(b"\n", len(end.rstrip(b"\r\n"))) - 1)]  # without blank last lines
     columns = []
     for i, (early, (_, cells)) in enumerate(zip(start.columns, frame.items())):
         if i in numeric:
@@ -55,9 +57,8 @@ def read_large(source: Path | bytes, skip: int, separator: str, start: Table) ->
                 raise ValueError("a line may be a comment")
             columns.append(Column("", index, [words.tidy(cell) for cell in found]))
     if columns[-1].blank().any():  # pandas fills up short rows and blank lines, so count the separators
-        content = source.read_bytes() if isinstance(source, Path) else source
-        above = b"".join(islice(io.BytesIO(content), skip))
-        count = np.count_nonzero(np.frombuffer(content, np.uint8, offset=len(above)) == ord(separator))
+        rest = content[sum(map(len, content[: 10**6].tobytes().splitlines(True)[:skip])) :]
+        count = sum(np.count_nonzero(piece == ord(separator)) for piece in np.array_split(rest, 200))
         in_cells = any(separator in cell for column in columns for cell in column.spellings or ())
         blank_rows = np.all([column.blank() for column in columns], axis=0)
         if separator == " " or in_cells or blank_rows.any() or count != len(frame) * (width - 1):

@@ -46,15 +46,10 @@ def first_lines(lines: list[str], skip: int) -> dict[int, str]:
     return head
 
 
-def split_spaces(line: str) -> list[str]:
-    """The cells between runs of spaces and tabs."""
-    return [cell.strip('"') for cell in re.findall(r'"[^"]*"|[^ \t]+', line)]
-
-
 def split(line: str, separator: str) -> list[str]:
     """The cells of a line. A space as the separator stands for any run of white space."""
     if separator == " ":
-        return [tidy(cell) for cell in split_spaces(line)]
+        return [tidy(cell.strip('"')) for cell in re.findall(r'"[^"]*"|[^ \t]+', line)]
     return [tidy(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
@@ -154,7 +149,7 @@ def find_header(
     indexed = len(rest) > 1 and [row.cells[0] for row in rows[top : top + 3]] == ["", "0", "1"]  # by pandas
     if header or indexed or (known and set(map(key, known)) <= set(map(key, first.cells))):
         return first, top + 1
-    if wordy(first) or _counts_columns(first, rest, numeric, width):
+    if wordy(first) or _counts_columns(first, rest, numeric):
         raise DataError(
             f"{name}, line {first.line}: cannot tell whether {', '.join(first.cells)[:60]!r} names the "
             "columns or is data. Say --header true or --header false."
@@ -195,23 +190,19 @@ def _starts_with_units(rows: list[Row], numeric: list[int]) -> bool:
     return sum(is_word(cell) or cell == "-" for cell in units) > 1 or any(cell.startswith(("(", "[")) for cell in units)
 
 
-def _counts_columns(first: Row, rest: list[Row], numeric: list[int], width: int) -> bool:
+def _counts_columns(first: Row, rest: list[Row], numeric: list[int]) -> bool:
     """Whether a row of numbers may be a header, such as 0, 1, 2 or 1990, 2000, 2010."""
-
-    def evenly_rising(row: Row) -> bool:
-        values = [int(cell) for cell in row.at(numeric) if re.fullmatch(r"\d{1,9}", cell)]
-        steps = {b - a for a, b in pairwise(values)}
-        return len(values) == len(numeric) and len(steps) == 1 and min(steps) > 0
-
-    if len(rest) < 3 or not evenly_rising(first) or evenly_rising(rest[0]):
+    if len(rest) < 3 or not _rises_evenly(first.at(numeric)) or _rises_evenly(rest[0].at(numeric)):
         return False
-    cells = [[row.at([i])[0] for row in rest] for i in range(width)]
-    fractions = sum(all(not cell.lstrip("-").isdigit() for cell in cells[i]) for i in numeric)
-    lone_label = any(
-        first.at([i])[0] not in cells[i] and 2 * len(set(cells[i])) <= len(rest)
-        for i in set(range(width)) - set(numeric)
-    )
+    below = [[row.at([i])[0] for row in rest] for i in range(len(first.cells))]
+    fractions = sum(not any(cell.lstrip("-").isdigit() for cell in below[i]) for i in numeric)
+    labels = [(first.cells[i], cells) for i, cells in enumerate(below) if i not in numeric]
+    lone_label = any(name not in cells and 2 * len(set(cells)) <= len(cells) for name, cells in labels)
     years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in first.at(numeric))
-    if len(numeric) == 2:
-        return years or lone_label or (fractions == 2 and first.at(numeric) == ["0", "1"])
-    return years or lone_label or fractions > 0 or len(numeric) > 3
+    unlike_data = fractions > 0 if len(numeric) > 2 else fractions == 2 and first.at(numeric) == ["0", "1"]
+    return years or lone_label or unlike_data or len(numeric) > 3
+
+
+def _rises_evenly(cells: list[str]) -> bool:
+    steps = {int(b) - int(a) for a, b in pairwise(cells)} if all(map(str.isdecimal, cells)) else set()
+    return len(steps) == 1 and min(steps) > 0

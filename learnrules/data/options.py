@@ -49,6 +49,7 @@ def _columns(value: Any) -> str:
 
 def _rows(value: object) -> str:
     text = _columns(value.tolist() if isinstance(value, np.ndarray) else value).replace("–", "-")
+    text = re.sub(r"(?<=\d)\s+(?=\d)", ",", text)
     if not re.fullmatch(r"\s*\d{1,10}(\s*-\s*\d{1,10})?\s*(,\s*\d{1,10}(\s*-\s*\d{1,10})?\s*)*", text):
         raise ValueError(value)
     return "".join(text.split())

@@ -62,10 +62,10 @@ def baseline(case: Case) -> Found:
 def _one_answer(case: Case) -> Finding | None:
     if case.y is None or len(case.X) < 2:
         return None
-    few = case.net.predict(sample(case.X, 50))
+    few = case.net.as_labels(case.net.predict(sample(case.X, 50)))
     if (few != few[0]).any():
         return None
-    if ((answers := case.net.predict(case.X)) != few[0]).any():
+    if ((answers := case.net.as_labels(case.net.predict(case.X))) != few[0]).any():
         return None
     if not hasattr(case.net, "classes_"):
         return Finding("one-answer", "It gives the same answer to every row.", "one answer to every row")
