@@ -69,7 +69,7 @@ def read_delimited(text: str, name: str, options: Options, known: list[str], pat
         lines = lines[: ends[-min(footer, len(ends))] - 1]
         left_out[f"the last {counted(footer, 'row')}"] = "--footer"
     if path:
-        table = read_large(path, first - 1, separator, _body(name, lines, first, separator, decimal))
+        table = read_large(path, first - 1, separator, _body(name, lines[: first + 200], first, separator, decimal))
     else:
         table = _body(name, lines, first, separator, decimal, large=len(text) > LARGE and "text" not in options)
     table.left_out = left_out

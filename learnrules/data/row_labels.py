@@ -54,7 +54,7 @@ def numbers_rows(table: Table) -> bool:
     values = first.values
     if table.matrix or rows < 5 or first.kind != "numbers" or first.spellings is not None:
         return False
-    if not (values[0] % 1 == 0 and np.all(values % 1 == 0) and values.min() >= 0):
+    if not (float(values[0]).is_integer() and np.isfinite(values).all() and first.is_whole() and values.min() >= 0):
         return False
     name, steps = words.key(first.name), np.diff(values)
     mostly_distinct = len(np.unique(values)) > 0.8 * rows

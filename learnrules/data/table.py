@@ -69,6 +69,10 @@ class Column:
             return np.isnan(self.values)
         return np.array([not cell for cell in self.spellings])[self.values]
 
+    def is_whole(self) -> bool:
+        """Whether it holds numbers, and none has a fraction."""
+        return self.spellings is None and not np.any(self.values > np.floor(self.values))
+
     def is_constant(self) -> bool:
         """Whether every row has the same value."""
         return len(self.counts) == 1 if self.spellings else bool(np.all(self.values == self.values[0]))

@@ -202,7 +202,7 @@ def _stands_out(columns: list[Column]) -> bool:
     *before, last = columns
     if len(columns) >= 16 and all(map(_is_two_valued, columns)):  # pixels
         return False
-    return holds_classes(last) or (_is_whole(last) and not any(map(_is_whole, before)))
+    return holds_classes(last) or (last.is_whole() and not any(column.is_whole() for column in before))
 
 
 def _other_classes(columns: list[Column]) -> Evidence | None:
@@ -222,10 +222,6 @@ def _other_classes(columns: list[Column]) -> Evidence | None:
 
 def _is_unique_text(column: Column) -> bool:
     return column.kind == "text" and len(column.counts) > 3 and max(column.counts.values()) == 1
-
-
-def _is_whole(column: Column) -> bool:
-    return column.spellings is None and not np.any(column.values % 1 > 0)
 
 
 def _is_two_valued(column: Column) -> bool:
