@@ -7,11 +7,12 @@ disk cache is hit by the next process, and missed as soon as a rule, or a helper
 
 import contextlib
 import functools
+import gc
 import logging
 import threading
 import types
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,8 @@ class Kernel:
             compiled._cache = SafeCache(entry)
         try:
             vars(entry)["announced"] = True
-            compiled.compile(tuple(signature.types))
+            with _without_collecting():
+                compiled.compile(tuple(signature.types))
         except Exception as error:
             if not plug_ins_in(self.loop):
                 raise
@@ -95,6 +97,18 @@ class Kernel:
         self.plug_ins = plug_ins_in(self.loop)
         self.version = fingerprint(tuple(self.plug_ins))
         return compiled
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes so many objects that the searches for garbage would take a fifth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def frozen(array: np.ndarray) -> np.ndarray:

@@ -105,16 +105,23 @@ class _RefuseDifferences(compiler_machinery.AnalysisPass):
 
 
 class Part(compiler.Compiler):
-    """numba's usual compiler, for a function that is optimised only once it stands in its loop.
+    """numba's usual compiler, for a function that is optimised, and becomes machine code, only within its loop.
 
     By itself it could not tell that an operation's result is also its input, and would then use no vectors.
     """
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = library = self.state.targetctx.codegen().create_library(function.__qualname__)
-        library.enable_object_caching()
         library._optimize_final_module = lambda: None
-        return super().compile_extra(function)
+        if self.state.flags.boundscheck:  # a student's code, which may print, and that needs machine code of its own
+            library.enable_object_caching()
+            return super().compile_extra(function)
+        self.state.flags.no_compile = True
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        result = super().compile_extra(function)
+        key = library.__sizeof__  # numba files a part under its entry point, which must be some built-in function
+        self.state.targetctx.insert_user_function(key, result.fndesc, [library])
+        return result._replace(entry_point=key)
 
 
 class Faithful(Part):
