@@ -22,6 +22,7 @@ from learnrules.cli import main
 from learnrules.networks.engine.choice import as_one_of
 
 FAILURES = 200  # at least so many are planted, and as many healthy runs are checked
+STATED = re.compile(r"(?:But it gets|: it gets|: [^:]*, and) ([^:]*?) with(?:out)? (?:--|the rule).*\nTo repeat")
 
 LAYERED = ["rate 1e-6", "rate 50", "l2 3", "l1 0.5", "noise 10", "max-steps 2", "epochs 0"]
 DEEP = [*LAYERED, "epochs 1", "hidden 1", "activation linear", "init zeros", "dropout 0.98", "momentum 0.9995"]
@@ -31,7 +32,7 @@ PROTOTYPES = ["units 2", "rate 1", "metric dot", "init zeros", "normalize true",
 MAP = ["rate 1e-5", "max-steps 5", "final-radius 8", "radius 0", "metric dot"]
 AXES = ["rate 1e-8", "rate 30", "max-steps 3", "l2 30", "noise 30"]
 MACHINE = ["rate 1e-5", "rate 100", "epochs 1", "hidden 1", "temperature 300", "max-steps 1"]
-RECALL = ["threshold 50", "threshold -50", "temperature 5", "decay 0.9", "update sync", "diagonal true"]
+RECALL = ["noise 0.45", "threshold 50", "threshold -50", "temperature 5", "decay 0.9", "update sync", "diagonal true"]
 
 # Each run that succeeds, and the faults that may be planted in it.
 RUNS = [
@@ -64,7 +65,7 @@ RUNS = [
     ("train rbm letters --network boltzmann --epochs 500 --hidden 20", MACHINE),
     ("train boltzmann xor --hidden 4", MACHINE),
     ("recall patterns:units=100,n=6", RECALL),
-    ("recall letters:n=4 --rule storkey", RECALL[:3]),
+    ("recall letters:n=4 --rule storkey", RECALL[:4]),
 ]
 
 
@@ -109,7 +110,9 @@ def flags_of(line):
 
 def keeps_its_word(diagnosis, command):
     """Whether the command gives the score that the diagnosis stated."""
-    stated = re.search(r"(?:it gets|: .*, and) (.*?) with(?:out)? (?:--|the rule)[^\n]*\nTo repeat", diagnosis)[1]
+    stated = re.search(
+        r"(?:But it gets|: it gets|: [^:]*, and) ([^:]*?) with(?:out)? (?:--|the rule)[^\n]*\nTo repeat", diagnosis
+    )[1]
     figures = [float(text.replace("−", "-")) for text in re.findall(r"−?\d+(?:\.\d+)?(?:e[-+]\d+)?", stated)]
     result = run(command)
     if "probe" in stated:
@@ -150,7 +153,7 @@ def measure(seed):
             break
         result = run(line := f"{base} --seed {seed + later}")
         if score(result) is None or score(result) >= 0.9:
-            claimed = bool(result["cure"]) or bool(re.search("failed|held back|No cause", result["diagnosis"]))
+            claimed = bool(result["cure"]) or bool(re.search("failed|limited by|No cause", result["diagnosis"]))
             counts.update({"healthy": 1, "false alarms": claimed})
             if claimed:
                 print(f"False alarm: {line}\n    {result['diagnosis']}", flush=True)

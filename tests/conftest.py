@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import subprocess
@@ -14,6 +15,7 @@ from learnrules.networks.engine import choice
 from learnrules.rules import plugins
 
 os.environ["MPLBACKEND"] = "agg"
+os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"  # or an idle BLAS thread would keep the other worker's core busy
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
@@ -32,6 +34,12 @@ class Instar(SynapticRule):
     def change(self, s: Synapse) -> float:
         return self.rate * s.y * (s.x - s.w)
 '''
+
+
+def pytest_collection_finish():
+    """Python would search all that the tests have imported for garbage, over and over."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import learnrules as lr
-from learnrules.experiments import trials
+from learnrules.experiments import trials, verdicts
 from learnrules.networks.engine import choice
 
 XOR, MOONS = lr.dataset("xor"), lr.dataset("moons:n=60")
@@ -30,7 +30,7 @@ def files(folder):
 def rows_trained_on(monkeypatch):
     """The inputs of every trial."""
     seen, fit = [], trials.Trials.fit
-    monkeypatch.setattr(trials.Trials, "fit", lambda self, one: (seen.append(np.array(one.X)), fit(self, one))[1])
+    monkeypatch.setattr(trials.Trials, "fit", lambda *given: (seen.append(np.array(given[1].X)), fit(*given))[1])
     return seen
 
 
@@ -55,7 +55,7 @@ FAULTS = {
     "hebb house.csv": ("the rule, which does not reduce an error", {"rule": "delta"}),
     "perceptron and --bias false": ("the missing bias", {"bias": True}),
     "hebb and --coding binary": ("the coding", {"coding": "bipolar"}),
-    "knn circles --k 150": ("too large a k", {"k": 1}),
+    "knn circles --k 150": ("too large a k", {"k": 5}),
     "backprop xor --activation linear --epochs 200": ("the linear activation", {"activation": "tanh"}),
     "backprop xor --l1 1 --l2 1 --epochs 200": ("the penalty", {"l1": 0, "l2": 0}),
 }
@@ -72,6 +72,8 @@ def test_the_true_cause_is_named_and_the_command_gives_the_stated_score(cli, fil
 
 
 def test_a_run_that_diverges_gets_a_tested_cure(cli):
+    found = json.loads(cli("train delta and --rate 5 --json", status=1).stdout)
+    assert found["stop"] == "diverged" and list(found["cure"]) == ["rate"]
     message = cli("train delta and --rate 5", status=1).stderr
     assert "It diverged because of too high a rate" in message
     assert repeated(cli, message) == (100, 100)
@@ -119,9 +121,34 @@ def test_a_good_run_a_proof_a_trace_and_a_sweep_try_nothing(cli, rows_trained_on
 
 
 def test_memorising_is_no_cure():
-    noisy = lr.dataset("moons:noise=0.8")
-    found = lr.diagnose(lr.network("knn", k=15).fit(*noisy), *noisy)
-    assert found.cure == {} and found.kinds[-2:] == ["memorising", "no-cause"] and "--scale standard" in found
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 6)), rng.integers(2, size=60)
+    found = lr.diagnose(lr.network("rbf", units=15).fit(X, y), X, y, thorough=True)
+    assert found.cure == {} and found.kinds[-2:] == ["memorising", "no-cause"] and "--seed 1" in found
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fair_k_on_few_noisy_rows_is_no_failure(seed):
+    noisy = lr.dataset(f"moons:n=36,noise=0.5,seed={seed}")
+    assert lr.diagnose(lr.network("knn", k=9).fit(*noisy), *noisy).cure == {}
+
+
+def test_a_rate_is_not_blamed_for_the_penalty_that_it_would_switch_off():
+    job = lr.network("backprop", epochs=30).job(*lr.dataset("moons:n=40,noise=0.6"))
+    slower = job.with_settings(**trials.spelled_out(job, {"rate": job.rate / 10}, trials.Derived.HELD))
+    assert slower.l2 == job.l2 > 0 and slower.schedule == job.schedule
+
+
+def test_too_much_noise_in_the_probes(cli):
+    found = json.loads(cli("recall patterns:units=100,n=5 --noise 0.5 --json").stdout)
+    assert found["cure"] == {"noise": 0.1} and "too much noise in the probes" in found["diagnosis"]
+    assert "5 of 5 probes ended in a stored" in cli(found["diagnosis"].split("that: learnrules ")[1] + " --json").stdout
+
+
+def test_a_field_without_a_flag_is_written_as_in_a_spec():
+    assert (
+        verdicts.in_words({"target": 1.0, "l2": 0.0, "weights": None}) == "with target=1 --l2 0 and without --weights"
+    )
 
 
 def test_settings_are_not_blamed_for_half_a_training():

@@ -229,7 +229,7 @@ def test_bare_networks_learn():
     assert line.history_["loss"][0] > line.history_["loss"][-1]
     assert line.n_parameters_ == 2
     assert line.with_settings(stop="converged", task="regress").fit(X, 0 * X).result_ == ("converged", 1, 0)
-    with pytest.raises(lr.DivergedError, match="Lower --rate"):
+    with pytest.raises(lr.DivergedError, match="lower --rate"):
         line.set_params(rate=50).fit(X, 2 * X[:, 0] + 0.5)
 
 

@@ -10,11 +10,12 @@ import click
 
 from learnrules.data import OPTIONS, Dataset, typed
 from learnrules.networks import Network
+from learnrules.reserved import TAKEN
 from learnrules.rules import Rule
 from learnrules.rules.errors import SettingError
 from learnrules.rules.settings import Setting
 from learnrules.working import catalogue
-from learnrules.working.commands import TAKEN, flags
+from learnrules.working.commands import flags
 from learnrules.working.document import as_text
 
 RECALL_NETWORK = "hopfield"  # on which `learnrules recall` stores its patterns

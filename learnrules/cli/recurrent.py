@@ -11,6 +11,7 @@ import learnrules as lr
 from learnrules import export
 from learnrules.data import typed
 from learnrules.data.options import for_other_rows
+from learnrules.experiments import verdicts
 from learnrules.experiments.diagnosis import Examination
 from learnrules.experiments.setup import read, setup
 from learnrules.experiments.sweeping import PROBE_NOISE
@@ -21,6 +22,23 @@ from learnrules.working import commands
 
 from .flags import RECALL_NETWORK, Configurable, as_json
 from .output import check_outputs, check_picture, note, picture, show
+
+USUAL_NOISE = 0.1
+
+
+def _experiments(examination: Examination, patterns: str, asked: dict[str, Any], clean: np.ndarray) -> lr.Diagnosis:
+    """The noise is a setting of the command, and is put back before any of the network's."""
+
+    def repeat(net: lr.Network, **changed: float) -> str:
+        return commands.recall_command(net, [patterns, *commands.flags(asked | changed)])
+
+    net, cure = examination.net, {"noise": 0.0 if asked["probe"] else USUAL_NOISE}
+    if examination.needs_experiments and PROBE_NOISE.read("noise", asked["noise"] or 0) > cure["noise"]:
+        probes = lr.spoil(clean, cure["noise"], net.network_settings_["random_state"], net.levels_)
+        if not (after := Examination(net, probes).standing).poor:
+            cause = verdicts.cause("too much noise in the probes", cure, examination.standing, after)
+            return lr.Diagnosis([cause, verdicts.repeating(repeat(net, **cure))], cure)
+    return examination.experiments(repeat)
 
 
 def _source(words: str) -> str | lr.Dataset:
@@ -61,7 +79,7 @@ def recall(
     out = out or ("recall.gif" if animate else None if json else "recall.png")
     check_outputs([out, save], [patterns, probe])
     check_picture(out, animate)
-    share = PROBE_NOISE.read("noise", (0 if probe else 0.1) if noise is None else noise)
+    share = PROBE_NOISE.read("noise", (0 if probe else USUAL_NOISE) if noise is None else noise)
     sources = [_source(words) for words in filter(None, [patterns, probe])]
     any_file = any(isinstance(source, str) for source in sources)
     files = [options if isinstance(source, str) or not any_file else {} for source in sources]
@@ -82,16 +100,16 @@ def recall(
             "Give probes of the same size."
         )
     run.fit()
-    probes = lr.spoil(probes, share, net.network_settings_["random_state"], net.levels_)
+    clean, probes = probes, lr.spoil(probes, share, net.network_settings_["random_state"], net.levels_)
     results, examination = net.recall(probes), Examination(net, probes)
-    words = [patterns, *commands.flags({"probe": probe, "noise": noise, "store": store} | options)]
-    repeat = functools.partial(commands.recall_command, words=words)
+    asked = {"probe": probe, "noise": noise, "store": store} | options
+    experiments = functools.partial(_experiments, examination, patterns, asked, clean)
     points = net.fixed_points() if fixed_points else None
     if save:
         net.save(save)
         note(f"Saved {save}")
     if json:
-        reason = examination.whole(examination.experiments(repeat))
+        reason = examination.whole(experiments())
         click.echo(
             export.as_json(
                 {
@@ -120,7 +138,7 @@ def recall(
             ]
             blocks += [f"{len(points):,} fixed points:", Table(["state", "kind", "energy"], found)]
         show([*blocks, examination.seen])
-        show(examination.experiments(repeat).splitlines())
+        show(experiments().splitlines())
     if out:
         picture(
             lr.plots.animate_recall(net, probes[0], stored.shape)

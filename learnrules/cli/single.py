@@ -31,7 +31,7 @@ kind_option = click.option(
 axes_option = click.option("--axes", metavar="A,B", help="The two inputs to draw, by name or by number from 1.")
 
 
-def fit(run: Setup, request: Request, thorough: bool = False) -> bool:
+def fit(run: Setup, request: Request, thorough: bool = False, json: bool = False) -> bool:
     """Train with progress. After Ctrl-C the network stands as it is, and this returns False."""
     try:
         with Progress(wait=0.1 if run.data.X.size > 10**6 else 2) as progress:
@@ -44,7 +44,9 @@ def fit(run: Setup, request: Request, thorough: bool = False) -> bool:
         if "result_" not in vars(run.net):
             raise
         note(f"Error: {error}")
-        note(request.experiments(run, Examination(run.net, run.data, thorough=thorough)))
+        note(found := request.experiments(run, Examination(run.net, run.data, thorough=thorough)))
+        if json:
+            click.echo(export.as_json({"stop": "diverged", "diagnosis": f"{error} {found}", "cure": found.cure}))
         raise click.exceptions.Exit(1) from None
     return True
 
@@ -155,7 +157,7 @@ def train(
     if folds is not None and not run.taught:
         raise SettingError("Cross-validation scores answers against targets, and this run has none.")
     scores = None if folds is None else cross_validate(run.net, run.data, folds=folds)
-    net, finished = run.net, fit(run, request, thorough)
+    net, finished = run.net, fit(run, request, thorough, json)
     if save and not finished and Path(save).exists():
         save = f"{save}.interrupted"  # half a run does not replace a whole one
     if save:

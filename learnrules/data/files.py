@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 import os
 import sys
 import zipfile
@@ -17,6 +18,8 @@ MOST_BYTES = 4 * 10**9
 MOST_LINES = 50_000_000
 ALWAYS_UNPACKED = 200 * 10**6  # beyond this size, a file may grow only MOST_GROWTH times
 MOST_GROWTH = 50
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # the error about such a file says more
 
 
 @contextmanager

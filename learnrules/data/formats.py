@@ -81,16 +81,14 @@ def read(content: bytes, name: str, request: Request) -> Table | Dataset:
 
 def text_of(content: bytes, name: str, encoding: str | None = None) -> str:
     """The lines of a text file, each ended by a plain newline."""
-    if len(content) < 5 and not content.strip(b"\xef\xbb\xbf\xff\xfe\0"):
-        raise DataError(f"{name} is empty.")
-    start = content[:4000].rstrip(b"\0\x1a")
-    binary = len(re.findall(rb"[\0-\x08\x0e-\x19]", start)) > len(start) / 20
-    if binary and not encoding and not start.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
+    text = files.decode(content, encoding)
+    start = text[:4000].rstrip("\0\x1a")
+    if len(re.findall(r"[\0-\x08\x0e-\x19]", start)) > len(start) / 20:
         raise DataError(
             f"{name} is not text, nor a format that can be read. Save it as CSV. "
             "If it is text, name its encoding, as in --encoding utf-16-le."
         )
-    text = files.decode(content, encoding).replace("\0", "").removesuffix("\x1a")
+    text = text.replace("\0", "").removesuffix("\x1a")
     if not text or text.isspace():
         raise DataError(f"{name} is empty.")
     if "\ufffd" in text and "\ufffd".encode() not in content:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from learnrules.networks.core.changes import Change
-from learnrules.networks.core.splits import hold_out, is_series
+from learnrules.networks.core.splits import folds, is_series
 from learnrules.networks.core.standing import GAIN, Standing
 from learnrules.rules.errors import LearnRulesError
 
 from .trials import Derived, Settings, TooMuchWork, Trials, spelled_out
 
-FEW_ROWS = 40  # with fewer, none can be spared to tell learning from memorising
+FEW_ROWS = 6  # of a class. With fewer, as in a set of letters, to memorise them is the task.
 PAIRED = 6  # pairs are made of so many of the first changes
 
 
@@ -40,7 +40,7 @@ class Search:
         self.singles: list[Outcome] = []
         self.tried: list[Outcome] = []
         self.best: Outcome | None = None
-        self.memorising: Outcome | None = None  # a change that helped only on the rows that it trained on
+        self.memorising: list[Outcome] = []  # changes that helped only on the rows that they trained on
         self.cut = False  # the limit on the work left something untried
 
     def run(self) -> None:
@@ -50,11 +50,22 @@ class Search:
                 break
             self.waiting.sort(key=lambda entry: -entry[0].suspicion)
             change, derived = self.waiting.pop(0)
-            if derived is Derived.HELD:  # a setting that is derived from the changed one may have to follow it
-                self.waiting.append((change._replace(suspicion=0.65 * change.suspicion), Derived.DEFAULT))
+            if derived is Derived.HELD:
+                self._add_following(change)
             if outcome := self._attempt(change, derived):
                 self._consider(outcome)
         self._simplify()
+
+    def _add_following(self, change: Change) -> None:
+        """If the change fails, the settings that are derived from it may have to follow.
+
+        To give a rate switches off a derived scaling, schedule and penalty, so those would be the true cause.
+        """
+        if "rate" not in change.settings:
+            self.waiting.append((change._replace(suspicion=0.65 * change.suspicion), Derived.DEFAULT))
+        elif change.settings["rate"] is None:
+            cause = f"{change.cause}, and the defaults that a given rate switches off"
+            self.waiting.append((Change(change.settings, cause, min(0.65 * change.suspicion, 0.9)), Derived.DEFAULT))
 
     def _attempt(self, change: Change, derived: Derived) -> Outcome | None:
         """None if the change has been tried already, cannot be made, or takes too much work."""
@@ -64,7 +75,8 @@ class Search:
             settings = self.trials.affordable(spelled_out(self.trials.job, change.settings, derived))
             if any(settings | {"stop": None} == earlier.settings | {"stop": None} for earlier in self.tried):
                 return None
-            self.tried.append(Outcome(change, settings, self.trials.run(self.trials.exercise(settings))))
+            standing = self.trials.run(self.trials.exercise(settings), briefly="random_state" in change.settings)
+            self.tried.append(Outcome(change, settings, standing))
         except TooMuchWork:
             self.cut = True
             return None
@@ -78,9 +90,9 @@ class Search:
     def _consider(self, outcome: Outcome) -> None:
         gain = self._gain(outcome.standing)
         better = not self.best or not outcome.standing.poor or gain >= self._gain(self.best.standing) + GAIN
-        if gain >= GAIN and better:
+        if gain >= (1.5 * GAIN if outcome.standing.poor else GAIN) and better:
             if self._only_memorises(outcome):
-                self.memorising = self.memorising or outcome
+                self.memorising.append(outcome)
             else:
                 self.best = outcome
         self._add_pairs(outcome)
@@ -116,24 +128,25 @@ class Search:
         return None
 
     @functools.cached_property
-    def _parts(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """The training rows in two parts. None if there is nothing to predict: a truth table lists every case."""
+    def _parts(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Ways to hold out some of the training rows. A truth table has none, since it lists every case."""
         job = self.trials.job
         X, y = job.all.X, job.all.y
-        if y is None or job.task == "autoencode" or len(X) < FEW_ROWS:
-            return None
-        if len(X) >= 2 ** X.shape[1] and len(np.unique(X)) == 2:
-            return None
-        return hold_out(len(X), 0.25, y if job.classes else None, 0, job.all.series or is_series(X, y))
+        if y is None or job.task == "autoencode" or (len(X) >= 2 ** X.shape[1] and len(np.unique(X)) == 2):
+            return []
+        if len(X) < FEW_ROWS * max(job.classes, 3):
+            return []
+        parts = folds(len(X), 3, y if job.classes else None, 0, job.all.series or is_series(X, y))
+        return parts if len(X) < 100 else parts[-1:]
 
     def _only_memorises(self, outcome: Outcome) -> bool:
-        """Whether the change does no better on rows that it has not trained on, as k = 1 on noisy data."""
+        """Whether the change does no better on rows that it has not trained on."""
         restores = all(value is None for value in outcome.change.settings.values())
-        if self._parts is None or (restores and self.before.share < GAIN / 2):
+        if not self._parts or (restores and self.before.share < GAIN / 2):
             return False
         with contextlib.suppress(TooMuchWork, LearnRulesError), self.trials.confirming():
-            changed = _share(self.trials.on_other_rows(outcome.settings, *self._parts))
+            changed = self.trials.on_other_rows(outcome.settings, self._parts)
             if changed >= _share(self.before) + GAIN:
                 return False
-            return changed < _share(self.trials.on_other_rows({}, *self._parts)) + GAIN
+            return changed < max(0.0, self.trials.on_other_rows({}, self._parts)) + GAIN
         return False

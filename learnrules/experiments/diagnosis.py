@@ -146,11 +146,10 @@ class Examination:
                 return Diagnosis([verdicts.not_the_settings(self.standing, fresh)])
         except KeyboardInterrupt:
             return Diagnosis([SKIPPED])
-        if not search.best:
-            return Diagnosis(verdicts.no_cause(search))
-        cure = search.best.settings
-        command = [Finding("command", f"To repeat that: {repeat(self.net.with_settings(**cure))}")] if repeat else []
-        return Diagnosis([*verdicts.cause(search, search.best), *command], cure)
+        found, cure = verdicts.of_search(search), search.best.settings if search.best else {}
+        if cure and repeat:
+            found.append(verdicts.repeating(repeat(self.net.with_settings(**cure))))
+        return Diagnosis(found, cure)
 
     def whole(self, tested: Diagnosis) -> Diagnosis:
         return Diagnosis(self.seen.findings + tested.findings, tested.cure)

@@ -38,7 +38,9 @@ def outcome(case: Case) -> Finding:
     train = case.measures["train"]
     text = _ending(case)
     if case.wrong is not None:
-        text += f": {case.wrong:,} of {counted(train['rows'], 'row')} wrong" if case.wrong else ": every row is right"
+        sampled = "a sample of " if train["rows"] < len(case.X) else ""
+        rows = f"{sampled}{counted(train['rows'], 'row')}"
+        text += f": {case.wrong:,} of {rows} wrong" if case.wrong or sampled else ": every row is right"
     elif "r2" in train:
         text += f": the loss is {train['loss']:.4g}"
         if train["rows"] > 1:
@@ -134,7 +136,7 @@ def generalisation(case: Case, test: Dataset | None) -> Found:
         text = f"{gap}. The test rows differ from the training rows: {difference}."
         yield Finding("different-rows", text, "test rows differ from the training rows")
     elif 10 * net.n_parameters_ > train["rows"]:
-        yield Finding("overfit", f"{gap}, so it overfits, unless those follow another rule.", "overfits")
+        yield Finding("overfit", f"{gap}, so it likely overfits.", "likely overfits")
     else:
         few = f"With {counted(net.n_parameters_, 'parameter')} for {train['rows']:,} rows it can hardly overfit"
         text = f"{gap}. {few}, so the {part} rows likely differ from the training rows."

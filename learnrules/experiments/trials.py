@@ -20,6 +20,7 @@ from learnrules.rules.settings import plain
 # Work is counted as in `choice.py`: in seconds, as estimated from the sizes of the arrays and never by the clock.
 USUAL_WORK = 1.5  # after this much, no further change is tried
 MOST_WORK = 3.0  # and after this much, the trial in progress is given up
+SEED_WORK = 0.15  # for another seed of a run that stops once it has converged
 HELD = ("scale", "rate", "schedule", "epochs", "stop", "l2")  # the derived settings that a trial holds as they were
 
 Settings = dict[str, Any]
@@ -42,7 +43,11 @@ class Exercise(NamedTuple):
 
 
 class TooMuchWork(Exception):
-    pass
+    """A trial that was given up."""
+
+
+def _may_stop(net: Network) -> bool:
+    return net.network_settings_.get("stop", "none") != "none"
 
 
 def _tidy(value: Any) -> Any:
@@ -112,16 +117,16 @@ class Trials:
             return settings
         return settings | {"epochs": max(3 * self.job.epochs, int(float(f"{settings['epochs'] / times:.0e}")))}
 
-    def fit(self, exercise: Exercise) -> bool:
+    def fit(self, exercise: Exercise, allowed: float) -> bool:
         """Train as a command of its own would, and say whether it stayed finite. Raises TooMuchWork."""
         net, X, y = exercise
 
         def watch(_: Run) -> None:
-            if self.work + choice.work_done() > self.most_work:
+            if choice.work_done() > allowed:
                 raise TooMuchWork
 
         run = net.start(X, y, copy=False)
-        if net.network_settings_.get("stop", "none") == "none" and self.work + run.planned_work() > self.most_work:
+        if not _may_stop(net) and run.planned_work() > allowed:
             raise TooMuchWork
         run.watch = watch  # type: ignore[method-assign, assignment]
         try:
@@ -130,19 +135,26 @@ class Trials:
             return False
         return True
 
-    def run(self, exercise: Exercise, judged: Exercise | None = None) -> Standing:
-        """Train, and judge the result on the same rows or on others."""
+    def run(self, exercise: Exercise, judged: Exercise | None = None, briefly: bool = False) -> Standing:
+        """Train, and judge the result on the same rows or on others. `briefly` gives up soon, unless it is thorough."""
+        allowed = self.most_work - self.work
+        if briefly and allowed < math.inf and _may_stop(self.job.network):
+            allowed = min(allowed, SEED_WORK)
         with choice.as_one_of(1):
             try:
-                standing = self.judge(judged or exercise) if self.fit(exercise) else DIVERGED
+                finite = self.fit(exercise, allowed)
             except TooMuchWork:
-                self.work = self.most_work if choice.work_done() > self.most_work - self.work else self.work
+                self.work += allowed if choice.work_done() > allowed else 0.0
                 raise
+            standing = self.judge(judged or exercise) if finite else DIVERGED
             self.work += choice.work_done() + 0.01 + 2e-8 * np.size(exercise.X)
         return standing
 
-    def on_other_rows(self, settings: Settings, kept: np.ndarray, held_out: np.ndarray) -> Standing:
-        """Train on some of the training rows, and judge on the rest."""
-        net, X, y = self.exercise(settings | {"task": self.job.task})
-        X, y = np.asarray(X), np.asarray(y)
-        return self.run(Exercise(net, X[kept], y[kept]), Exercise(net, X[held_out], y[held_out]))
+    def on_other_rows(self, settings: Settings, parts: list[tuple[np.ndarray, np.ndarray]]) -> float:
+        """The mean share on the second part of each pair of training rows, after training on the first."""
+        shares = []
+        for kept, held_out in parts:
+            net, X, y = self.exercise(settings | {"task": self.job.task})
+            X, y = np.asarray(X), np.asarray(y)
+            shares.append(self.run(Exercise(net, X[kept], y[kept]), Exercise(net, X[held_out], y[held_out])).share)
+        return float(np.mean(np.fmax(shares, -1.0)))

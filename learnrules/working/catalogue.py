@@ -9,12 +9,11 @@ from typing import Any
 from learnrules.export import typed_setting
 from learnrules.networks import Activation, Network, network
 from learnrules.networks.core.blocks import Block, Code, Heading, Table
+from learnrules.reserved import TAKEN
 from learnrules.rules import Loss, Rule
 from learnrules.rules.errors import LearnRulesError
 from learnrules.rules.formula import in_symbols, source
 from learnrules.rules.kinds import FAMILIES
-
-from .commands import TAKEN
 
 STATED = ("task", "coding", "schedule", "batch", "optimizer", "output", "loss", "bias", "diagonal", "links")
 

@@ -3,20 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from learnrules.data import OPTIONS
 from learnrules.export import typed_setting
 from learnrules.networks import Network, network
+from learnrules.reserved import TAKEN
 from learnrules.rules import plugins
 from learnrules.rules.settings import plain
 
 from .shell import quoted
-
-# A rule's field with one of these names has no flag of its own. It is given in the spec, as RULE:NAME=VALUE.
-TAKEN = {
-    *OPTIONS, "all", "animate", "axes", "desired", "digits", "fixed_points", "flips", "folds", "format", "help",
-    "history", "inputs", "json", "kind", "measure", "network", "out", "patterns", "plot", "plugin", "probe", "rule",
-    "runs", "save", "scheduler", "seed", "split_seed", "states", "store", "test", "thorough", "vary", "workers",
-}  # fmt: skip
 
 
 def flags(settings: dict[str, Any]) -> list[str]:

@@ -92,7 +92,8 @@ def of_the_scale(job: Job) -> str:
     """What is wrong with the units of the data, where standardising it is the cure."""
     X, y = job.raw
     large_targets = job.task == "regress" and scaling.off_scale(y.reshape(len(y), -1).astype(float))
-    if (abs(X.mean(axis=0)) > 10 * X.std(axis=0)).any() or not scaling.off_scale(X - X.mean(axis=0)):
+    largest = X[:, abs(X).mean(axis=0).argmax()]
+    if abs(largest.mean()) > 10 * largest.std() or not scaling.off_scale(X - X.mean(axis=0)):
         return "inputs far from zero" if scaling.off_scale(X) or not large_targets else "the size of the target"
     return "the size of the inputs" + (" and of the target" if large_targets else "")
 
@@ -145,6 +146,8 @@ def usual_changes(job: Job) -> Iterator[Change]:
         yield Change({"max_steps": None, "epochs": None}, "too few steps", 1.0)
     if _acts(job, "epochs") and not job.given.get("max_steps"):
         yield Change({"epochs": 10 * max(job.epochs, 1)}, "too few epochs", 0.6)
+    if _acts(job, "l2") and "l2" not in job.given and value_of(job, "l2"):
+        yield Change({"l2": 0.0}, "the default penalty", 0.65)
     if _acts(job, "scale") and job.scale == "none":
         yield Change({"scale": "standard"}, of_the_scale(job), 1.1 if scaling.off_scale(job.raw[0]) else 0.3)
     for name in sorted({*job.rule.settings(), *job.network.settings.keys() - SETTINGS.keys()}):

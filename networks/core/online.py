@@ -122,7 +122,8 @@ class OnlineRun(Run):
         number = self.before.epochs + epoch + 1
         if not all(np.isfinite(part).all() for part in [*net.weights_, *net.biases_]):
             self.stop = "diverged"
-            self.failure = DivergedError(f"Diverged in epoch {number}: a weight is no longer finite. Lower --rate.")
+            cause = "a weight is no longer finite. The usual cure is a lower --rate."
+            self.failure = DivergedError(f"Diverged in epoch {number}: {cause}")
         elif place + 1 == job.rows or self.steps == self.last_step:
             self._end_epoch(number, whole=place + 1 == job.rows)
         seen = {"epoch": number, "rows": np.array([row]), "x": job.X[row]}

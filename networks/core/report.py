@@ -165,7 +165,8 @@ class Report:
         train = case.measures["train"]
         if train["accuracy"] is not None and case.y is not None:
             return standing.of_accuracy(train["accuracy"], case.y)
-        if "r2" not in train or len(case.X) == 1:
+        targets = case.X if case.y is None else case.y
+        if "r2" not in train or (targets == targets[0]).all():  # a constant has no R²
             return standing.UNJUDGED
         if case.series and case.y is not None:
             return standing.of_series(train["r2"], case.X, case.y)

@@ -64,7 +64,7 @@ class Stepwise(Network):
         """Derive whatever follows from the weights."""
 
     def _divergence(self, job: Job) -> str:
-        return f"rate {getattr(job, 'rate', 1):g} is too large for this data"
+        return f"the loss or the weights grew without bound at rate {getattr(job, 'rate', 1):g}"
 
     def _check(self, job: Job) -> Job:
         job = super()._check(job)

@@ -244,7 +244,8 @@ class EpochRun(Run):
         if self.stop == "diverged" or not np.abs(self.engine.net.parameters).max() < largest_weight(job.X):
             self.stop, self.done = "diverged", True
             when = int(log.clock[loop.EPOCH]) + (log.clock[loop.ROW] > 0 or not len(lines))
-            cure = "Lower --rate" + (", or use --scale standard." if job.scale == "none" and off_scale(job.X) else ".")
+            unscaled = job.scale == "none" and off_scale(job.X)
+            cure = "The usual cure is a lower --rate" + (", or --scale standard." if unscaled else ".")
             raise DivergedError(
                 f"Diverged in epoch {when + self.before.epochs}: {self.network._divergence(job)}. {cure}"
             )

@@ -44,7 +44,7 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
         pairs = loops.Pairs(frozen(x), frozen(y), w @ x[0] if hears else np.zeros(len(w)), mean, diagonal)
         in_pieces(functools.partial(add, pairs), w.shape[1], len(w) * len(x) / 4 if compiled else 1)
     if not np.isfinite(np.einsum("ij->", w)):
-        raise DivergedError("Diverged: the weights grew without bound. Lower --rate.")
+        raise DivergedError("Diverged: the weights grew without bound. The usual cure is a lower --rate.")
     return pairs.fields
 
 

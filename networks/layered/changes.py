@@ -22,7 +22,9 @@ def of_one_layer(job: Job) -> Iterator[Change]:
     if not job.network.supervised and "epochs" not in job.unused and job.task != "autoencode":
         yield Change({"rule": "delta"}, "the rule, which does not reduce an error", 0.7)
     if job.network.supervised and output_of(job).threshold and job.keep == "last":
-        yield Change({"keep": "best"}, "keeping the last weights of a run that never settles", 0.9)
+        yield Change({"keep": "best"}, "ending with its last weights, and not its best", 0.9)
+    if job.network.supervised and job.classes and not output_of(job).threshold:
+        yield Change({"rule": "perceptron"}, "the rule, which does not seek a separating line", 0.58)
     if "init" not in job.unused and job.init != "zeros":
         yield from other_seeds(job, "its random start (a local minimum)", 0.3)
 

@@ -34,16 +34,12 @@ def variance(net: Layered, case: Case, in_order: bool) -> Standing:
     directions = np.linalg.qr(w[:count].T)[0]
     explained = np.cumsum(np.mean((rows @ directions) ** 2, axis=0))
     share = min(_way_to_the_axes(explained[k], variances, k + 1, inputs) for k in range(count))
-    figure = f"{abs(directions[:, 0] @ axes[0]):.4f}"
-    cosine = f"a cosine of {figure} with the principal axis"
+    cosine = f"a cosine of {abs(directions[:, 0] @ axes[0]):.4f} with the principal axis"
     part = f"{explained[-1] / total:.1%} of the variance"
     whose = "The weights have" if len(w) == 1 else "The first unit's weights have"
     who = "That direction explains" if count == 1 else f"The {count} units explain"
     remark = f"{whose} {cosine}. {who} {part}, and the best possible is {variances[:count].sum() / total:.1%}."
-    if count == 1:
-        return Standing(cosine, share, remark, always=True, again=f"a cosine of {figure}")
-    again = f"a cosine of {figure} and {explained[-1] / total:.1%}"
-    return Standing(f"{cosine} and {part} explained", share, remark, always=True, again=again)
+    return Standing(cosine if count == 1 else f"{cosine} and {part} explained", share, remark, always=True)
 
 
 def selectivity(net: Layered, case: Case) -> Standing:
@@ -53,7 +49,7 @@ def selectivity(net: Layered, case: Case) -> Standing:
     answers = np.abs(net.outputs(patterns if few else sample(case.X)))
     found = float(np.mean(1 - (answers.mean(axis=0) + 1e-300) / (answers.max(axis=0) + 1e-300)))
     words = f"a selectivity of {decimal(found)}"
-    remark = f"It has {words}, which is 1 − mean / largest of the sizes of a unit's answers."
+    remark = f"It has {words}. That is 1 − mean |y| / largest |y|, over a unit's outputs."
     if not few or len(patterns) == 1:
         return Standing(words, 1.0, f"{remark} No best value is known for these rows.", always=True)
     best = 1 - 1 / len(patterns)

@@ -114,7 +114,7 @@ def separable_or_not(net: Layered, case: Case) -> Found:
         if not proof:
             yield _not_separable(net, case, words, rows[list(proof.rows)], rows)
             return
-    if case.cheap:
+    if case.cheap and case.y is not None and commonest(case.y) < 1:
         yield _separable(net, case, proofs)
 
 

@@ -100,6 +100,14 @@ class MemoryReport(Report):
             )
             yield Finding("scales", text, "inputs on unequal scales")
 
+    def changes(self, job: Job) -> Iterator[Change]:
+        """With k = 1 every stored row is right, which would say nothing. So a large k is put back to 5."""
+        for change in super().changes(job):
+            if "k" not in change.settings or job.rows < 20:
+                yield change
+            elif job.k > 5:
+                yield change._replace(settings={"k": 5})
+
     def points(self) -> np.ndarray:
         return self.net.unscaled(self.net.weights_[0])
 
