@@ -110,9 +110,7 @@ def flags_of(line):
 
 def keeps_its_word(diagnosis, command):
     """Whether the command gives the score that the diagnosis stated."""
-    stated = re.search(
-        r"(?:But it gets|: it gets|: [^:]*, and) ([^:]*?) with(?:out)? (?:--|the rule)[^\n]*\nTo repeat", diagnosis
-    )[1]
+    stated = STATED.search(diagnosis)[1]
     figures = [float(text.replace("−", "-")) for text in re.findall(r"−?\d+(?:\.\d+)?(?:e[-+]\d+)?", stated)]
     result = run(command)
     if "probe" in stated:

@@ -309,3 +309,50 @@ def test_chosen_rows(cli, write):
         read("1\n2\n3\n5\n8", taps=1, rows="1-2,4-5")
     write("p.txt", "1 1 -1 -1\n1 -1 1 -1\n1 1 1 1")
     assert len(json.loads(cli("recall p.txt --rows 1-2 --probe p.txt --json").stdout)["results"]) == 3
+
+
+COUNT = np.arange(1, 31)
+SORTED = np.sort(CLASSES)
+GATE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+SEGMENTS = np.random.default_rng(0).integers(2, size=(10, 4))
+LAYOUTS = {
+    "one-hot columns beside the labels": (text("a,b,u,v,w,kind", X, ONE_HOT, WORDS), {}, "a b", "kind"),
+    "all but one of them": (text("a,b,v,w,kind", X, ONE_HOT[:, 1:], WORDS), {}, "a b", "kind"),
+    "one of several outputs": (text("x1,x2,d1,d2,d3", X, ONE_HOT), {"target": "d1"}, "x1 x2", "d1"),
+    "row numbers twice, as R saves them": (text(",X,a,b,kind", COUNT, COUNT, X, SORTED), {}, "a b", "kind"),
+    "a second id": (text("Id,Roll No,a,b,kind", COUNT, COUNT + 500, X, SORTED), {}, "a b", "kind"),
+    "shuffled row numbers": (text("", COUNT * 7 % 31, X, CLASSES), {}, "column 2 column 3", "column 4"),
+    "an amount that counts up": (text("dose,a,effect", COUNT, X), {}, "dose a", "effect"),
+    "a few points in a row": (text("", COUNT[:6], X[:6, 0], COUNT[:6] % 2), {}, "column 1 column 2", "column 3"),
+    "each digit once": (text("digit,a,b,c,g", np.arange(10), SEGMENTS), {}, "a b c g", "digit"),
+    "a coded input at the end": (
+        text("a,Survived,b,port_u,port_v,port_w", X[:, 0], COUNT % 2, X[:, 1], ONE_HOT),
+        {},
+        "a b port_u port_v port_w",
+        "Survived",
+    ),
+    "a half adder": (text("A,B,Sum,Carry", GATE, [0, 1, 1, 0], [0, 0, 0, 1]), {}, "A B", "Sum Carry"),
+    "a product as an input": (text("A,B,A*B,XOR", GATE, [0, 0, 0, 1], [0, 1, 1, 0]), {}, "A B A*B", "XOR"),
+    "an open range": (text("n,b,y", np.array(["2", "3", "4+"])[CLASSES], X), {}, "n=2 n=3 n=4+ b", "y"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_no_label_becomes_an_input_and_no_input_is_lost(layout):
+    content, options, features, targets = LAYOUTS[layout]
+    data = read(content, **options)
+    assert (" ".join(data.features), " ".join(data.targets)) == (features, targets)
+
+
+@pytest.mark.parametrize("slip", [[0, 0, 0], [0, 1, 1]])
+def test_one_wrong_row_among_one_hot_classes_is_named(slip):
+    marks = ONE_HOT.copy()
+    marks[6] = slip
+    with pytest.raises(DataError, match=r"line 7 .*columns 3-5 are one-hot classes in nearly every row"):
+        read(text("", X, marks))
+
+
+def test_a_target_that_is_not_last_names_the_last_column_and_several_coded_inputs_ask():
+    assert "use --target Profit" in read(text("NY,LA,SF,Spend,Profit", ONE_HOT, X)).summary()
+    with pytest.raises(DataError, match="several groups of one-hot columns"):
+        read(text("a,price,sex_f,sex_m,city_u,city_v,city_w", X, np.eye(2, dtype=int)[COUNT % 2], ONE_HOT))

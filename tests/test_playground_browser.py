@@ -217,7 +217,7 @@ def test_a_bad_upload_gets_a_message_and_a_good_one_stays_text(visit):
             page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": content})
         return settled(page)
 
-    assert "paper.csv is no table" in upload("paper.csv", b"%PDF-1.4").inner_text("#message")
+    assert "paper.csv is a PDF document" in upload("paper.csv", b"%PDF-1.4").inner_text("#message")
     upload("<b>.csv", b"<i>a</i>,b,kind\n0,1,<img src=x>\n1,0,<u>no</u>\n0,2,<img src=x>\n2,0,<u>no</u>\n")
     assert not page.is_visible("#message")
     assert "x = (<i>a</i>, b)" in press(page, "finish").inner_text("#working")

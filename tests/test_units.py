@@ -174,4 +174,4 @@ def test_the_best_linear_fit_is_not_told_to_learn_on():
     years = np.arange(1960.0, 2020)[:, None]
     level = 1.6 * years[:, 0] - 2820.5
     text = str(lr.diagnose(lr.network("delta", bias=False).fit(years, level), years, level))
-    assert "bias=true" in text and "more --epochs" not in text
+    assert "the missing bias" in text and "epochs" not in text.partition("It failed")[2]

@@ -106,6 +106,8 @@ def predict(model: str, source: str, out: str | None, json: bool, options: dict)
         note(f"Against {whose}: " + ", ".join(f"{name} {Figures()(value)}" for name, value in scores.items()))
         if hasattr(net, "classes_") and len(unseen := unseen_labels(net, labelled.y)):
             note(f"Labels that training never saw, whose rows count as wrong: {listed([*map(str, unseen)], 10)}")
+    if hasattr(net, "target_levels_"):
+        answers = answers.astype(int)
     table = answers.reshape(len(answers), -1)
     header = ["prediction"] if table.shape[1] == 1 else [f"prediction_{k + 1}" for k in range(table.shape[1])]
     lines = table.tolist()

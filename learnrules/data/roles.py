@@ -3,6 +3,7 @@
 This is the one place that decides. `targets.py` and `row_labels.py` gather the evidence.
 """
 
+import contextlib
 import math
 from dataclasses import dataclass, replace
 
@@ -10,11 +11,13 @@ import numpy as np
 
 from learnrules.rules.errors import DataError, SettingError
 
+from . import words
+from .bit_columns import is_two_valued, marks_of_classes, one_hot_levels
 from .dataset import listed
 from .options import Options
 from .row_labels import label_of, numbers_rows, unit_of
 from .table import Column, Table
-from .targets import find_targets, one_hot_levels, repeats, sets_labels_apart
+from .targets import INPUT, find_targets, holds_classes, is_coded_input, repeats, sets_labels_apart
 
 
 @dataclass
@@ -50,6 +53,7 @@ def assign(table: Table, supervised: bool, options: Options) -> Roles:
         roles.targets = [] if options["target"] == "none" else table.choose(options["target"])
         if both := [column.name for column in roles.targets if column in dropped + features]:
             raise SettingError(f"{both[0]} is the target, so it cannot be in --features or --drop too.")
+        why |= dict.fromkeys(_fellow_targets(table, roles.targets, labels), "another target")
     elif table.targets is not None:
         roles.targets = [column for column in table.targets if column not in dropped + features]
     else:
@@ -72,6 +76,8 @@ def assign(table: Table, supervised: bool, options: Options) -> Roles:
         roles.one_hot = one_hot_levels(roles.targets)
     if (roles.one_hot or len(roles.targets) == 1) and not features and len(roles.inputs) > 1:
         why |= {column: "repeats the target" for column in roles.inputs if repeats(column, roles.targets)}
+        if len(roles.targets) == 1 and holds_classes(roles.targets[0]):
+            why |= dict.fromkeys(marks_of_classes(roles.inputs, roles.targets[0]), "repeats the target")
         roles.inputs = [column for column in roles.inputs if column not in why]
     if not (supervised and roles.targets) and not features and any(c.kind == "numbers" for c in roles.inputs):
         why |= {c: "text" for c in roles.inputs if c.kind == "text" and c not in asked_as_text and not unit_of(c)}
@@ -81,6 +87,15 @@ def assign(table: Table, supervised: bool, options: Options) -> Roles:
         roles.inputs = roles.targets  # a series, to be predicted from its own past
     _require_usable(table, roles, why)
     return roles
+
+
+def _fellow_targets(table: Table, chosen: list[Column], labels: dict[Column, str]) -> list[Column]:
+    """The columns that the file shows as its targets, if some of them were chosen. The others are then no inputs."""
+    with contextlib.suppress(DataError):  # --target has settled it
+        evidence = find_targets(table, [c for c in table.columns if c not in labels and c.kind != "empty"])
+        if evidence and evidence.settled and set(evidence.columns) & set(chosen):
+            return evidence.columns
+    return []
 
 
 def _find_targets(
@@ -102,6 +117,10 @@ def _find_targets(
     rest = [column for column in table.columns if column not in dropped]
     if evidence and evidence.settled and (evidence.why or evidence.columns == rest[-1:]):
         roles.targets, roles.why = evidence.columns, evidence.why
+        if free[-1] not in evidence.columns and not INPUT.fullmatch(words.key(free[-1].name)):
+            roles.alternative = f"to predict {free[-1].name} instead, use --target {table.flag(free[-1])}"
+        elif is_coded_input(table, evidence.columns):
+            roles.alternative = "if they are a coded input, name the target with --target"
     elif evidence and evidence.settled and rest[-1] in labels:
         roles.targets, roles.why = evidence.columns, "by its name"
     elif "shape" not in options:
@@ -110,7 +129,13 @@ def _find_targets(
         if evidence:
             names = listed([column.name for column in likely], 3)
             roles.alternative = f"to predict {names} instead, use --target {table.flags(likely)}"
+        elif not table.named and 4 * len(table.lines) < len(free) and len(table.lines) < 10 and _are_amounts(free):
+            roles.alternative = "if each sample is a column, use --transpose"
     return {}
+
+
+def _are_amounts(columns: list[Column]) -> bool:
+    return not all(map(is_two_valued, columns))
 
 
 def _last(table: Table, rest: list[Column], features: list[Column], series: bool, likely: list[Column]) -> Column:

@@ -6,13 +6,17 @@ import numpy as np
 
 from . import words
 from .table import Column, Table
+from .targets import SYMBOL, TARGET, holds_classes
 
 ID = re.compile(
     r"(?i:id|idx|index|no|nr|num|row|#|row ?(id|no|names?|number)|(serial|s|sr|sl)\W*no|unnamed: \d+)\.?"
     r"|(?i:.*[ _.-]id)|.*[a-z]I[dD]"
 )
 # These are matched with `words.key` of a name.
-COUNTED = re.compile(r"(sample|case|obs(ervation)?|subject|patient|pattern|record|instance|id)(code)?(no|nr|num.*)?")
+COUNTED = re.compile(
+    r"(sample|case|obs(ervation)?|subject|patient|pattern|record|instance|id)(code)?(no|nr|num.*)?"
+    r"|(roll|employee|student|customer|account|item)(no|nr|num.*)"
+)
 MEASURED = re.compile(r"[a-z]\d*|(in|input|feature)\d*|.*(age|time|year|month|week|day|hour|minute|second|step)s?")
 DATED = re.compile(r"date|datetime|timestamp|datum|fecha")
 FEW_NAMES = 20
@@ -31,6 +35,11 @@ def label_of(table: Table, column: Column) -> str | None:
         return None
     if DATED.fullmatch(words.key(column.name)) and len(table.columns) > 2 and np.nanmin(column.values) > 10_000:
         return "dates"  # as a spreadsheet counts them, or as in 20240131
+    if COUNTED.fullmatch(words.key(column.name)) or column.name in ("X", "X.1", "Unnamed: 0.1"):
+        rows, repeats_first = len(table.lines), np.array_equal(column.values, table.columns[0].values)
+        later = column is not table.columns[0] and len(table.columns) > 2 and rows >= 10
+        if later and column.is_whole() and len(column.counts) == rows and (repeats_first or column.name[0] not in "XU"):
+            return "row numbers"
     if ID.fullmatch(column.name) or (column is table.columns[0] and column.name == "column 1"):
         rows = len(table.lines)
         many = len(np.unique(column.values)) > max(rows / 2, min(2, rows - 1))
@@ -61,11 +70,16 @@ def numbers_rows(table: Table) -> bool:
     if table.named and COUNTED.fullmatch(name):
         return mostly_distinct
     counts_up = values[0] <= 1 and steps.min() > 0
+    shuffled = rows >= 20 and values.min() <= 1 and np.array_equal(np.sort(values), values.min() + np.arange(rows))
+    classified = any(map(holds_classes, (table.columns[1], table.columns[-1])))  # which the order could give away
     if table.named:
         written_by_r = first.name == "X" and not table.find("Y")
-        measured = MEASURED.fullmatch(name) and not written_by_r
-        return bool(not measured and counts_up and rows >= 10 and values[-1] <= 1.25 * rows)
-    if counts_up and (steps.max() == 1 or (rows >= 10 and values[-1] <= 1.25 * rows)):
+        measured = (MEASURED.fullmatch(name) and not written_by_r) or TARGET.fullmatch(name) or SYMBOL.fullmatch(name)
+        in_order = counts_up and rows >= 10 and values[-1] <= 1.25 * rows
+        return bool(not measured and (classified or written_by_r) and (in_order or shuffled))
+    if len(table.columns) == 3 and not (classified and rows >= 10):  # only one input would be left
+        return False
+    if shuffled or (counts_up and (steps.max() == 1 or (rows >= 10 and values[-1] <= 1.25 * rows))):
         return True
     if values[0] > 100 and not 1000 < np.median(values) < 2100 and np.all(steps == 1):  # a later part, and no years
         return True

@@ -57,9 +57,12 @@ def _read_targets(source: str, data: Table, request: Request) -> list[Column]:
     rows = len(data.lines)
     table = _table_of(source, rows, request)
     if len(table.lines) != rows:
+        hint = " If its first line is a header, delete it." if len(table.lines) == rows + 1 else ""
+        if len(data.columns) in (len(table.lines), len(table.lines) + 1):
+            hint = " If each sample of the data is a column, use --transpose."
         raise DataError(
             f"{source} has targets for {counted(len(table.lines), 'row')}, and {data.name} has {rows:,}. "
-            "Give one for each row. If each sample of the data is a column, use --transpose."
+            f"Give one for each row.{hint}"
         )
     ids = _ids(table)
     for column in ids:

@@ -15,6 +15,7 @@ from .dataset import Dataset, listed, require_inputs
 
 MOST_COLUMNS = 100_000
 BETWEEN_CELLS = "\0"  # no text holds it
+OPEN_RANGE = re.compile(r"[<>]=? ?\d+|\d+ ?(\+|(or )?more|plus)|more")  # the last of 2, 3, 4, 5more
 PLAIN_NUMBERS = re.compile(r"[-+0-9.eE \t]*")
 
 
@@ -58,6 +59,9 @@ class Column:
         known = {cell: n for cell, n in self.counts.items() if cell.lower() not in words.NO_NUMBER}
         if self.literal or not known:
             return "empty" if {cell.lower() for cell in self.counts} <= words.UNKNOWN else "text"
+        ranges = [n for cell, n in known.items() if OPEN_RANGE.fullmatch(cell)]
+        if len(known) <= 12 and ranges and min(ranges) >= max(3, sum(known.values()) / 10):
+            return "text"
         for kind, test in (("numbers", words.is_number), ("dates", words.DATE.fullmatch)):
             if 4 * sum(n for cell, n in known.items() if test(cell)) >= sum(known.values()):
                 return kind

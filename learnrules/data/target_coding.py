@@ -7,10 +7,11 @@ import numpy as np
 
 from learnrules.rules.errors import DataError, SettingError
 
+from .bit_columns import yes_no_numbers
 from .dataset import Schema
 from .roles import Roles
 from .table import Column, Table
-from .targets import is_named_as_target, yes_no_numbers
+from .targets import is_named_as_classes, is_named_as_target
 
 YES_NO = {"no": 0, "yes": 1, "n": 0, "y": 1, "false": 0, "true": 1}
 
@@ -54,7 +55,7 @@ def code_targets(table: Table, roles: Roles, like: Schema | None) -> Targets:
             targets.values[column] = np.where(index < 0, np.nan, index)
         else:
             targets.values[column] = table.numbers(column)
-        if column.literal:
+        if column.literal or (is_named_as_classes(column) and column.is_whole() and len(column.counts) <= 30):
             targets.task = "classify"
         elif column.declared == "numbers" and len(column.counts) > 2 and not is_named_as_target(column):
             targets.task = "regress"

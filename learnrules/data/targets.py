@@ -9,17 +9,18 @@ from learnrules.networks.core.inputs import infer_task
 from learnrules.rules.errors import DataError
 
 from . import words
+from .bit_columns import LEVELS, has, is_truth_table, is_two_valued, nearly_one_hot, one_hot_run
 from .table import Column, Table
 
 # These are matched with `words.key` of a name.
 TARGET = re.compile(r"(class|label|target|classe|clase|klasse)(e?s|label|name|id|value|variable)?")
-RESULT = re.compile(r"outcome|diagnosis|survived|desired(output)?|response")
+SYMBOL = re.compile(r"digit|letter|character|symbol")
+RESULT = re.compile(r"outcome|diagnosis|survived|churn|desired(output)?|response")
 KIND = re.compile(r"species|variety|category|kind|type|group|status")
 OUTPUT = re.compile(r"y|d|t|o|out|output|result|salida|saida|sortie")
-INPUT = re.compile(r"(x|in|input|f|feature|pixel|px|attr|attribute)\d+")
+INPUT = re.compile(r"(x|i|in|input|f|feature|pixel|px|attr|attribute)\d+")
 NUMBERED = re.compile(r"(?P<stem>[a-z]+)\d+")
 
-LEVELS = ((0, 1), (-1, 1), (0.1, 0.9))  # the values for no and yes in one-hot columns
 FEW_ROWS = 8  # in fewer, columns of bits may be one-hot by chance
 
 
@@ -35,9 +36,13 @@ def find_targets(table: Table, columns: list[Column]) -> Evidence | None:
     """What speaks for targets among these columns, other than that one of them is the last."""
     if len(columns) < 2:
         return None
-    found = [_by_name(columns) if table.named else None]
-    if not found[0] or not found[0].settled:
-        found += [_one_hot_last(table, columns) or _one_hot_first(table, columns), _other_classes(columns)]
+    named = _by_name(columns) if table.named else None
+    found = [named]
+    if not named or not named.settled:
+        block = _one_hot_last(table, columns) or _one_hot_first(table, columns)
+        if named and block and is_coded_input(table, block.columns):
+            found = [named._replace(settled=True)]
+        found += [block, _outputs_of_truth_table(table, columns), _other_classes(columns)]
     clues = [clue for clue in found if clue]
     return next((clue for clue in clues if clue.settled), clues[0] if clues else None)
 
@@ -56,6 +61,10 @@ def is_named_as_target(column: Column) -> bool:
     return bool(TARGET.fullmatch(words.key(column.name)))
 
 
+def is_named_as_classes(column: Column) -> bool:
+    return bool(re.fullmatch(f"class|label|{SYMBOL.pattern}", words.key(column.name)))
+
+
 def _by_name(columns: list[Column]) -> Evidence | None:
     keys = {column: words.key(column.name) for column in columns}
     last = columns[-1]
@@ -70,6 +79,10 @@ def _by_name(columns: list[Column]) -> Evidence | None:
         usual_place = family[-1] is last and OUTPUT.fullmatch(stem) and stem not in ("d", "t", "o")
         if TARGET.fullmatch(stem) or usual_place or (OUTPUT.fullmatch(stem) and others_are_inputs(family)):
             return Evidence(family, "by their names")
+    if SYMBOL.fullmatch(keys[last]):
+        return Evidence([last], "")
+    if SYMBOL.fullmatch(keys[columns[0]]) and not is_two_valued(columns[0]) and all(map(is_two_valued, columns[1:])):
+        return Evidence(columns[:1], "by its name")
     if OUTPUT.fullmatch(keys[last]) and not (coordinates and keys[last] == "y"):
         return Evidence([last], "")
     for pattern in (TARGET, RESULT, re.compile("y")):
@@ -111,88 +124,81 @@ def stem_of(name: str) -> str:
     return words.key(parts[0]) if len(parts) > 1 else ""
 
 
-def one_hot_levels(columns: list[Column]) -> tuple[float, float] | None:
-    """The values for no and yes, if each complete row says yes in just one of these columns."""
-    block = _one_hot_run(columns)
-    return block[1] if block and len(block[0]) == len(columns) else None
-
-
-def _one_hot_run(columns: list[Column]) -> tuple[list[Column], tuple[float, float]] | None:
-    """The longest run of one-hot columns that starts with the first of these, and its two values."""
-    for low, high in LEVELS:
-        run: list[Column] = []
-        ones = np.zeros(len(columns[0].values))  # how often each row says yes; NaN where it has a gap
-        for column in columns:
-            values = _bits(column, low, high)
-            if values is None or np.any(ones + values > 1):
-                break
-            ones += values
-            run.append(column)
-        complete = ones[~np.isnan(ones)]
-        used = sum(_has(column, high) for column in run) if complete.all() else 0
-        if used > 1 and 2 * len(complete) > len(ones):
-            return run, (low, high)
-    return None
-
-
-def _bits(column: Column, low: float, high: float) -> np.ndarray | None:
-    """A column as 0 and 1, if it has no other values than these two."""
-    values = yes_no_numbers(column)
-    if values is None:
-        return None
-    for part in (values[:10], values):  # most columns fail in their first rows
-        if not np.all((part == low) | (part == high) | np.isnan(part)):
-            return None
-    return np.where(np.isnan(values), np.nan, values == high)
-
-
-def yes_no_numbers(column: Column) -> np.ndarray | None:
-    """A column's numbers, also where it holds categories such as 0 and 1, or True and False."""
-    if column.spellings is None:
-        return column.values
-    meanings = {"0": 0, "1": 1, "-1": -1, "false": 0, "true": 1, "": np.nan, "?": np.nan}
-    if not all(cell.lower() in meanings for cell in column.counts):
-        return None
-    return np.array([meanings.get(cell.lower(), np.nan) for cell in column.spellings], float)[column.values]
-
-
-def _has(column: Column, value: float) -> bool:
-    return bool(np.any(yes_no_numbers(column) == value))
-
-
 def _one_hot_block(table: Table, columns: list[Column]) -> list[Column]:
     """The one-hot columns at the start of these, without inputs that are always low, such as a picture's corner."""
-    block, (_, high) = _one_hot_run(columns) or ([], LEVELS[0])
+    block, (_, high) = one_hot_run(columns) or ([], LEVELS[0])
     stem = stem_of(columns[0].name) if table.named else ""
-    while block and not _has(block[-1], high) and not (stem and stem_of(block[-1].name) == stem):
+    while block and not has(block[-1], high) and not (stem and stem_of(block[-1].name) == stem):
         block.pop()
     return block
 
 
 def _one_hot_last(table: Table, columns: list[Column]) -> Evidence | None:
     block = _one_hot_block(table, columns[::-1])[::-1]
+    if not block:
+        _require_no_slip(table, columns[::-1])
     if not block or len(table.lines) < 4:
         return None
     inputs = columns[: -len(block)]
-    if not inputs or _is_truth_table(columns[:-1]):
+    if not inputs or is_truth_table(columns[:-1]):
         return None
-    if len(table.lines) < FEW_ROWS and all(map(_is_two_valued, inputs)) and not _is_truth_table(inputs):
+    if len(table.lines) < FEW_ROWS and all(map(is_two_valued, inputs)) and not is_truth_table(inputs):
         raise DataError(
             f"The last {len(block)} columns of {table.name} may be one-hot classes. "
             f"Say --target {table.flags(block)} if they are, or else --target {table.flag(block[-1])}."
         )
+    before = _one_hot_block(table, inputs[::-1])
+    if before and is_coded_input(table, before) and is_coded_input(table, block):
+        raise DataError(
+            f"{table.name} ends in several groups of one-hot columns, so its last column is no likely target. Name the "
+            f"target with --target, as in --target {table.flags(block)} for the last group."
+        )
     return Evidence(block, "one-hot columns")
+
+
+def _require_no_slip(table: Table, columns: list[Column]) -> None:
+    """One wrong row must not turn the columns of classes into inputs."""
+    nearly = nearly_one_hot(columns[:-1])
+    if nearly and not all(map(is_two_valued, columns)):
+        block = sorted(nearly[0], key=table.columns.index)
+        raise DataError(
+            f"{table.where(nearly[1], block[0])}: columns {table.flags(block)} are one-hot classes in nearly every "
+            f"row, but not in this one. Correct it, or say --target {table.flag(block[-1])} for the last of them alone."
+        )
+
+
+def is_coded_input(table: Table, block: list[Column]) -> bool:
+    """Whether one-hot columns are named as a library names those of an input, such as state_a and state_b."""
+    stems = {stem_of(column.name) for column in block}
+    stem = stems.pop() if table.named and len(stems) == 1 else ""
+    return stem not in ("", "is", "c") and not any(name.fullmatch(stem) for name in (TARGET, RESULT, OUTPUT, SYMBOL))
+
+
+def _outputs_of_truth_table(table: Table, columns: list[Column]) -> Evidence | None:
+    """The columns of bits after those that list every case. Without names, they may be further inputs."""
+    count = len(table.lines).bit_length() - 1
+    outputs = columns[count:]
+    if count < 2 or len(outputs) < 2 or not is_truth_table(columns[:count]):
+        return None
+    if not all(len(np.unique(column.values)) == 2 for column in outputs):
+        return None
+    first, second = (words.key(column.name) for column in columns[:2])
+    keys = [words.key(column.name) for column in outputs]
+    product = re.compile(rf"{re.escape(first)}\W?{re.escape(second)}")
+    features = any(INPUT.fullmatch(key) or product.fullmatch(key) for key in keys)
+    return Evidence(outputs, "the other columns list every case", table.named and not features)
 
 
 def _one_hot_first(table: Table, columns: list[Column]) -> Evidence | None:
     """Such a block may also be a coded input. It is the target unless the rest of the table speaks against that."""
     block = _one_hot_block(table, columns)
     rest = columns[len(block) :]
+    if not block and not holds_classes(columns[-1]) and not table.named:
+        _require_no_slip(table, columns)
     if not block or not rest or len(table.lines) < FEW_ROWS:
         return None
-    stems = {stem_of(column.name) for column in block}
-    coded_input = table.named and len(stems) == 1 and not stems <= {"", "is", "c", "y", "t", "d"}
-    lone_target = len(rest) == 1 or _one_hot_run(rest) is not None or _stands_out(rest)
+    coded_input = is_coded_input(table, block)
+    lone_target = len(rest) == 1 or one_hot_run(rest) is not None or _stands_out(rest)
     pair = table.named and len(block) == 2 and not all(INPUT.fullmatch(words.key(column.name)) for column in rest)
     return Evidence(block, "one-hot columns", not (coded_input or lone_target or pair))
 
@@ -200,7 +206,7 @@ def _one_hot_first(table: Table, columns: list[Column]) -> Evidence | None:
 def _stands_out(columns: list[Column]) -> bool:
     """Whether the last column is of another kind than the columns before it, as a target often is."""
     *before, last = columns
-    if len(columns) >= 16 and all(map(_is_two_valued, columns)):  # pixels
+    if len(columns) >= 16 and all(map(is_two_valued, columns)):  # pixels
         return False
     return holds_classes(last) or (last.is_whole() and not any(column.is_whole() for column in before))
 
@@ -222,18 +228,6 @@ def _other_classes(columns: list[Column]) -> Evidence | None:
 
 def _is_unique_text(column: Column) -> bool:
     return column.kind == "text" and len(column.counts) > 3 and max(column.counts.values()) == 1
-
-
-def _is_two_valued(column: Column) -> bool:
-    return len(np.unique(column.values[:1000])) <= 2
-
-
-def _is_truth_table(columns: list[Column]) -> bool:
-    """Whether the rows are every combination of two values, each once."""
-    rows = len(columns[0].values)
-    if rows != 2 ** len(columns) or not all(map(_is_two_valued, columns)):
-        return False
-    return len(np.unique(np.column_stack([column.values for column in columns]), axis=0)) == rows
 
 
 def repeats(column: Column, targets: list[Column]) -> bool:
@@ -259,4 +253,4 @@ def sets_labels_apart(table: Table, evidence: Evidence) -> bool:
     stems = {stem_of(column.name) or words.key(column.name) for column in evidence.columns}
     if not evidence.settled or (table.named and not all(map(TARGET.fullmatch, stems))):
         return False
-    return table.named or not all(map(_is_two_valued, table.columns))  # patterns of bits have no labels
+    return table.named or not all(map(is_two_valued, table.columns))  # patterns of bits have no labels
