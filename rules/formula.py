@@ -20,10 +20,11 @@ from .symbols import Term, term
 SYMBOLS = {
     "rate": "η", "slope": "f′", "error": "e", "delta": "δ", "x_mean": "x̄", "y_mean": "ȳ", "y2_mean": "⟨y²⟩",
     "power": "‖x‖²", "explained": "x̂", "clamped": "ρ⁺", "free": "ρ⁻", "distance": "r",
+    "reward": "r", "x_average": "⟨x⟩", "carried": "c",
 }  # fmt: skip
 QUANTITIES = frozenset({*Synapse._fields, *Correlation._fields, "distance"})
-TEACHING = frozenset({"d", "error", "delta"})
-PER_INPUT = frozenset({"w", "x", "x_mean", "explained", "back"})
+TEACHING = frozenset({"d", "error", "delta", "reward"})
+PER_INPUT = frozenset({"w", "x", "x_mean", "explained", "back", "carried"})
 
 
 def _apply(rule: Rule, value: Callable[[str], Any]) -> Any:
@@ -143,6 +144,20 @@ def _rests_when_right(rule: Rule) -> bool:
 def _analyse(rule: Rule) -> Analysis:
     if isinstance(rule, ClosedFormRule):
         return Analysis()
+    found = _of_formula(rule)
+    if "carried" not in found.reads:
+        return found
+    return Analysis(found.reads | _of_formula(carrying(rule)).reads, found.factors)
+
+
+def carrying(rule: Rule) -> Rule:
+    """The same rule with `carry` as its formula, to print or analyse that."""
+    twin = copy.copy(rule)
+    vars(twin)["formula"] = "carry"
+    return twin
+
+
+def _of_formula(rule: Rule) -> Analysis:
     if (found := _symbolic(rule)) is not None:
         proportional = found.degree == 1 and found.uses & PER_INPUT <= {"x"}
         return Analysis(found.uses, found.factors, proportional, _rests_when_right(rule))

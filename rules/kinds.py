@@ -4,6 +4,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from .other_names import OTHER_NAMES
 from .plugins import Plugin
 
 FAMILIES = ("error-correction", "memory-based", "hebbian", "competitive", "boltzmann")
@@ -20,12 +21,16 @@ class Synapse(NamedTuple):
     slope: float = 1.0  # f′(net)
     error: float = 0.0  # −∂loss/∂y: d − y under squared error, and Σ w·δ from above in a hidden unit
     delta: float = 0.0  # error · slope
-    y_mean: float = 0.0  # the mean of y
+    y_mean: float = 0.0  # the mean of y; of a stochastic unit, its probability of firing
     y2_mean: float = 0.0  # the running mean of y²
     power: float = 1.0  # ‖x‖² over all the unit's inputs
     x_mean: float = 0.0  # the mean of x
     explained: float = 0.0  # Σ y·w for this input, over this unit and those before it
     back: float = 0.0  # in a recurrent network, the sending unit's net input
+    rank: float = 0.0  # in a competition, 0 for the winner, 1 for the runner-up, and so on
+    reward: float = 0.0  # 1 if the network's answer to this row was right, else 0
+    x_average: float = 0.0  # the mean of x over the unit's inputs
+    carried: float = 0.0  # a number that this connection keeps: see `SynapticRule.carry`
 
 
 class Correlation(NamedTuple):
@@ -41,6 +46,8 @@ class Rule(Plugin):
 
     kind = "rule"
     known = {}
+    replaceable = True
+    other_names = OTHER_NAMES
 
     family: ClassVar[str] = "other"
     source: ClassVar[str] = ""  # the paper that introduced it
@@ -51,6 +58,10 @@ class Rule(Plugin):
     seeks: ClassVar[str] = ""  # without a teacher: the principal "axis", the "axes" in order, or "selectivity"
     formula: ClassVar[str]  # the name of the method that states it
 
+    def methods(self) -> type:
+        """The class whose methods a step calls."""
+        return type(self)
+
     def check(self, job: Any) -> None:
         """Raise a SettingError if the rule cannot learn under the run's settings."""
 
@@ -59,10 +70,15 @@ class SynapticRule(Rule):
     """Changes each weight from what that one connection sees."""
 
     formula = "change"
+    stochastic: ClassVar[bool] = False  # while it learns, a sigmoid unit gives 1 or 0 at random
 
     def change(self, s: Synapse) -> float:
         """Δw."""
         raise NotImplementedError("define change(self, s)")
+
+    def carry(self, s: Synapse) -> float:
+        """The next value of `s.carried`, which starts at 0. It is found for every connection before `change`."""
+        return s.carried
 
     def outcome(self, distance: float, ring: float, radius: float) -> float:
         """In a competition, the y of a unit at this distance from the winner: the winner takes all."""

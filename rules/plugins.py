@@ -30,6 +30,8 @@ class Plugin:
     name: ClassVar[str]
     kind: ClassVar[str]  # "rule", "activation" or "loss"
     known: ClassVar[dict[str, Any]]  # the classes of this kind, by name
+    replaceable: ClassVar[bool] = False  # a plug-in may take the name of a built-in one
+    other_names: ClassVar[dict[str, str]] = {}  # each stands for a spec, unless a plug-in has that name
 
     def __init_subclass__(cls) -> None:
         if not is_built_in(cls):
@@ -45,7 +47,7 @@ class Plugin:
         cls.name = cls.name.strip().lower()
         base = cls.base()
         taken = base.known.get(cls.name)
-        if taken and is_built_in(taken) and taken.__module__ != cls.__module__:
+        if taken and is_built_in(taken) and taken.__module__ != cls.__module__ and not base.replaceable:
             raise PluginError(f"The name {cls.name!r} belongs to a built-in {base.kind}. Choose another.")
         base.known[cls.name] = cls
 
@@ -86,11 +88,19 @@ class Plugin:
     @classmethod
     def find(cls, name: str) -> type[Self]:
         """The class with this name."""
+        return cls.named(name)[0]
+
+    @classmethod
+    def named(cls, name: str) -> tuple[type[Self], dict[str, Any]]:
+        """The same, with the settings that the name implies."""
         _import_built_in()
         name = name.strip().lower()
-        if name not in cls.known and name not in cls.catalogue():
-            raise unknown(cls.base().kind, name, cls.known)
-        return cls.known[name]
+        implied: dict[str, Any] = {}
+        if name not in cls.known and name not in cls.catalogue() and name in cls.other_names:
+            name, implied = split_spec(cls.other_names[name])
+        if name not in cls.known:
+            raise unknown(cls.base().kind, name, [*cls.known, *cls.other_names])
+        return cls.known[name], implied
 
     @classmethod
     def build(cls, spec: Any) -> Self:

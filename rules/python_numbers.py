@@ -15,7 +15,7 @@ import numpy as np
 
 from .errors import PluginError
 
-METHODS = ("change", "outcome", "desired", "influence", "value", "slope")  # those that a step calls
+METHODS = ("change", "carry", "outcome", "desired", "influence", "value", "slope")  # those that a step calls
 NOT_ARITHMETIC = ("JUMP", "COMPARE", "_OP", "NOT", "BUILD", "DEREF", "STORE_ATTR", "STORE_GLOBAL", "IMPORT", "MAKE")
 
 

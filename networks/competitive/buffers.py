@@ -15,6 +15,7 @@ from learnrules.networks.engine.choice import CALL, CELL, FORMULA, query_size
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
 from learnrules.networks.engine.epochs import Steps, epoch_loop
 from learnrules.networks.engine.jit import Kernel, frozen
+from learnrules.networks.engine.operations import average
 from learnrules.networks.engine.primitives import Layout
 from learnrules.networks.engine.threads import in_pieces
 from learnrules.rules.python_numbers import one_at_a_time
@@ -27,8 +28,8 @@ def _layout(X: np.ndarray) -> Layout:
 
 
 @functools.cache
-def _trainer(binding: Binding, metric: str, normalize: bool, square: bool, layout: Layout) -> Kernel:
-    return Kernel(epoch_loop(Steps(step.competition(binding, metric, normalize, square))), layout)
+def _trainer(binding: Binding, metric: str, normalize: bool, square: bool, bounded: bool, layout: Layout) -> Kernel:
+    return Kernel(epoch_loop(Steps(step.competition(binding, metric, normalize, square, bounded))), layout)
 
 
 @functools.cache
@@ -65,6 +66,9 @@ def engine(network: Any, job: Job) -> Engine:
     # A later piece takes up the shrinking radius where the last one left it.
     done = min(1, network.result_.epochs / (job.epochs - 1)) if job.epochs > 1 else 0
     wins = carried(network.state_, "wins", np.zeros(count))
+    kept = np.zeros((0, 0), real)
+    if "carried" in binding.analysis.reads:
+        kept = carried(network.state_, "carried", np.zeros((count, job.inputs), real))
     net = step.Arena(
         parameters=parameters,
         w=parameters[:-count].reshape(count, -1),
@@ -76,6 +80,8 @@ def engine(network: Any, job: Job) -> Engine:
         y=np.zeros(count, real),
         d=np.full(count, -1, real),
         net=np.zeros(count, real),
+        ranks=np.zeros(count, real),
+        carried=kept,
         ones=np.ones(count, real),
         wins=wins,
         steps=wins.sum(keepdims=True),
@@ -86,8 +92,9 @@ def engine(network: Any, job: Job) -> Engine:
         radius=real(job.radius + (job.final_radius - job.radius) * done),
         final_radius=real(job.final_radius),
         conscience=real(job.conscience),
+        bounds=tuple(map(real, job.bounds or (0, 0))),
     )
-    kernel = _trainer(binding, job.metric, job.normalize, job.topology != "hex", _layout(job.X))
+    kernel = _trainer(binding, job.metric, job.normalize, job.topology != "hex", bool(job.bounds), _layout(job.X))
     watched = ("loss", "updates", *("errors", "accuracy") * network.supervised)
     cost = len(parameters) + 2.0 * count
     called = count * one_at_a_time(network.rule_, "outcome") + len(parameters) * binding.one_at_a_time
@@ -104,4 +111,6 @@ def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Any) -> dict
     )
     if network.supervised:
         entries |= {"label": run.job.y[rows[0]], "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0)}
+    seen = {"rank": net.ranks.astype(int), "x_average": average(net.x[0]), "carried": net.carried.copy()}
+    entries |= {name: value for name, value in seen.items() if name in bind(network.rule_).analysis.reads}
     return entries | {"old_weights": [old], "change": [net.w - old]}

@@ -65,9 +65,9 @@ class Competitive(Transformer, Stepwise):
     usual_rule = "competitive"
     clusters = True
     kinds = (SynapticRule,)
-    supplies = frozenset({"w", "x", "y", "d", "net"})
+    supplies = frozenset({"w", "x", "y", "d", "net", "rank", "x_average", "carried"})
     settings = settings(
-        f"{STEPWISE} units normalize conscience labels topology radius final_radius",
+        f"{STEPWISE} bounds units normalize conscience labels topology radius final_radius",
         main="epochs units metric order topology radius random_state",
         needs={
             "task": [Need("a rule that can also regress", lambda job: not job.network.supervised, fixed=True)],

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learnrules.networks.engine.adjusting import Synapses, adjusting
+from learnrules.networks.engine.adjusting import Synapses, adjusting, carrying
 from learnrules.networks.engine.arithmetic import plus
 from learnrules.networks.engine.binding import Binding
-from learnrules.networks.engine.distances import distances_by, nearest
+from learnrules.networks.engine.distances import distances_by, nearest, rank
 from learnrules.networks.engine.epochs import ERRORS, LOSS, UPDATES, Turn
-from learnrules.networks.engine.operations import clear, copy, each, extremes, length, take
+from learnrules.networks.engine.operations import average, clear, clip, copy, each, extremes, length, take
 from learnrules.networks.engine.primitives import real
 from learnrules.rules import SynapticRule
 from learnrules.rules.arrays import Numbers, larger, smaller
@@ -37,6 +37,8 @@ class Arena(NamedTuple):
     y: Array  # each unit's outcome
     d: Array  # +1 for a unit that has the row's label, else −1
     net: Array  # minus the distance
+    ranks: Array  # each unit's place in the competition, for a rule that reads it
+    carried: Array  # the number that each connection keeps, for such a rule
     ones: Array
     wins: Array  # how often each unit has won
     steps: Array  # their sum
@@ -47,6 +49,7 @@ class Arena(NamedTuple):
     radius: float
     final_radius: float
     conscience: float
+    bounds: tuple[float, float]
     notes: Notes = Notes()
 
     def recording(self) -> "Arena":
@@ -66,11 +69,13 @@ class Arena(NamedTuple):
         return entries
 
 
-def competition(binding: Binding, metric: str, normalize: bool, square: bool) -> Callable:
+def competition(binding: Binding, metric: str, normalize: bool, square: bool, bounded: bool = False) -> Callable:
     """Build the function that takes one step. With `square`, the rings around a unit are squares."""
     make_rule, measure, adjust = binding.builder(), distances_by(metric), adjusting(binding, plus)
     share_out, facts = _sharing_out(binding, square), binding.analysis
     losers_rest, labelled, reads_net = "y" in facts.factors, facts.supervised, "net" in facts.reads
+    ranked, averages, carries = "rank" in facts.reads, "x_average" in facts.reads, "carried" in facts.reads
+    carry = carrying(binding)
 
     def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
         rule, distances = make_rule(turn.rate, values), net.distances[0]
@@ -78,7 +83,10 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool) ->
         measure(net.x, net.w, net.distances)
         if net.conscience > 0.0:
             _apply_conscience(net)
-        nearest(net.handicapped if net.conscience > 0.0 else net.distances, net.winner, net.least)
+        contested = net.handicapped if net.conscience > 0.0 else net.distances
+        nearest(contested, net.winner, net.least)
+        if ranked:
+            rank(contested[0], net.ranks)
         winner = net.winner[0]
         net.wins[winner] += 1
         net.steps[0] += 1
@@ -90,9 +98,14 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool) ->
         if reads_net:
             _negate(distances, net.net)
         moving = net.y if losers_rest else net.ones
-        synapses = Synapses(net.w, net.x[0], net.y, net.d, net.net, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
+        seen = (net.w, net.x[0], net.y, net.d, net.net, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, net.ranks, 0.0)
+        synapses = Synapses(*(seen + (average(net.x[0]) if averages else 0.0, net.carried)))  # noqa: RUF005
+        if carries:
+            carry(rule, synapses, net.ones, net.carried)
         if adjust(rule, synapses, moving, net.w):
             tally[UPDATES, 0] += 1.0
+        if bounded:
+            clip(net.w, net.bounds[0], net.bounds[1], net.w)
         if normalize:
             _normalise(net, moving)
         tally[LOSS, 0] += distances[winner]

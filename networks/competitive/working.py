@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from learnrules.networks.core.blocks import Block, Figures
-from learnrules.networks.core.formulas import filled, written
+from learnrules.networks.core.formulas import carried_header, clipping, filled, written
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.tables import MOST_LINES, Line, beside, first_of, tabulate
 
@@ -35,12 +35,15 @@ def competition(net: Competitive, steps: Sequence[Step], show: Figures) -> Itera
         "measured": MEASURES.get(net.network_settings_["metric"], "distances"),
         "winner": "winner",
         "unit": "unit",
+        "rank": "rank",
+        "carried": carried_header(net),
         "formula": written(net),
         "change": "Δw",
         "normalised": "(w + Δw)/‖w + Δw‖",
         "w": "w",
     }
     yield tabulate(headers, lines, keys=["step", "unit"], folds=["formula", "normalised"])
+    yield from clipping(net, show)
 
 
 def _size(step: Step) -> float:
@@ -58,7 +61,7 @@ def _distances(net: Competitive, step: Step) -> np.ndarray:
 def _movers(step: Step) -> list[int]:
     """The winner and the units that moved, the most active first."""
     units = {step.winner, *np.flatnonzero(step.change[0].any(axis=1)).tolist()}
-    return sorted(units, key=lambda unit: (-step.y[unit], unit))
+    return sorted(units, key=lambda unit: (step.rank[unit] if "rank" in step else -step.y[unit], unit))
 
 
 def _contest(net: Competitive, step: Step, show: Figures) -> Line:
@@ -74,9 +77,10 @@ def _move(net: Competitive, step: Step, unit: int, show: Figures) -> Line:
     size = _size(step)
     old = step.old_weights[0][unit]
     seen = {"x": step.x, "w": beside(old, size), "y": step.y[unit], "net": -_distances(net, step)[unit]}
-    if "d" in step:
-        seen["d"] = step.d[unit]
+    seen |= {name: step[name][unit] for name in ("d", "rank", "carried") if name in step}
+    seen["x_average"] = step.get("x_average")
     line = {"unit": unit + 1, "formula": filled(net.rule_, step.rate, seen, show)}
+    line |= {name: show(seen[name]) for name in ("rank", "carried") if name in step}
     change = step.change[0][unit]
     if "lengths" in step and step.lengths[unit]:
         change = step.moved[unit] - old

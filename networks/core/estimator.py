@@ -80,7 +80,8 @@ class Estimator:
         """The rule that a name, a spec, a class or an instance stands for, and the settings that come with it."""
         if isinstance(rule, str):
             name, spec = split_spec(rule)
-            return Rule.find(name)(), spec
+            kind, implied = Rule.named(name)
+            return kind(), implied | spec
         if isinstance(rule, type) and issubclass(rule, Rule):
             return rule(), {}
         rule = Rule.build(rule)

@@ -99,6 +99,13 @@ def _chances(value: Any) -> tuple[float, float]:
     return float(found[0]), float(found[-1])
 
 
+def _bounds(value: Any) -> tuple[float, float]:
+    low, high = matrix(value).ravel().tolist()
+    if not low < high:
+        raise ValueError(value)
+    return low, high
+
+
 def _strength(value: Any) -> float:
     return float(switch(value)) if str(value).isalpha() else number(value)
 
@@ -138,6 +145,7 @@ SETTINGS: dict[str, Setting] = {
         None, "starting weights, a row for each receiving unit", _weights, example='a table for each layer ("1 2; 3 4")'
     ),
     "biases": Setting(None, "starting biases", _biases, example='numbers for each layer ("0.5 -1")'),
+    "bounds": Setting(None, "clips the weights after each step", _bounds, example='the least and the most ("0 1")'),
     # Layers
     "hidden": Setting((16,), "the sizes of the hidden layers", _sizes, example=f"sizes (16-16) up to {MOST_UNITS:,}"),
     "units": Setting(

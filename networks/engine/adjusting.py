@@ -13,30 +13,58 @@ from .primitives import items, reassociated
 
 Array = np.ndarray
 Synapses: Any = Synapse  # the same fields, holding arrays
-PER_UNIT = ("y", "d", "net", "slope", "error", "delta", "y_mean", "y2_mean", "power")
+PER_UNIT = ("y", "d", "net", "slope", "error", "delta", "y_mean", "y2_mean", "power", "rank")
+PLACE = {name: place for place, name in enumerate(Synapse._fields)}
 
 
 def adjusting(binding: Binding, add: Callable, in_place: bool = True) -> Callable:
     """Make `adjust(rule, s, busy, out)`, which does `out[...] = add(out, Δw)` and says whether any Δw was not 0.
 
-    `s` is a Synapse of arrays: `w` is the layer's matrix, `x`, `x_mean` and `explained` have a number for each
-    input, and the rest have one for each unit. `explained` is only room to work in. A unit whose entry in `busy`
-    is 0 is passed over, so the formula must prove that it would not change. `in_place` says that `out` is `s.w`.
+    `s` is a Synapse of arrays: `w` and `carried` are matrices, `x`, `x_mean` and `explained` have a number for each
+    input, and the rest have one for each unit or one in all. `explained` is only room to work in. A unit whose entry
+    in `busy` is 0 is passed over, so the formula must prove that it would not change. `in_place` says that `out` is
+    `s.w`.
     """
-    change, reads = binding.kind.change, binding.analysis.reads
-    explains = "explained" in reads
-    unit_fields = [place for place, name in enumerate(Synapse._fields) if name in PER_UNIT and name in reads]
-    blank = list(Synapse())
+    return _asking(binding.kind.change, binding.analysis.reads, add, in_place)
+
+
+def carrying(binding: Binding) -> Callable:
+    """Make the same operation for the rule's `carry`, whose value replaces that in `out`."""
+    return _asking(binding.kind.carry, binding.analysis.reads, lambda old, new: new, in_place=False)
+
+
+def _asking(formula: Callable, reads: frozenset[str], add: Callable, in_place: bool) -> Callable:
+    explains, carries = "explained" in reads, "carried" in reads
+    by_unit = [PLACE[name] for name in (*PER_UNIT, "w", "carried") if name in reads]
+
+    def adjust(rule: Any, s: Any, busy: Array, out: Array) -> bool:
+        units: Any = busy.nonzero()[0]
+        if not len(units):
+            return False
+        alone = len(units) == 1
+        units = units.item() if alone else slice(None) if len(units) == len(busy) else units
+        seen = list(s)
+        for place in by_unit:  # a row for each busy unit, so that NumPy pairs each unit with each input
+            if type(values := s[place]) is Array:
+                seen[place] = values[units] if alone or values.ndim == 2 else values[units, None]
+        if explains:
+            seen[PLACE["explained"]] = np.cumsum(s.y[:, None] * s.w, axis=0)[units]
+        step = formula(rule, Synapse._make(seen))
+        out[units] = add(out[units], step)  # here the weights change
+        return bool(np.count_nonzero(step))
+
+    # The compiled form does the same, one connection at a time.
 
     @reassociated
-    def one_unit(rule: Any, s: Any, unit: tuple, w: Array, out: Array) -> bool:
+    def one_unit(rule: Any, s: Any, unit: tuple, rank: float, w: Array, kept: Array, out: Array) -> bool:
         travel = 0.0
         for j in range(len(w)):
             old = w[j]
             x, x_mean, explained = items((s.x, s.x_mean, s.explained), w, 0, j)
             if explains:
                 s.explained[j] = explained = explained + unit[0] * old
-            step = change(rule, Synapse(*((old, x) + unit + (x_mean, explained))))  # noqa: RUF005
+            others = (x_mean, explained, 0.0, rank, s.reward, s.x_average, kept[j])
+            step = formula(rule, Synapse(*((old, x) + unit + others)))  # noqa: RUF005
             out[j] = add(out[j], step)
             travel += abs(step)
         return travel != 0.0
@@ -48,28 +76,9 @@ def adjusting(binding: Binding, add: Callable, in_place: bool = True) -> Callabl
                 s.explained[j] = 0.0
         for k in range(len(busy)):
             if busy[k] != 0.0:
-                per_unit = (s.y, s.d, s.net, s.slope, s.error, s.delta, s.y_mean, s.y2_mean, s.power)
-                w = s.w[k]
-                changed |= one_unit(rule, s, items(per_unit, busy, 0, k), w, w if in_place else out[k])
+                unit = items((s.y, s.d, s.net, s.slope, s.error, s.delta, s.y_mean, s.y2_mean, s.power), busy, 0, k)
+                w, rank = s.w[k], items((s.rank,), busy, 0, k)[0]
+                changed |= one_unit(rule, s, unit, rank, w, s.carried[k] if carries else w, w if in_place else out[k])
         return changed
 
-    @compiled_as(unit_by_unit)
-    def adjust(rule: Any, s: Any, busy: Array, out: Array) -> bool:
-        units: Any = busy.nonzero()[0]
-        if not len(units):
-            return False
-        alone = len(units) == 1
-        units = units.item() if alone else slice(None) if len(units) == len(busy) else units
-        seen = blank.copy()
-        seen[0], seen[1], seen[-3] = s.w[units], s.x, s.x_mean
-        for place in unit_fields:
-            if type(values := s[place]) is Array:
-                values = values[units] if alone else values[units, None]
-            seen[place] = values
-        if explains:
-            seen[-2] = np.cumsum(s.y[:, None] * s.w, axis=0)[units]
-        step = change(rule, Synapse._make(seen))
-        out[units] = add(out[units], step)
-        return bool(np.count_nonzero(step))
-
-    return adjust
+    return compiled_as(unit_by_unit)(adjust)

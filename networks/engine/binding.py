@@ -72,8 +72,9 @@ def _identity(value: Any) -> Any:
 
 
 def bind(rule: Rule) -> Binding:
-    kind = type(rule)
-    methods = tuple(getattr(kind, name) for name in (kind.formula, "outcome", "desired") if hasattr(kind, name))
+    kind = rule.methods()
+    names = (rule.formula, "carry", "outcome", "desired")
+    methods = tuple(getattr(kind, name) for name in names if hasattr(kind, name))
     used = attributes_of(rule, methods)
     used.pop("rate", None)
     numbers = {name: type(value) for name, value in used.items() if _is_number(value)}

@@ -124,3 +124,23 @@ def nearest(distances: Array, winners: Array, least: Array) -> None:
     else:
         least[:, None] = low = distances.min(axis=1, keepdims=True)
     winners[...] = (distances <= low + 2.0 * ROUNDING * abs(low)).argmax(axis=1)
+
+
+def _rank(distances: Array, out: Array) -> None:
+    for k in range(len(distances)):
+        slack, place = 2.0 * ROUNDING * abs(distances[k]), 0
+        for other in range(len(distances)):
+            place += distances[other] < distances[k] + (slack if other < k else -slack)
+            place += other < k and slack == 0.0 and distances[other] == 0.0
+        out[k] = place
+
+
+@compiled_as(_rank)
+def rank(distances: Array, out: Array) -> None:
+    """Each distance's place in rising order, from 0. Of those that are equal on paper, the first comes first."""
+    order = distances.argsort(kind="stable")
+    rising = distances[order]
+    tied = rising[1:] - rising[:-1] <= 2.0 * ROUNDING * abs(rising[1:])
+    if tied.any():
+        order = order[np.lexsort((order, np.cumsum(np.append(False, ~tied))))]
+    out[order] = np.arange(len(order))

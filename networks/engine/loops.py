@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .arithmetic import ROUNDING, below, exp, snapped, stream
-from .primitives import Layout, cells, flat_rows, items, prefetch, reassociated, run_length, single, store
+from .primitives import Layout, cells, flat_rows, items, prefetch, real, reassociated, run_length, single, store
 
 Array = np.ndarray
 
@@ -278,6 +278,13 @@ def extremes(values: Array) -> tuple[float, float]:
     for i in range(len(values)):
         low, high = min(low, values[i]), max(high, values[i])
     return low, high
+
+
+def average(values: Array) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    return total / real(len(values))
 
 
 def differ(a: Array, b: Array) -> bool:

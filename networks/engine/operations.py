@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.rules.arrays import Numbers, compiled_as, compiled_by
+from learnrules.rules.arrays import Numbers, compiled_as, compiled_by, larger, smaller
 
 from . import loops, products
 from .arithmetic import ROUNDING, below, plus, stream
@@ -61,6 +61,7 @@ def adding(formula: Callable) -> Callable:
 
 add_cells = each(plus)
 multiply = each(lambda a, b: a * b)
+clip = each(lambda value, low, high: smaller(larger(value, low), high))
 add_gaps = adding(lambda a, b, share: share * abs(a - b))
 
 
@@ -194,6 +195,12 @@ def all_finite(values: Array) -> bool:
 def extremes(values: Array) -> tuple[float, float]:
     """The least and the greatest of a row."""
     return values.min(), values.max()
+
+
+@compiled_as(loops.average)
+def average(values: Array) -> float:
+    """The mean of a row."""
+    return values.sum() / len(values)
 
 
 @compiled_as(loops.differ)

@@ -55,6 +55,10 @@ def _check_settings(job: Job, functions: tuple[Activation, ...], reads: frozense
     if job.epochs and reads & {"slope", "delta"} and (flat := [f.name for f in functions if f.threshold]):
         cure = "Use sigmoid or tanh, or epochs=0 to run the given weights."
         raise SettingError(f"{job.title} learns by the slope, and {flat[0]} units have none. {cure}")
+    if "reward" in reads and not (job.task == "classify" or output.threshold):
+        raise DataError(f"{job.title} is told whether its answer was right, so it needs classes. Try delta.")
+    if getattr(job.rule, "stochastic", False) and (hidden or output.range != (0, 1) or output.threshold):
+        raise SettingError(f"{job.title} has one layer of stochastic units, which need activation=sigmoid.")
     if job.order == "misclassified" and (job.batch_rows > 1 or not (job.classes or output.threshold)):
         raise SettingError("order=misclassified takes one wrong row at a time. It needs classes and batch=1.")
 
@@ -92,6 +96,7 @@ def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -
         exclusive=hasattr(network, "classes_") and len(network.biases_[-1]) > 1,
         drops=learning and bool(getattr(using, "dropout", 0)),
         distorts=distorts,
+        stochastic=learning and getattr(network.rule_, "stochastic", False),
         rescales=_target_divisor(network) is not None,
     )
 
@@ -102,12 +107,15 @@ def _tuning(network: Any, real: Any, learning: bool) -> Tuning:
     if using.shift and math.prod(image) != size:
         raise SettingError(f"shift moves images, so give the shape of these {size} inputs as image=ROWSxCOLUMNS.")
     parts = [*network.weights_, *network.biases_]
+    low, high = getattr(using, "bounds", None) or (0, 0)
     just_under = np.nextafter(real(middle * (1 - ROUNDING)), real(-1))
     return Tuning(
         middle=middle,
         cut=just_under if using.tie == "high" else real(middle * (1 + ROUNDING)),
         **{name: real(getattr(using, name, 0)) for name in ("momentum", "l1", "l2", "dropout", "noise", "memory")},
         largest=real(math.inf if learning else sum(math.sqrt(np.vdot(part, part)) for part in parts)),
+        low=real(low),
+        high=real(high),
         shift=using.shift,
         width=image[-1],
         summed=using.reduce == "sum",
@@ -125,7 +133,10 @@ def _signals(network: Any, shape: Shape, rows: int, lanes: tuple[int, ...]) -> t
     x = aligned((rows, network.n_features_in_, *lanes), real)
     for w in network.weights_:
         units, inputs = w.shape
-        places = _places(shape.drops, rows, units, lanes), _places(shape.distorts, rows, inputs, lanes)
+        places = (
+            _places(shape.drops or shape.stochastic, rows, units, lanes),
+            _places(shape.distorts, rows, inputs, lanes),
+        )
         found.append(Signals._make([x, *aligned((9, rows, units, *lanes), real), *places]))
         x = found[-1].y
     found[-1].slope.fill(getattr(shape.activations[-1], "steepness", 1.0))  # all that cross-entropy leaves of it
@@ -133,18 +144,26 @@ def _signals(network: Any, shape: Shape, rows: int, lanes: tuple[int, ...]) -> t
 
 
 def _stack(
-    network: Any, shape: Shape, parameters: Array, block: int, pull: Array | None = None, spare: int = 0
+    network: Any,
+    shape: Shape,
+    parameters: Array,
+    block: int,
+    pull: Array | None = None,
+    spare: int = 0,
+    kept: Array | None = None,
 ) -> Stack:
     """The buffers around these parameters, for so many rows at a time."""
     real, depth, lanes = shape.layout.real, len(network.weights_), parameters.shape[1:]
     sizes = [part.shape for part in [*network.weights_, *network.biases_]]
     values = split(parameters, sizes)
     changes = values if pull is None else split(pull, sizes)
+    memories = values if kept is None else split(kept, sizes)
+    parts = (values, changes, memories)
     outputs, divisor = len(network.biases_[-1]), _target_divisor(network)
     waiting = max(block, spare, 1024 // (outputs * shape.layout.lanes))
     return Stack(
         parameters=parameters,
-        layers=tuple(Layer(*values[index::depth], *changes[index::depth]) for index in range(depth)),
+        layers=tuple(Layer(*(array for part in parts for array in part[index::depth])) for index in range(depth)),
         signals=_signals(network, shape, block, lanes),
         waiting=Outputs(*aligned((4, waiting, outputs, *lanes), real), *np.zeros((2, waiting, *lanes), np.int64)),
         filled=np.zeros(1, np.int64),
@@ -166,14 +185,15 @@ def _learning_stack(network: Any, job: Job, shape: Shape, parameters: Array, blo
     trained = len(parameters) if job.bias is True else weights
     change = aligned((1, trained, *parameters.shape[1:]), real)
     spare = min(job.rows, max(32, 2**15 // parameters.size)) if measures(job) else 0
-    return _stack(network, shape, parameters, block, pull, spare)._replace(
+    kept = carried(state, "carried", np.zeros_like(parameters)) if "carried" in job.reads else None
+    return _stack(network, shape, parameters, block, pull, spare, kept)._replace(
         spare=_signals(network, shape, spare, parameters.shape[1:]) if spare else (),
         pull=pull,
         descent=Descent(
             parameters[:trained], pull[:trained], memories[0, :trained], memories[1, :trained], change, weights
         ),
         means=means,
-        notes=Notes(np.empty((0, 3, means.shape[1]), real), pull[:0]),
+        notes=Notes(np.empty((0, 3, means.shape[1]), real), pull[:0], np.empty((0, 2))),
     )
 
 
@@ -225,7 +245,7 @@ def _loss_limit(network: Any, job: Job, D: np.ndarray) -> float:
 def _method(network: Any, job: Job, shape: Shape, whole_batch: bool) -> Method:
     binding = bind(network.rule_)
     facts, penalised, online = binding.analysis, bool(job.l1 or job.l2), job.batch_rows == 1
-    by_product = facts.proportional and not facts.reads & {"y_mean", "y2_mean"}
+    by_product = facts.proportional and not facts.reads & {"y_mean", "y2_mean", "reward", "x_average"}
     optimizer: Callable = optimizers.with_momentum if job.momentum else optimizers.plain
     optimizer = optimizers.adam if job.optimizer == "adam" else optimizer
     plain = optimizer is optimizers.plain and not penalised and shape.layout.lanes == 1
@@ -236,6 +256,7 @@ def _method(network: Any, job: Job, shape: Shape, whole_batch: bool) -> Method:
         online=online,
         clamped=job.teacher and not facts.supervised,
         penalised=penalised,
+        bounded=bool(job.bounds),
         biased=job.bias is True,
         by_product=by_product and not (direct and shape.exact),
     )

@@ -26,7 +26,7 @@ from .activations import Activation, Softmax, Step
 from .lanes import lanes_of
 
 SHARED = f"""{STEPWISE} biases batch reduce activation loss bias threshold coding tie dead_zone optimizer momentum
-l1 l2 noise shift image keep"""
+l1 l2 bounds noise shift image keep"""
 FEW_ROWS = 20  # a first piece with fewer shows the size of its columns, but not their spread
 
 
@@ -63,6 +63,7 @@ NEEDS = {
     "optimizer": [SUPERVISED],
     "l1": [TRAINED_OUTPUT],
     "l2": [TRAINED_OUTPUT],
+    "bounds": [TRAINED_OUTPUT],
     "shift": [SUPERVISED],
     "image": [SUPERVISED, Need("a shift", lambda job: job.shift)],
     "keep": [TARGETS],

@@ -74,7 +74,7 @@ class Multilayer(Layered):
     name = "multilayer"
     usual_rule = "backprop"
     kinds = (SynapticRule,)
-    supplies = frozenset({"w", "x", "y", "d", "net", "slope", "error", "delta", "power"})
+    supplies = frozenset({"w", "x", "y", "d", "net", "slope", "error", "delta", "power", "x_average", "carried"})
     settings = settings(
         f"hidden {SHARED} output dropout",
         main="hidden epochs activation batch optimizer order random_state",

@@ -82,7 +82,8 @@ def _by_layer(network: Any, values: np.ndarray) -> tuple[list[np.ndarray], list[
 def _seen_by_layer(network: Any, net: Stack, index: int, reads: frozenset, count: int) -> dict[str, Any]:
     """What one layer's connections saw of each row in hand."""
     layer = net.signals[index]
-    units, inputs = net.layers[index].w.shape
+    own = net.layers[index]
+    units, inputs = own.w.shape
     is_output = index == len(net.layers) - 1
     seen = {name: getattr(layer, name)[:count] for name in ("x", "net", "y", "d", "error", "slope", "delta")}
     noted = {
@@ -90,7 +91,12 @@ def _seen_by_layer(network: Any, net: Stack, index: int, reads: frozenset, count
         "x_mean": net.notes.means[:, X_MEAN, :inputs],
         "y_mean": net.notes.means[:, Y_MEAN, :units],
         "y2_mean": net.notes.means[:, Y2_MEAN, :units],
+        "reward": net.notes.of_rows[:, 0],
+        "x_average": net.notes.of_rows[:, 1],
+        "carried": np.broadcast_to(own.carried, (count, units, inputs)),
     }
+    if "carried" in reads:
+        seen["bias_carried"] = np.broadcast_to(own.bias_carried, (count, units))
     seen |= {name: values[:count] for name, values in noted.items() if name in reads}
     if net.tuning.dropout and not is_output:
         seen["dropout"] = layer.kept[:count]

@@ -10,6 +10,7 @@ from learnrules.networks.core.blocks import Block, Figures
 from learnrules.networks.core.case import Case, Found
 from learnrules.networks.core.changes import Change
 from learnrules.networks.core.drawing import Fields, Hyperplane, Marks, Wiring
+from learnrules.networks.core.formulas import clipping
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.measures import Measures, errors
 from learnrules.networks.core.report import UNDER_A_TEACHER, Report
@@ -75,11 +76,14 @@ class LayeredReport(Report):
         return features.standing(self.net, case, super().standing(case))
 
     def symbols(self) -> dict[str, str]:
+        if getattr(self.net.rule_, "stochastic", False):
+            return {"y_mean": "p"}
         return UNDER_A_TEACHER if self.net.clamps_outputs() else {}
 
     def closing(self, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
         net = self.net
         settings = net.network_settings_
+        yield from clipping(net, show)
         yield from epoch_errors(net, steps, show)
         if settings.get("bias") == "midway":
             biases = show(beside(net.biases_[0], np.abs(net.weights_[0]).sum(axis=1)))

@@ -105,6 +105,8 @@ def _term_sizes(net: Layered, rate: float, old: Array, layer: Layer) -> Array | 
             values[name] = np.append(seen[name], 1.0)
         if "explained" in seen:
             values["explained"] = np.column_stack([seen["explained"], seen["y"] * old[:, -1]])
+        if "carried" in seen:
+            values["carried"] = np.column_stack([seen["carried"], layer["bias_carried"][row]])
         try:
             total += np.abs(rule.change(Synapse(**values)))
         except (ArithmeticError, TypeError, ValueError):

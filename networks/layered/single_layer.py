@@ -57,6 +57,11 @@ def _solves(job: Job) -> bool:
     return isinstance(job.rule, ClosedFormRule)
 
 
+def _reads_means(job: Job) -> bool:
+    """A stochastic unit's ȳ is its probability."""
+    return bool(job.reads & {"x_mean", "y2_mean"} or ("y_mean" in job.reads and not job.rule.stochastic))  # type: ignore[attr-defined]
+
+
 def _runs_means(job: Job) -> bool:
     """With a teacher, a Hebbian rule's x̄ and ȳ are those of the data."""
     return "y2_mean" in job.reads or job.network.supervised or not job.teacher
@@ -67,7 +72,7 @@ def _needs() -> dict[str, list[Need]]:
     start = Need("a rule that learns in steps, or epochs=0", lambda job: not _solves(job) or job.epochs == 0, True)
     kept = Need("bias=fixed, or epochs=0", lambda job: not _solves(job) or job.epochs == 0 or job.bias == "fixed")
     stepwise = "schedule factor max_steps stop patience order init batch reduce loss optimizer momentum l1 noise shift"
-    own = {name: [steps] for name in f"{stepwise} image keep".split()} | {
+    own = {name: [steps] for name in f"{stepwise} image keep bounds".split()} | {
         "epochs": [start],
         "weights": [start],
         "biases": [kept],
@@ -80,7 +85,7 @@ def _needs() -> dict[str, list[Need]]:
             )
         ],
         "memory": [
-            Need("a rule that reads a running mean", lambda job: job.reads & {"x_mean", "y_mean", "y2_mean"}, True),
+            Need("a rule that reads a running mean", _reads_means, True),
             Need("a run without a teacher", _runs_means),
         ],
     }
@@ -96,7 +101,7 @@ class SingleLayer(Layered):
     name = "single-layer"
     usual_rule = "perceptron"
     kinds = (SynapticRule, ClosedFormRule)
-    supplies = frozenset(Synapse._fields) - {"back"}
+    supplies = frozenset(Synapse._fields) - {"back", "rank"}
     settings = settings(f"{SHARED} units memory", "epochs units activation order bias random_state", _needs())
     defaults = Layered.defaults | {
         "init": _init,

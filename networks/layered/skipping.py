@@ -23,7 +23,7 @@ def skipping(shape: Shape, method: Method) -> Callable | None:
     None unless that can be proved.
     """
     output, facts = shape.activations[-1], method.binding.analysis
-    one_by_one = method.online and method.optimizer is None and not shape.distorts
+    one_by_one = method.online and method.optimizer is None and not (shape.distorts or method.bounded)
     forgets = not facts.reads & {"x_mean", "y_mean", "y2_mean"}
     if not (facts.rests_when_right and one_by_one and forgets and shape.loss.name == "squared"):
         return None

@@ -22,6 +22,8 @@ class Layer(NamedTuple):
     b: Array
     dw: Array  # a batch's summed changes
     db: Array
+    carried: Array  # the number that each weight keeps, for a rule that reads it
+    bias_carried: Array
 
 
 class Signals(NamedTuple):
@@ -36,7 +38,7 @@ class Signals(NamedTuple):
     delta: Array  # error·slope
     push: Array  # the change of a weight whose input is 1
     power: Array  # ‖x‖², for a rule that reads it
-    kept: Array  # the factor that dropout gave each output
+    kept: Array  # the factor that dropout gave each output; or a stochastic unit's probability
     unit_places: Array  # the number of each cell of y, from which its random numbers are drawn
     input_places: Array  # and of x
 
@@ -64,6 +66,8 @@ class Tuning(NamedTuple):
     noise: float
     largest: float  # no unit's weights and bias are longer than this
     memory: float  # the steps that a running mean spans
+    low: float  # the bounds of the weights
+    high: float
     shift: int
     width: int  # of an image
     summed: bool  # a batch's changes are added, not averaged
@@ -85,6 +89,7 @@ class Notes(NamedTuple):
 
     means: Array  # x̄, ȳ and ⟨y²⟩ as each row saw them
     pull: Array  # before the penalties
+    of_rows: Array  # each row's reward and mean input
 
 
 class Stack(NamedTuple):
@@ -107,7 +112,7 @@ class Stack(NamedTuple):
     def recording(self) -> "Stack":
         """The same buffers, with room for the notes of one step."""
         means = np.zeros((len(self.signals[0].x), *self.notes.means.shape[1:]), self.parameters.dtype)
-        return self._replace(notes=Notes(means, np.zeros_like(self.pull)))
+        return self._replace(notes=Notes(means, np.zeros_like(self.pull), np.zeros((len(means), 2))))
 
 
 @dataclass(frozen=True)
@@ -121,6 +126,7 @@ class Shape:
     exclusive: bool  # one output unit for each class
     drops: bool = False
     distorts: bool = False
+    stochastic: bool = False
     rescales: bool = False  # the targets are scaled, and the tallies are wanted in the data's units
 
 
@@ -133,5 +139,6 @@ class Method:
     online: bool  # one row at a time
     clamped: bool  # a Hebbian rule with a teacher, whose y is the target
     penalised: bool
+    bounded: bool
     biased: bool  # the biases learn
     by_product: bool  # Δw is x times a number for each unit, so that a batch is one matrix product

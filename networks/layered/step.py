@@ -1,8 +1,11 @@
 """One step of a layered network: run the rows forward, pass the error down, ask the rule, and move the weights.
 
 Each function here builds a piece of the step for one kind of network, so that its settings cost nothing as it runs.
-An operation writes into its last argument. `stack` holds all the arrays. Where tuples are joined with +, it is because
-numba takes no other arguments beside a starred one.
+`stack` holds all the arrays. A rule's *push* on a unit is its Δw for an input of 1, which is also Δb.
+
+An operation writes into its last argument: `each(f)(a, out)` is `out[...] = f(a)`, `product(x, w, out)` is
+`out[...] = x @ w.T`, and `add_outer(push, x, out)` is `out += push.T @ x`. Where tuples are joined with +, it is
+because numba takes no other arguments beside a starred one.
 """
 
 import functools
@@ -11,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.engine.adjusting import Synapses, adjusting
+from learnrules.networks.engine.adjusting import Synapses, adjusting, carrying
 from learnrules.networks.engine.arithmetic import normal, plus, plus_exactly, step_key, stream, uniform
 from learnrules.networks.engine.epochs import UPDATES, Turn
 from learnrules.networks.engine.operations import (
@@ -20,7 +23,9 @@ from learnrules.networks.engine.operations import (
     add_rows,
     add_to_rows,
     anything,
+    average,
     clear,
+    clip,
     copy,
     count_rows,
     each,
@@ -48,9 +53,10 @@ def learning_step(shape: Shape, method: Method, put_by: Callable) -> Callable:
     """Build the function that takes one step. `put_by` keeps the outputs until they are tallied."""
     forward, compare, pass_down = forward_pass(shape, learning=True), _comparing(shape), _passing_down(shape, method)
     ask_rule = _by_product(method) if method.by_product else _by_connection(shape, method)
+    # With an optimiser, as in backpropagation, the changes gather in dw. Otherwise they go straight to w.
     gathers, online, adaptive = method.optimizer is not None, method.online, method.optimizer is adam
     descend, make_rule = _descending(shape, method), method.binding.builder()
-    depth, rescales = len(shape.activations), shape.rescales
+    depth, rescales, bounded = len(shape.activations), shape.rescales, method.bounded
     learners = depth - 1 if issubclass(method.binding.kind, CreditRule) else depth  # its output unit is fixed
 
     def learn(values: tuple, stack: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
@@ -76,6 +82,9 @@ def learning_step(shape: Shape, method: Method, put_by: Callable) -> Callable:
             count_rows(stack.descent.change, tally[UPDATES])
         elif changed:
             tally[UPDATES, 0] += 1.0
+        if bounded:
+            weights = stack.parameters[: stack.descent.weights]
+            clip(weights, stack.tuning.low, stack.tuning.high, weights)
 
     return learn
 
@@ -86,7 +95,7 @@ def learning_step(shape: Shape, method: Method, put_by: Callable) -> Callable:
 @functools.cache
 def forward_pass(shape: Shape, learning: bool) -> Callable:
     """Build the function that runs `count` of a turn's rows through the layers, and returns the last one's signals."""
-    depth, exact = len(shape.activations), shape.exact
+    depth, exact, stochastic = len(shape.activations), shape.exact, shape.stochastic and learning
     drops, distorts = shape.drops and learning, shape.distorts and learning
     sloped = [learning] * (depth - 1) + [learning and not shape.loss.cancels_slope]
     fire = _by_layer(list(zip(shape.activations, sloped)))
@@ -107,6 +116,9 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
                 _draw_kept(turn.key, turn.step, first * depth + index, stack.tuning.dropout, now.unit_places, now.kept)
                 multiply(now.y, now.kept, now.y)
                 multiply(now.slope, now.kept, now.slope)
+        if stochastic:
+            copy(now.y, now.kept)
+            _fire_by_chance(now.kept, stream(step_key(turn.key, turn.step), first), now.unit_places, now.y)
         return now
 
     return forward
@@ -142,6 +154,7 @@ def _kept(key: Numbers, step: int, salt: int, dropout: float, place: Numbers) ->
 
 
 _draw_kept = each(_kept)
+_fire_by_chance = each(lambda chance, key, place: 1.0 * (uniform(key, place) < chance))
 _subtract = each(lambda a, b: a - b)
 _add_noise = each(lambda x, key, size, place: x + size * normal(key, place))
 
@@ -204,7 +217,7 @@ def _passing_down(shape: Shape, method: Method) -> Callable:
 
 
 def _by_product(method: Method) -> Callable:
-    """Build the function that applies a rule of the form Δw = push·x, as the delta rule and backpropagation are."""
+    """Build the `ask_rule` for a rule of the form Δw = push·x, such as the delta rule and backpropagation."""
     change, clamped, biased = method.binding.kind.change, method.clamped, method.biased
     gathers, powers = method.optimizer is not None, "power" in method.binding.analysis.reads
 
@@ -235,20 +248,16 @@ def _by_product(method: Method) -> Callable:
 
 
 def _by_connection(shape: Shape, method: Method) -> Callable:
-    """Build the function that applies any other rule: row by row, it asks the rule about every connection."""
-    change, facts, clamped, biased = method.binding.kind.change, method.binding.analysis, method.clamped, method.biased
-    gathers, powers = method.optimizer is not None, "power" in facts.reads
-    add = plus_exactly if shape.exact and not gathers else plus
-    adjust, add_to_biases = adjusting(method.binding, add, in_place=not gathers), each(add)
+    """Build the `ask_rule` for any other rule: row by row, it asks the rule about every connection."""
+    kind, facts, clamped, biased = method.binding.kind, method.binding.analysis, method.clamped, method.biased
+    gathers, powers, stochastic = method.optimizer is not None, "power" in facts.reads, shape.stochastic
+    add = plus_exactly if shape.exact and not gathers else plus  # w + Δw. The first makes a rounding residue 0.
+    adjust, carry, add_to_biases = adjusting(method.binding, add, not gathers), carrying(method.binding), each(add)
+    find_pushes, carry_biases = _of_biases(kind.change), _of_biases(kind.carry)
     centres, slides = not clamped and bool(facts.reads & {"x_mean", "y_mean"}), "y2_mean" in facts.reads
-    averages = bool(facts.reads & {"x_mean", "y_mean", "y2_mean"})
+    rewards, averages, carries = "reward" in facts.reads, "x_average" in facts.reads, "carried" in facts.reads
+    noted = bool(facts.reads & {"x_mean", "y_mean", "y2_mean", "reward", "x_average"})
     proportional, needs_y = facts.proportional, "y" in facts.factors
-
-    def of_bias(rule: Any, b: Numbers, *unit: Numbers) -> Numbers:
-        """A bias is a weight whose input is 1."""
-        return change(rule, Synapse(*((b, 1.0) + unit + (1.0, unit[0] * b))))  # noqa: RUF005
-
-    find_pushes = each(of_bias)
 
     def ask_rule(rule: Any, stack: Stack, layer: Layer, now: Signals, share: float) -> bool:
         (units, inputs), means, changed = layer.w.shape, stack.means, False
@@ -262,13 +271,22 @@ def _by_connection(shape: Shape, method: Method) -> Callable:
             if centres:
                 _follow(x_mean, x, 1.0 / means[COUNT, 0], x_mean)
                 _follow(y_mean, y, 1.0 / means[COUNT, 0], y_mean)
-            if averages and len(stack.notes.means):
+            if stochastic:
+                copy(now.kept[row], y_mean)
+            of_row = (_reward(stack, y, now.d[row], push) if rewards else 0.0, average(x) if averages else 0.0)
+            if noted and len(stack.notes.means):
                 copy(means[: Y2_MEAN + 1], stack.notes.means[row])
-            unit = (y, now.d[row], now.net[row], now.slope[row], now.error[row], now.delta[row])
-            unit_and_means: Any = unit + (y_mean, y2_mean, now.power[row])  # noqa: RUF005
+                stack.notes.of_rows[row, 0], stack.notes.of_rows[row, 1] = of_row
+            unit: Any = (y, now.d[row], now.net[row], now.slope[row], now.error[row], now.delta[row])
+            unit_and_means = unit + (y_mean, y2_mean, now.power[row])  # noqa: RUF005
+            of_inputs = (x_mean, means[EXPLAINED, :inputs], 0.0, 0.0)
+            synapses = Synapses(*((layer.w, x) + unit_and_means + of_inputs + of_row + (layer.carried,)))  # noqa: RUF005
+            of_bias = (rule, layer.b, layer.bias_carried) + of_row + unit_and_means  # noqa: RUF005
+            if carries:
+                carry(rule, synapses, stack.ones[:units], layer.carried)
+                carry_biases(*(of_bias + (layer.bias_carried,)))  # noqa: RUF005
             if biased or proportional:
-                find_pushes(*((rule, layer.b) + unit_and_means + (push,)))  # noqa: RUF005
-            synapses = Synapses(*((layer.w, x) + unit_and_means + (x_mean, means[EXPLAINED, :inputs], 0.0)))  # noqa: RUF005
+                find_pushes(*(of_bias + (push,)))  # noqa: RUF005
             # A unit is passed over if its formula is a multiple of its push, or of its y, and that is 0.
             busy = push if proportional else y if needs_y else stack.ones[:units]
             changed |= adjust(rule, synapses, busy, layer.dw if gathers else layer.w)
@@ -282,6 +300,23 @@ def _by_connection(shape: Shape, method: Method) -> Callable:
     return ask_rule
 
 
+def _of_biases(formula: Callable) -> Callable:
+    """Make the operation that asks a formula about each bias, which is a weight whose input is 1."""
+
+    def of_bias(rule: Any, b: Numbers, carried: Numbers, reward: float, x_average: float, *unit: Numbers) -> Numbers:
+        others = (1.0, unit[0] * b, 0.0, 0.0, reward, x_average, carried)
+        return formula(rule, Synapse(*((b, 1.0) + unit + others)))  # noqa: RUF005
+
+    return each(of_bias)
+
+
+def _reward(stack: Stack, y: Array, d: Array, room: Array) -> float:
+    """1 if every output is on the side of its target, else 0."""
+    _find_wrong_side(y, d, stack.tuning.cut, stack.tuning.middle, room)
+    return 0.0 if anything(room) else 1.0
+
+
+_find_wrong_side = each(lambda y, d, cut, middle: (y > cut) != (d > middle))
 _follow = each(lambda mean, value, share: mean + share * (value - mean))
 _follow_square = each(lambda mean, value, share: mean + share * (value * value - mean))
 
@@ -306,7 +341,9 @@ def _descending(shape: Shape, method: Method) -> Callable:
     move = each(moved, results=4)
 
     def descend(stack: Stack, turn: Turn, share: float) -> None:
-        w, pull, first, second, change, weights = stack.descent  # each layer's w and dw are parts of w and pull
+        # w is every weight and then every bias, end to end, and pull is every dw and db. `weights` counts the
+        # weights among them. `first` and `second` are the optimiser's running means.
+        w, pull, first, second, change, weights = stack.descent
         if penalised:
             if len(stack.notes.pull):
                 copy(stack.pull, stack.notes.pull)
@@ -314,7 +351,7 @@ def _descending(shape: Shape, method: Method) -> Callable:
             _penalise(on_weights, w[:weights], strength * stack.tuning.l1, strength * stack.tuning.l2, on_weights)
         mean_scale, square_scale = corrections(stack.tuning.momentum, turn.step + 1) if adaptive else (1.0, 1.0)
         pace = Pace(turn.rate, stack.tuning.momentum, real(mean_scale), real(square_scale))
-        move(w, pull, first, second, share, pace, w, first, second, change[0])  # the last four are the results
+        move(w, pull, first, second, share, pace, w, first, second, change[0])  # here the weights change
 
     return descend
 

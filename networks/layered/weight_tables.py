@@ -33,10 +33,12 @@ def seen_by(net: Layered, step: Step, index: int, row: int, unit: int, sender: i
         values = layer[name][row]
         if name in ("x", "x_mean"):
             seen[name] = 1.0 if sender == BIAS else values[inputs]
-        elif name == "explained":
+        elif name == "carried" and sender == BIAS:
+            seen[name] = layer["bias_carried"][row][unit]
+        elif name in ("explained", "carried"):
             seen[name] = values[unit][inputs]
         else:
-            seen[name] = values if name == "power" else values[unit]
+            seen[name] = values if name in ("power", "reward", "x_average") else values[unit]
     if net.clamps_outputs():
         seen["y"] = seen["d"]
     if sender == BIAS:  # no other unit shares a bias, so it explains only itself

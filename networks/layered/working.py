@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.blocks import Block, Figures, Heading, Table
-from learnrules.networks.core.formulas import filled, written
+from learnrules.networks.core.formulas import carried_header, filled, written
 from learnrules.networks.core.network import Network
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.tables import (
@@ -107,13 +107,16 @@ def _headers(net: Layered, names: Sequence[str], symbol: str) -> dict[str, str]:
         "x": input_header(symbol, names),
         "unit": "unit",
         "net": "net",
+        "y_mean": "p",
         "y": "y",
         "d": "d",
+        "reward": "r",
         "difference": "d − y",
         "squared_error": _squared_error_header(net),
         "error": "e",
         "slope": "f′",
         "y2_mean": f"⟨{output}²⟩",
+        "carried": carried_header(net),
         "formula": written(net, x=symbol),
         "change": "Δw",
         "bias_formula": f"−({bias_formula})" if _has_threshold(net) else bias_formula,
@@ -144,11 +147,14 @@ def _response(net: Layered, step: Step, row: int, unit: int, show: Figures) -> L
         names.append("slope")
     if "y2_mean" in reads:
         names.append("y2_mean")
+    if getattr(net.rule_, "stochastic", False) and "y_mean" in reads:
+        names.append("y_mean")
+    if "carried" in reads:
+        names.append("carried")
     line = _unit(net, unit) | {name: show(layer[name][row, unit]) for name in names}
     if unit == 0:
         line["x"] = show(layer["x"][row])
-        if "squared_error" in layer:
-            line["squared_error"] = show(layer["squared_error"][row])
+        line |= {name: show(layer[name][row]) for name in ("squared_error", "reward") if name in layer}
         if np.ndim(step.x) > 1:
             line["row"] = _rows_in_hand(step)[row] + 1
     return line
