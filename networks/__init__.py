@@ -16,6 +16,7 @@ from .layered.multilayer import Multilayer
 from .layered.single_layer import SingleLayer
 from .memory.memory import Memory
 from .memory.radial_basis import RadialBasis
+from .memory.windows import Windows
 
 __all__ = [
     "Activation",
@@ -28,6 +29,7 @@ __all__ = [
     "Network",
     "RadialBasis",
     "SingleLayer",
+    "Windows",
     "anneal",
     "network",
 ]

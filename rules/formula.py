@@ -128,6 +128,11 @@ class Analysis:
     def supervised(self) -> bool:
         return bool(self.reads & TEACHING)
 
+    @property
+    def corrects(self) -> bool:
+        """Whether it learns from its own answers beside the targets. The correlation rule sees only the targets."""
+        return self.supervised and bool(self.reads & {"y", "net", "error", "delta", "reward"})
+
 
 def analyse(rule: Rule) -> Analysis:
     """Analyse the rule's formula. Raises PluginError if it cannot be computed at all."""

@@ -27,6 +27,14 @@ class Term:
         binding = SUM if text.startswith("−") else PRODUCT if "·" in text else ATOM
         return cls(text, binding, value, names, names, int(bool(names & SIGNALS)))
 
+    @classmethod
+    def call(cls, name: str, *arguments: Any) -> "Term":
+        """A function of some terms, of which nothing more is known."""
+        terms = list(map(term, arguments))
+        uses = frozenset().union(*(part.uses for part in terms))
+        degree = 0 if all(part.degree == 0 for part in terms) else None
+        return cls(f"{name}({', '.join(part.text for part in terms)})", ATOM, None, uses, degree=degree)
+
     def inside(self, binding: int) -> str:
         """The text, in brackets if it binds more loosely than its surroundings."""
         return self.text if self.binding >= binding else f"({self.text})"

@@ -17,6 +17,7 @@ from learnrules.networks.engine.jit import UncompiledWarning
 from learnrules.playground.menu import menu
 from learnrules.rules import plugins
 from learnrules.rules.formula import analyse, in_numbers, in_symbols
+from learnrules.rules.plugin_files import is_built_in
 
 ONE_STEP = """
 import logging, sys, learnrules as lr
@@ -95,7 +96,7 @@ def test_a_file_among_the_rules_is_found(instar, python, folder):
         ("def change(self", "def change self", "SyntaxError"),
         ("import dataclass", "import nothing", "line 2"),
         ("@dataclass(frozen=True)", "", "@dataclass"),
-        ('"instar"', '"hebb"', "built-in"),
+        ('"instar"', '"in,star"', "commas"),
         (" = 0.1", "", "default"),
     ],
 )
@@ -103,7 +104,7 @@ def test_a_plug_in_that_does_not_load_takes_nothing_down(instar, cli, old, new, 
     instar.write_text(instar.read_text().replace(old, new))
     result = cli("--plugin instar.py train hebb and")
     assert "instar.py" in result.stderr and message in result.stderr and "every row is right" in result.stdout
-    assert "instar" not in lr.Rule.catalogue()
+    assert is_built_in(lr.Rule.find("instar"))
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,7 @@ def test_a_formula_that_fails_is_named(instar, cli, old, new, message):
     instar.write_text(instar.read_text().replace(old, new))
     assert message in cli("--plugin instar.py train instar and", status=1).stderr
     assert "perceptron" in cli("--plugin instar.py rules").stdout
-    assert "perceptron" in cli("--plugin instar.py compare and --all --runs 1").stdout
+    assert "perceptron" in cli("--plugin instar.py compare and --all --runs 1 --epochs 1").stdout
 
 
 @pytest.mark.parametrize("mode", ["never", "always"])

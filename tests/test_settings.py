@@ -15,6 +15,7 @@ from sklearn.linear_model import Ridge
 import learnrules as lr
 from learnrules.networks.core.job import Job
 from learnrules.playground.menu import menu
+from learnrules.rules.formula import analyse
 from learnrules.rules.settings import plain
 
 DATA = Path(__file__).parent / "data"
@@ -41,9 +42,10 @@ OTHERS = {
     "activation": ["tanh", "step", "relu"], "output": ["tanh", "linear"], "loss": ["sse"], "threshold": [0.7],
     "dead_zone": [0.6], "momentum": [0.5], "l1": [0.05], "l2": [0.05], "dropout": [0.5], "noise": [0.3], "shift": [1],
     "image": ["1x4"], "conscience": [3], "radius": [0.9], "final_radius": [1.7], "sequence": ["2 1"], "sweeps": [1],
-    "temperature": [3.0], "samples": [3], "chains": [3], "flip": [0.4], "width": [0.3], "epsilon": [0.5],
+    "temperature": [3.0], "samples": [3], "chains": [3], "flip": [0.4], "width": [0.3, 9], "epsilon": [0.5],
     "scale": ["minmax"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
     "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
+    "bounds": ["-0.01 0.01"], "expression": ["rate * y * x / 2"],
 }  # fmt: skip
 
 # The other settings under which a setting has something to act on.
@@ -92,7 +94,7 @@ def circumstances(blank, name, X, y):
     under = ({} if blank.recurrent else SHORT) | UNDER.get(name, {})
     if name == "tie" and blank.name == "hopfield":
         under = {"weights": np.zeros((8, 8)), "epochs": 0}
-    if name == "tie" and blank.name == "single-layer" and not blank.supervised:
+    if name == "tie" and blank.name == "single-layer" and not analyse(blank.resolved()[0]).corrects:
         under["coding"] = "bipolar"  # a linear unit is then undecided at 0
     if name == "sampling":  # each way refuses the settings of the others
         under = {"epochs": 2, "hidden": 2}

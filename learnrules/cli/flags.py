@@ -86,7 +86,8 @@ class Configurable(click.Command):
         after = dict(itertools.pairwise(words))
         rule = after.get("--rule", "hebb") if self.name == "recall" else next(iter(words), "")
         kind = RECALL_NETWORK if self.name == "recall" else after.get("--network")
-        if not self.networks or self.name == "compare" or rule.partition(":")[0].lower() not in Rule.catalogue():
+        names = {*Rule.catalogue(), *Rule.other_names}
+        if not self.networks or self.name == "compare" or rule.partition(":")[0].lower() not in names:
             return None
         return f"{rule}{',' if ':' in rule else ':'}network={kind}" if kind else rule
 

@@ -14,6 +14,7 @@ from learnrules.rules import Loss, Rule
 from learnrules.rules.errors import LearnRulesError
 from learnrules.rules.formula import in_symbols, source
 from learnrules.rules.kinds import FAMILIES
+from learnrules.rules.settings import split_spec
 
 STATED = ("task", "coding", "schedule", "batch", "optimizer", "output", "loss", "bias", "diagonal", "links")
 
@@ -65,6 +66,7 @@ def describe(rule: Any) -> dict[str, Any]:
     return {
         "name": chosen.name,
         "family": chosen.family,
+        "other_names": other_names(chosen.name),
         "network": net.name,
         "networks": [kind for kind, known in Network.known.items() if not known.misfit(chosen)],
         "supervised": net.supervised,
@@ -94,21 +96,25 @@ def described() -> Iterator[dict[str, Any]]:
             }
 
 
+def other_names(name: str) -> list[str]:
+    """Those that the books use for a rule, and that no plug-in has taken."""
+    known = Rule.catalogue()
+    return [other for other, spec in Rule.other_names.items() if split_spec(spec)[0] == name and other not in known]
+
+
+def _formula_cell(rule: dict[str, Any]) -> str:
+    if "broken" in rule:
+        return rule["summary"]
+    learns = "w" in Network.known[rule["network"]].supplies
+    return rule["formula"] if rule["formula"] and learns else f"see `rules {rule['name']}`"
+
+
 def overview() -> Iterator[Block]:
-    lines = [
-        [
-            rule["name"],
-            rule["family"],
-            rule["network"],
-            rule["summary"]
-            if "broken" in rule
-            else rule["formula"]
-            if rule["formula"] and "w" in "".join(Network.known[rule["network"]].supplies)
-            else "see `rules " + rule["name"] + "`",
-        ]
-        for rule in described()
-    ]
-    yield Table(["rule", "family", "network", "Δw"], lines)
+    lines, family = [], None
+    for rule in described():
+        heading, family = "" if rule["family"] == family else rule["family"], rule["family"]
+        lines.append([heading, rule["name"], _formula_cell(rule), ", ".join(other_names(rule["name"]))])
+    yield Table(["family", "rule", "Δw", "other names"], lines)
     yield from textwrap.wrap("Activations: " + ", ".join(Activation.catalogue()), 100)
     yield from textwrap.wrap("Losses: " + ", ".join(Loss.catalogue()), 100, break_on_hyphens=False)
     yield "`learnrules rules NAME` gives the formula, the settings and the source of each."
@@ -131,6 +137,8 @@ def page(name: str) -> Iterator[Block]:
         if rule["formula"] and learns
         else rule["code"]
     )
+    if rule["other_names"]:
+        yield from ["", f"Other names: {', '.join(rule['other_names'])}"]
     if rule["source"]:
         yield from ["", f"Source: {rule['source']}"]
     yield from settings_page(rule)

@@ -14,6 +14,7 @@ import numpy as np
 
 from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, PluginError, SettingError, unknown
+from learnrules.rules.plugin_files import is_built_in
 from learnrules.rules.plugins import Plugin
 from learnrules.rules.settings import read_settings
 
@@ -56,7 +57,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         value._require_fitted()
         rule = value.resolved()[0]
         title = getattr(rule, "name", "")
-        if Rule.known.get(title) is not type(rule):
+        if Rule.known.get(title) is not type(rule) and not is_built_in(type(rule)):
             raise PluginError(f"{type(rule).__name__} needs a name of its own to be saved. Give its class a `name`.")
         learned = {name: part for name, part in vars(value).items() if name.endswith("_") and name not in REBUILT}
         own = {name: getattr(value.rule_, name) for name in rule.settings()}

@@ -130,8 +130,8 @@ def _rank(distances: Array, out: Array) -> None:
     for k in range(len(distances)):
         slack, place = 2.0 * ROUNDING * abs(distances[k]), 0
         for other in range(len(distances)):
-            place += distances[other] < distances[k] + (slack if other < k else -slack)
-            place += other < k and slack == 0.0 and distances[other] == 0.0
+            ahead = distances[other] - distances[k]
+            place += ahead <= slack if other < k else ahead < -slack
         out[k] = place
 
 

@@ -294,7 +294,7 @@ def engine(network: Any, job: Job, parameters: Array) -> Engine:
         cost=3.0 * batch * parameters.size + 60 * batch * lanes * sum(map(len, network.biases_[:-1])),
         work=_step_work(network, shape, method, batch),
         watched=(*("loss", "sse") * job.teacher, *("errors", "accuracy") * counted, "updates", "length"),
-        limit=_loss_limit(network, job, D) if facts.supervised else math.inf,
+        limit=_loss_limit(network, job, D) if facts.corrects else math.inf,
         smooth=not output.threshold,
         blas=shape.layout.size == "blas",
     )

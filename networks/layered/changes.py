@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from learnrules.networks.core.changes import Change, other_seeds, usual_changes
 from learnrules.networks.core.job import Job
+from learnrules.rules.formula import analyse
 
 from .layers import output_of
 
@@ -19,11 +20,12 @@ def of_one_layer(job: Job) -> Iterator[Change]:
     yield from usual_changes(job)
     if job.bias is not True and "bias" not in job.given:
         yield Change({"bias": True}, "the untrained bias", 0.4)
-    if not job.network.supervised and "epochs" not in job.unused and job.task != "autoencode":
+    corrects = analyse(job.rule).corrects
+    if not corrects and "epochs" not in job.unused and job.task != "autoencode":
         yield Change({"rule": "delta"}, "the rule, which does not reduce an error", 0.7)
-    if job.network.supervised and output_of(job).threshold and job.keep == "last":
+    if corrects and output_of(job).threshold and job.keep == "last":
         yield Change({"keep": "best"}, "ending with its last weights, and not its best", 0.9)
-    if job.network.supervised and job.classes and not output_of(job).threshold:
+    if corrects and job.classes and not output_of(job).threshold:
         yield Change({"rule": "perceptron"}, "the rule, which does not seek a separating line", 0.58)
     if "init" not in job.unused and job.init != "zeros":
         yield from other_seeds(job, "its random start (a local minimum)", 0.3)

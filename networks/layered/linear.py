@@ -7,6 +7,7 @@ from learnrules.networks.core.separability import Separability, separability
 from learnrules.networks.core.standing import GAIN, commonest, decimal, percent, way
 from learnrules.networks.core.words import counted
 from learnrules.networks.engine.arithmetic import logistic
+from learnrules.rules.formula import analyse
 
 from .layers import Layered
 from .single_layer import SingleLayer
@@ -16,7 +17,7 @@ MOST_INPUTS = 100  # beyond this, a proof is sought only if the diagnosis is tho
 
 def is_perceptron(net: Layered) -> bool:
     """Whether it is one layer of threshold units that learn from their mistakes."""
-    return isinstance(net, SingleLayer) and net.supervised and net.activations()[-1].threshold
+    return isinstance(net, SingleLayer) and analyse(net.rule_).corrects and net.activations()[-1].threshold
 
 
 def _splits(case: Case) -> list[tuple[str, np.ndarray]]:

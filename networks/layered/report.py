@@ -56,6 +56,8 @@ class LayeredReport(Report):
         return self.net.activations()[-1].threshold
 
     def literal(self, y: np.ndarray) -> dict[str, Any]:
+        if getattr(self.net.resolved()[0], "stochastic", False):  # its units give 0 and 1, whatever the labels
+            return {}
         return as_written(y, output_of(self.net.job()).threshold)
 
     def size(self) -> str:

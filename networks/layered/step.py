@@ -118,7 +118,7 @@ def forward_pass(shape: Shape, learning: bool) -> Callable:
                 multiply(now.slope, now.kept, now.slope)
         if stochastic:
             copy(now.y, now.kept)
-            _fire_by_chance(now.kept, stream(step_key(turn.key, turn.step), first), now.unit_places, now.y)
+            _fire_by_chance(now.kept, stream(step_key(turn.key, turn.step), first - turn.first), now.unit_places, now.y)
         return now
 
     return forward

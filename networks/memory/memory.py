@@ -10,7 +10,7 @@ from learnrules.networks.core.job import Job
 from learnrules.networks.core.network import Network
 from learnrules.networks.core.offers import classifies, offered_if
 from learnrules.networks.core.runs import OnePass, Run, Step
-from learnrules.networks.core.settings import settings
+from learnrules.networks.core.settings import SETTINGS, settings
 from learnrules.networks.engine.arithmetic import ROUNDING
 from learnrules.rules import DistanceRule
 from learnrules.rules.errors import DataError, PluginError, SettingError
@@ -36,6 +36,11 @@ class Memory(Network):
         from .report import MemoryReport
 
         return MemoryReport(self)
+
+    @property
+    def voters(self) -> int:
+        """How many of the nearest rows vote."""
+        return self._using.k
 
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         return inputs.find_classes(labels)
@@ -124,15 +129,15 @@ class Memory(Network):
     def _predict(self, X: np.ndarray) -> np.ndarray:
         if len(X) > 2000 and len(inputs.distinct_rows(X, np.arange(0, len(X), len(X) // 500), 450)) < 450:
             distinct, back = np.unique(X, return_inverse=True, axis=0)  # equal queries are answered once
-            return self._answers(distinct, self._using.k)[back.ravel()]
-        return self._answers(X, self._using.k)
+            return self._answers(distinct, self.voters)[back.ravel()]
+        return self._answers(X, self.voters)
 
     @offered_if(classifies, "a classifier")
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote."""
         X = self._admit(X)
         shares, labels = np.zeros((len(X), len(self.classes_))), self._indices(self.targets_)
-        for ballot in self._ballots(X, self._using.k):
+        for ballot in self._ballots(X, self.voters):
             np.add.at(shares, (ballot.queries[:, None], labels[ballot.indices]), ballot.votes)
         return shares / shares.sum(axis=1, keepdims=True)
 
@@ -148,12 +153,12 @@ class Memory(Network):
     def kneighbors(self, X: Any, k: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The distances and the indices of each row's k nearest stored rows."""
         X, stored = self._admit(X), self.weights_[0]
-        return Search(stored, self._using.metric, len(X)).nearest(X, min(k or self._using.k, len(stored)))
+        return Search(stored, self._using.metric, len(X)).nearest(X, min(k or self.voters, len(stored)))
 
     def leave_one_out(self, k: int | None = None) -> float:
         """The error rate, or the mean squared error, when each stored row is answered by all the others."""
         self._require_fitted()
-        k = self._using.k if k is None else self.settings["k"].read("k", k)
+        k = self.voters if k is None else SETTINGS["k"].read("k", k)
         answers = self._answers(self.weights_[0], k, without_self=True)
         return float(np.mean(answers != self.targets_ if hasattr(self, "classes_") else (answers - self.targets_) ** 2))
 
@@ -166,8 +171,8 @@ class Memory(Network):
         found, order = Search(stored, self._using.metric, 1).nearest(query, min(len(stored), 1000))
         distances = np.full(len(stored), np.inf)
         distances[order[0]] = found[0]
-        ballot = next(ballot for ballot in self._ballots(query, self._using.k) if len(ballot.queries))
-        voting, answer = ballot.votes[0] > 0, self._answers(query, self._using.k)[0]
+        ballot = next(ballot for ballot in self._ballots(query, self.voters) if len(ballot.queries))
+        voting, answer = ballot.votes[0] > 0, self._answers(query, self.voters)[0]
         voters = ballot.indices[0, voting]
         return Step(
             x=query[0],

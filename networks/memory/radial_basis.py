@@ -17,6 +17,8 @@ from learnrules.networks.core.starts import need_shape, sample_rows
 from learnrules.networks.layered.closed_form import BLOCK
 from learnrules.networks.layered.single_layer import SingleLayer
 from learnrules.rules import DistanceRule, SettingError, described
+from learnrules.rules.error_correction.delta import Delta
+from learnrules.rules.hebbian.pseudo_inverse import PseudoInverse
 from learnrules.rules.settings import Need, Setting
 
 from .voting import influences
@@ -52,6 +54,7 @@ class RadialBasis(Transformer, Network):
         needs={"centres": [NO_WEIGHTS], "rate": [DELTA], "epochs": [DELTA], "order": [DELTA], "coding": [CLASSES]},
         weights=changed("weights", help="the centres, a row for each"),
         coding=changed("coding", help="the output layer's targets for classes: 0 and 1, or −1 and +1"),
+        bias=Setting(True, "whether the output layer has a bias", bool),
         rate=Setting(None, "the delta rule's rate", float, above=0),
         epochs=Setting(None, "the delta rule's epochs", int, low=0, high=10**9),
         order=changed("order", choices=Competitive.settings["order"].choices),
@@ -110,8 +113,8 @@ class RadialBasis(Transformer, Network):
         else:
             given = {name: getattr(job, name) for name in ("rate", "epochs", "order") if job.readout == "delta"}
             given |= {"task": "classify", "coding": job.coding} if job.classes else {"task": "regress"}
-            rule = "delta" if job.readout == "delta" else "pseudo-inverse"
-            self.readout_ = SingleLayer(rule, scale="none", random_state=job.random_state, **given)
+            rule = Delta if job.readout == "delta" else PseudoInverse  # a plug-in may have taken their names
+            self.readout_ = SingleLayer(rule, scale="none", bias=job.bias, random_state=job.random_state, **given)
         if job.readout == "delta":
             return Readout(self, self._readout_run(job, slice(None)))
         first = self._readout_run(job, slice(BLOCK))

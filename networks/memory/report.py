@@ -89,7 +89,7 @@ class MemoryReport(Report):
             yield from _vote(self.net, record, show)
 
     def findings(self, case: Case) -> Found:
-        if case.wrong == 0 and self.net.network_settings_["k"] == 1 and len(case.X) <= len(self.net.weights_[0]):
+        if case.wrong == 0 and self.net.voters == 1 and len(case.X) <= len(self.net.weights_[0]):
             yield remembers(len(case.X))
         spans = np.ptp(sample(case.seen), axis=0)
         spans = spans[spans > 0]
@@ -120,7 +120,7 @@ class MemoryReport(Report):
         settings = self.net.network_settings_
         twin = self.net.with_settings(task=settings["task"])
         for step in steps:
-            if step >= settings["k"]:
+            if step >= settings.get("k", 1):
                 yield step, twin.fit(X[:step], np.asarray(y)[:step])
 
     def limits(self) -> Iterator[Limit]:
@@ -132,7 +132,14 @@ class MemoryReport(Report):
 
     def grid_side(self) -> int:
         """Its regions are drawn only once, and a vote has no lead to interpolate."""
-        return 160 if self.net.n_parameters_ * self.net.network_settings_["k"] < 50_000 else 64
+        return 160 if self.net.n_parameters_ * self.net.voters < 50_000 else 64
+
+
+class WindowsReport(MemoryReport):
+    most_measured = 2000
+
+    def grid_side(self) -> int:
+        return 100 if self.net.n_parameters_ < 1000 else 48
 
 
 def _readout_steps(steps: Sequence[Step]) -> list[Step]:

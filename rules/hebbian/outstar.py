@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Job, Synapse, SynapticRule, enough, setting
+from learnrules.rules import Job, Synapse, SynapticRule, described, enough, setting
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Outstar(SynapticRule):
     defaults = {
         "rate": 0.1,
         "schedule": "linear",
-        "bias": False,
+        "bias": described("false, unless one is given", lambda job: bool(job.given.keys() & {"biases", "threshold"})),
         "coding": "binary",
         "scale": usual_scale,
         "epochs": enough(20, 1000, most=200_000),

@@ -1,0 +1,1 @@
+"""Rules of no one family."""

@@ -1,0 +1,50 @@
+import functools
+from dataclasses import dataclass
+
+from learnrules.rules import Job, Need, Synapse, SynapticRule, described, setting
+from learnrules.rules.expressions import function_of
+
+
+def _checked(text: object) -> str:
+    function_of(str(text))
+    return str(text)
+
+
+def _uses_rate(job: Job) -> bool:
+    return "rate" in function_of(job.rule.expression).__code__.co_names
+
+
+@dataclass(frozen=True)
+class Custom(SynapticRule):
+    """Your own rule, typed as a formula for Δw. Left out, it is Oja's.
+
+    The formula is arithmetic on `rate` and on what a connection sees: w, x, y, d, net, error and so on. It takes
+    the symbols that a trace prints, and the functions abs, sign, sqrt, exp, log, tanh, min, max and pow.
+
+    >>> import learnrules as lr
+    >>> lr.network("custom", expression="η·(d − y)·x").fit([[1.0], [2.0]], [0.5, 1.5]).predict([[3.0]]).round(1)
+    array([2.5])
+    """
+
+    def change(self, s: Synapse) -> float:
+        return function_of(self.expression)(self, s)
+
+    expression: str = setting("rate * y * (x - y * w)", "the formula for Δw", kind=_checked, example="a formula")
+    rate: float = setting(None, "the learning rate η", above=0, needs=(Need("rate in the expression", _uses_rate),))
+
+    def methods(self) -> type:
+        return _with_formula(self.expression)
+
+    name = "custom"
+    source = "Your own; the default is Oja (1982), A simplified neuron model as a principal component analyzer"
+    defaults = {
+        "rate": described("0.5 / max(‖x‖² + 1)", lambda job: 0.5 / (job.power + 1)),
+        "schedule": "linear",
+        "epochs": described("enough for 10,000 steps", lambda job: max(2, min(500, 10_000 // job.steps_per_epoch))),
+    }
+
+
+@functools.lru_cache(256)
+def _with_formula(expression: str) -> type:
+    """A step calls the formula itself, since a compiled loop cannot look it up."""
+    return type("Custom", (Custom,), {"change": function_of(expression), "__module__": __name__})
