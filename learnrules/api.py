@@ -15,6 +15,7 @@ from .networks import (
     Network,
     RadialBasis,
     SingleLayer,
+    Windows,
     anneal,
     network,
 )
@@ -50,9 +51,9 @@ __all__ = [
     "CorrelationRule", "CreditRule", "DataError", "Dataset", "Diagnosis", "DistanceRule", "DivergedError", "Figures",
     "Finding", "Heading", "Hopfield", "Job", "LearnRulesError", "Loss", "Marks", "Memory", "Multilayer", "Network",
     "PluginError", "RadialBasis", "Report", "Rule", "Setting", "SettingError", "SingleLayer", "Standing", "Step",
-    "Sweep", "Synapse", "SynapticRule", "Table", "Trace", "Wiring", "activation", "anneal", "compare", "cross_validate",
-    "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network", "paired_losses",
-    "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
+    "Sweep", "Synapse", "SynapticRule", "Table", "Trace", "Windows", "Wiring", "activation", "anneal", "compare",
+    "cross_validate", "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network",
+    "paired_losses", "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
 ]  # fmt: skip
 
 activation, loss = Activation.build, Loss.build

@@ -48,7 +48,7 @@ def test_the_adaline_exercise_on_andnot(cli):
 
 
 def test_the_rbf_exercise_on_xor(cli):
-    net = json.loads(cli("trace rbf xor --width 1/√2 --bias false --json").stdout)
+    net = json.loads(cli("trace rbf xor --width 1/√2 --bias false --coding binary --json").stdout)
     assert_allclose(np.ravel(net["steps"][-1]["weights"][1]), [-0.9841, 1.5185, 1.5185, -0.9841], atol=5e-5)
 
 
@@ -102,3 +102,10 @@ def test_the_general_regression_net_and_its_default_width():
     default = lr.network("grnn").fit(X, y)
     others = [lr.network("grnn", width=default.rule_.width * times).fit(X, y) for times in (0.5, 2)]
     assert default.leave_one_out() < min(net.leave_one_out() for net in others)
+
+
+def test_a_term_that_a_setting_turns_off_may_name_any_field(uncompiled):
+    """Hebb's decay of 0 stands before w, and here only one of the two units learns in a step."""
+    X, targets = np.array([[1, 0, 0, 0], [0, 0, 1, 1]]), np.eye(2)
+    net = lr.network("hebb", rate=1, bias=False, task="regress").fit(X, targets)
+    assert net.weights_[0].tolist() == (targets.T @ X).tolist()

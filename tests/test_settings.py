@@ -43,9 +43,9 @@ OTHERS = {
     "dead_zone": [0.6], "momentum": [0.5], "l1": [0.05], "l2": [0.05], "dropout": [0.5], "noise": [0.3], "shift": [1],
     "image": ["1x4"], "conscience": [3], "radius": [0.9], "final_radius": [1.7], "sequence": ["2 1"], "sweeps": [1],
     "temperature": [3.0], "samples": [3], "chains": [3], "flip": [0.4], "width": [0.3, 9], "epsilon": [0.5],
-    "scale": ["minmax"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
+    "scale": ["minmax", "unit"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
     "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
-    "bounds": ["-0.01 0.01"], "expression": ["rate * y * x / 2"],
+    "bounds": ["-0.0001 0.0001"], "expression": ["rate * y * x / 2"],
 }  # fmt: skip
 
 # The other settings under which a setting has something to act on.
@@ -109,6 +109,8 @@ def circumstances(blank, name, X, y):
         under["bias"] = "fixed"
     if name == "dead_zone" and blank.job().reads & {"slope", "delta"}:  # threshold units can then only be run
         under |= {"epochs": 0, "init": "normal"}
+    if getattr(blank.resolved()[0], "stochastic", False):  # its units are sigmoid
+        under.pop("activation", None)
     if blank.name == "single-layer" and y is not None:
         under.pop("units")
     if blank.name == "radial-basis" and "readout" not in under:

@@ -35,7 +35,9 @@ def carrying(binding: Binding) -> Callable:
 
 def _asking(formula: Callable, reads: frozenset[str], add: Callable, in_place: bool) -> Callable:
     explains, carries = "explained" in reads, "carried" in reads
-    by_unit = [PLACE[name] for name in (*PER_UNIT, "w", "carried") if name in reads]
+    by_unit = [PLACE[name] for name in reads if name in (*PER_UNIT, "w", "carried")]
+    shared = [place for name, place in PLACE.items() if name in reads and place not in by_unit]
+    unread = [1.0] * len(PLACE)  # a field may still stand in a term that a setting of 0 turns off
 
     def adjust(rule: Any, s: Any, busy: Array, out: Array) -> bool:
         units: Any = busy.nonzero()[0]
@@ -43,10 +45,13 @@ def _asking(formula: Callable, reads: frozenset[str], add: Callable, in_place: b
             return False
         alone = len(units) == 1
         units = units.item() if alone else slice(None) if len(units) == len(busy) else units
-        seen = list(s)
+        seen: list[Any] = unread.copy()
+        for place in shared:
+            seen[place] = s[place]
         for place in by_unit:  # a row for each busy unit, so that NumPy pairs each unit with each input
             if type(values := s[place]) is Array:
-                seen[place] = values[units] if alone or values.ndim == 2 else values[units, None]
+                values = values[units] if alone or values.ndim == 2 else values[units, None]
+            seen[place] = values
         if explains:
             seen[PLACE["explained"]] = np.cumsum(s.y[:, None] * s.w, axis=0)[units]
         step = formula(rule, Synapse._make(seen))

@@ -44,12 +44,17 @@ def _is_linear(job: Job) -> bool:
 
 SUPERVISED = Need("a rule that learns from its errors", lambda job: job.network.supervised, fixed=True)
 TRAINED_OUTPUT = Need("a rule that trains every layer", lambda job: not isinstance(job.rule, CreditRule), fixed=True)
+DETERMINED = Need(
+    "units that do not fire at random", lambda job: not getattr(job.rule, "stochastic", False), fixed=True
+)
 NEEDS = {
     "biases": [BIAS],
     "threshold": [BIAS],
     "reduce": [Need("a batch of more than one row", lambda job: job.batch != 1)],
     "loss": [Need("a rule that goes down the gradient of a loss", lambda job: job.reads & {"error", "delta"}, True)],
+    "activation": [DETERMINED],
     "coding": [
+        DETERMINED,
         Need(
             "classes or threshold units",
             lambda job: job.classes or _has_thresholds(job) or (job.bias == "midway" and not _is_linear(job)),
@@ -59,7 +64,7 @@ NEEDS = {
         Need("threshold units, or two classes", lambda job: _has_thresholds(job) or job.classes == 2),
         Need("a dead_zone of 0", lambda job: not job.dead_zone),
     ],
-    "dead_zone": [Need("threshold units (activation=step or sign)", _has_thresholds)],
+    "dead_zone": [DETERMINED, Need("threshold units (activation=step or sign)", _has_thresholds)],
     "optimizer": [SUPERVISED],
     "l1": [TRAINED_OUTPUT],
     "l2": [TRAINED_OUTPUT],

@@ -53,6 +53,13 @@ def _bias(job: Job) -> bool | str:
     return "midway" if job.classes and _gated(job) and not given else Layered.defaults["bias"](job)
 
 
+def _activation(job: Job) -> str | None:
+    """linear, or what a given loss needs; sigmoid for stochastic units"""
+    if getattr(job.rule, "stochastic", False):
+        return "sigmoid"
+    return job.given.get("loss") and (*job.loss.outputs, None)[0]
+
+
 def _solves(job: Job) -> bool:
     return isinstance(job.rule, ClosedFormRule)
 
@@ -119,9 +126,7 @@ class SingleLayer(Layered):
             "squared, or cross-entropy under softmax",
             lambda job: "cross-entropy" if isinstance(output_of(job), Softmax) else None,
         ),
-        "activation": described(
-            "linear, or what a given loss needs", lambda job: job.given.get("loss") and (*job.loss.outputs, None)[0]
-        ),
+        "activation": _activation,
     }
     facts = Layered.facts | {"gain": _gain}
     textbook = {"rate": 0.1, "epochs": 2}

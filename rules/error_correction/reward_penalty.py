@@ -37,7 +37,6 @@ class RewardPenalty(SynapticRule):
     defaults = {
         "rate": usual_rate,
         "schedule": "linear",
-        "activation": "sigmoid",
         "task": "classify",
         "scale": standard_if_needed,
         "epochs": enough(20, 2000, most=500_000),
