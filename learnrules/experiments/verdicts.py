@@ -23,7 +23,8 @@ def in_words(settings: Settings) -> str:
     others = {name: value for name, value in settings.items() if name != "rule"}
     given = " ".join(_typed(name, value) for name, value in others.items() if value is not None)
     removed = " or ".join(_typed(name, value) for name, value in others.items() if value is None)
-    parts = {"with the rule": settings.get("rule"), "with": given, "without": removed}
+    rule = settings.get("rule") and f"the rule {settings['rule']}"
+    parts = {"with": " and ".join(filter(None, [rule, given])), "without": removed}
     return " and ".join(f"{words} {part}" for words, part in parts.items() if part)
 
 

@@ -52,7 +52,7 @@ def of_accuracy(accuracy: float, y: np.ndarray) -> Standing:
     """Against the majority class. 90% right is enough, unless that is less than half of the way."""
     baseline = commonest(y)
     enough = min(0.8, max(0.5, way(0.9, baseline, 1.0)))
-    remark = f"Always answering the commonest class gets {percent(baseline)} right."
+    remark = f"Always answering the commonest class gets {percent(baseline)} right." if baseline < 1 else ""
     share = way(accuracy, baseline, 1.0)
     return Standing(f"{percent(accuracy)} right", share, remark, enough - 1e-9, again=percent(accuracy))
 

@@ -93,6 +93,8 @@ def standing(net: Layered, case: Case, usual: Standing) -> Standing:
         return (recalls and association(net, case)) or usual
     if net.supervised or len(net.weights_) > 1 or not net.result_.epochs or net.n_features_in_ == 1:
         return UNJUDGED
+    if net.activations()[-1].threshold:  # the known results are for units whose output is graded
+        return UNJUDGED
     if seeks == "selectivity":
         return selectivity(net, case)
     found = variance(net, case, in_order=seeks == "axes")
