@@ -45,3 +45,8 @@ def test_the_notebook_runs(folder, monkeypatch):
     notebook = NotebookClient(nbformat.read(ROOT / "docs" / "tour.ipynb", 4), timeout=600).execute()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in data for data in shown) >= 3 and sum("text/html" in data for data in shown) == 3
+
+
+@pytest.mark.parametrize("line", re.findall(r"`learnrules (\w+ [^`]+)`", PAGES["books.md"].read_text("utf-8")))
+def test_a_command_for_a_book_runs(cli, line):
+    assert cli(line).stdout
