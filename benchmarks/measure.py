@@ -13,6 +13,7 @@ import tracemalloc
 import warnings
 from pathlib import Path
 
+import resonance  # noqa: F401  (it adds its job)
 from jobs import JOBS
 
 PAGE = Path(__file__).parent.parent / "docs" / "speed.md"

@@ -17,6 +17,7 @@ from .layered.single_layer import SingleLayer
 from .memory.memory import Memory
 from .memory.radial_basis import RadialBasis
 from .memory.windows import Windows
+from .resonance.network import Resonance
 
 __all__ = [
     "Activation",
@@ -28,6 +29,7 @@ __all__ = [
     "Multilayer",
     "Network",
     "RadialBasis",
+    "Resonance",
     "SingleLayer",
     "Windows",
     "anneal",

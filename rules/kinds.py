@@ -55,6 +55,7 @@ class Rule(Plugin):
     defaults: ClassVar[dict[str, Any]] = {}  # settings that suit it: values, or functions of the `Job`
     textbook: ClassVar[dict[str, Any]] = {}  # what a trace assumes instead
     teacher: ClassVar[str] = "optional"  # if it does not read d, is a target "usual", "optional" or "rare"?
+    takes: ClassVar[str] = "numbers"  # its inputs, once scaled: any "numbers", "fractions" from 0 to 1, or "binary"
     seeks: ClassVar[str] = ""  # without a teacher: the principal "axis", the "axes" in order, or "selectivity"
     formula: ClassVar[str]  # the name of the method that states it
 
@@ -97,6 +98,19 @@ class CreditRule(SynapticRule):
     def desired(self, nets: np.ndarray, k: int, d: float, y: float) -> float:
         """The d of hidden unit k, given the layer's net inputs and the network's target and output."""
         raise NotImplementedError("define desired(self, nets, k, d, y)")
+
+
+class ResonanceRule(SynapticRule):
+    """Changes the template of the unit that accepts a row, in a network that adds units as it needs them."""
+
+    family = "competitive"
+    networks = ("resonance",)
+    teacher = "rare"
+    takes = "fractions"
+
+    def choice_factor(self, size: float) -> float:
+        """A unit's net input is ‖x ∧ w‖ times this. `size` is ‖w‖, the sum of its template."""
+        raise NotImplementedError("define choice_factor(self, size)")
 
 
 class CorrelationRule(Rule):

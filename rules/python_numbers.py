@@ -15,7 +15,8 @@ import numpy as np
 
 from .errors import PluginError
 
-METHODS = ("change", "carry", "outcome", "desired", "influence", "value", "slope")  # those that a step calls
+# The methods that a step calls
+METHODS = ("change", "carry", "outcome", "desired", "choice_factor", "influence", "value", "slope")
 NOT_ARITHMETIC = ("JUMP", "COMPARE", "_OP", "NOT", "BUILD", "DEREF", "STORE_ATTR", "STORE_GLOBAL", "IMPORT", "MAKE")
 
 

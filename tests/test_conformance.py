@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from suiting import suited
 
 import learnrules as lr
 from learnrules.networks.core.files import save
@@ -27,10 +28,10 @@ def make(rule, kind, **settings):
     return net.set_params(**{name: value for name, value in short.items() if name in net.job().offered()} | settings)
 
 
-def rows(kind, seed=0):
+def rows(rule, kind, seed=0):
     rng = np.random.default_rng(seed)
     y = np.arange(12) % 2
-    X = rng.normal(size=(12, 3)) * 0.4 + y[:, None] - 0.5
+    X = suited(rule, rng.normal(size=(12, 3)) * 0.4 + y[:, None] - 0.5)
     return (np.sign(X), None if kind == "hopfield" else y) if kind in ("hopfield", "bam") else (X, y)
 
 
@@ -41,7 +42,7 @@ def same(first, second, tolerance=0):
 
 @every
 def test_same_seed_same_result_and_inputs_untouched(rule, kind):
-    X, y = rows(kind)
+    X, y = rows(rule, kind)
     kept, state = X.copy(), np.random.get_state()[1].copy()
     first = make(rule, kind, random_state=3).fit(X, y)
     make(rule, kind, random_state=4).fit(X, y).predict(X)
@@ -56,7 +57,7 @@ def test_same_seed_same_result_and_inputs_untouched(rule, kind):
 @every
 def test_compiled_equals_uncompiled(rule, kind, monkeypatch):
     """To rounding: the two back ends add in different orders."""
-    X, y = rows(kind)
+    X, y = rows(rule, kind)
     nets = []
     for mode in ("never", "always"):
         monkeypatch.setenv("LEARNRULES_COMPILE", mode)
@@ -68,7 +69,7 @@ def test_compiled_equals_uncompiled(rule, kind, monkeypatch):
 @pytest.mark.parametrize(("rule", "kind"), [pair for pair in PAIRS if pair[1] not in ("hopfield", "bam")])
 @pytest.mark.parametrize("labels", [(-1, 1), (99, 100), ("cat", "dog"), (False, True), (0.5, 2.5)])
 def test_labels_of_any_kind(rule, kind, labels):
-    X, y = rows(kind)
+    X, y = rows(rule, kind)
     named = make(rule, kind, task="classify").fit(X, np.array(labels)[y]).predict(X)
     assert named.dtype == np.array(labels).dtype
     assert_array_equal(named, np.array(labels)[make(rule, kind).fit(X, y).predict(X)])
@@ -76,7 +77,7 @@ def test_labels_of_any_kind(rule, kind, labels):
 
 @every
 def test_the_last_step_equals_fit(rule, kind):
-    X, y = rows(kind)
+    X, y = rows(rule, kind)
     last, fitted = list(make(rule, kind).steps(X, y))[-1], make(rule, kind).fit(X, y)
     for stepped, whole in zip([*last.weights, *last.biases], [*fitted.weights_, *fitted.biases_], strict=True):
         assert_allclose(stepped, whole, rtol=0, atol=1e-15)
@@ -84,7 +85,7 @@ def test_the_last_step_equals_fit(rule, kind):
 
 @every
 def test_it_traces_in_every_format(rule, kind):
-    X, y = rows(kind)
+    X, y = rows(rule, kind)
     trace = lr.trace(rule, X[:4], None if y is None else y[:4], network=kind, probe=X[:1])
     assert trace.steps and trace.probes
     for text in (str(trace), trace.markdown(), trace.latex(), trace.json(), trace._repr_html_()):
@@ -96,7 +97,8 @@ def test_it_traces_in_every_format(rule, kind):
 @settings(max_examples=3)
 @given(seed=st.integers(0, 1000), scale=st.sampled_from(["none", "standard"]))
 def test_a_saved_network_predicts_and_trains_the_same(rule, kind, seed, scale):
-    X, y = rows(kind, seed)
+    X, y = rows(rule, kind, seed)
+    scale = scale if scale in lr.Network.known[kind].settings["scale"].choices else "minmax"
     net = make(rule, kind, random_state=seed, scale="none" if kind in ("hopfield", "bam") else scale).fit(X, y)
     save(net, file := io.BytesIO())
     for twin in (lr.load(file), pickle.loads(pickle.dumps(net))):
@@ -109,10 +111,12 @@ def test_a_saved_network_predicts_and_trains_the_same(rule, kind, seed, scale):
     ("rule", "kind"), [pair for pair in PAIRS if pair[1] != "radial-basis" and pair[0] != "pocket"]
 )
 def test_pieces_equal_one_online_epoch(rule, kind):
-    X, y = rows(kind)
+    X, y = rows(rule, kind)
     start = make(rule, kind).start(X, y).network
     wanted = {"rate": 0.05, "order": "given", "batch": 1, "epochs": 1, "weights": start.weights_, "chains": 2}
     given = {name: value for name, value in wanted.items() if name in start.job().offered()}
+    if not start.weights_[0].size:  # it begins without units
+        del given["weights"]
     given |= {"labels": start.unit_labels_} if rule == "lvq" else {}
     whole, pieces = make(rule, kind, **given).fit(X, y), make(rule, kind, **given)
     for part in (slice(0, 5), slice(5, 6), slice(6, 12)):
@@ -123,7 +127,7 @@ def test_pieces_equal_one_online_epoch(rule, kind):
 
 @every
 def test_a_nan_is_named_and_nothing_is_lost(rule, kind):
-    X, y = rows(kind)
+    X, y = rows(rule, kind)
     net = make(rule, kind).fit(X, y)
     before, X[4, 1] = copy.deepcopy(net), np.nan
     for call in (lambda: net.fit(X, y), lambda: net.partial_fit(X, y), lambda: net.predict(X)):

@@ -18,6 +18,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cros
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from suiting import suited
 
 import learnrules as lr
 
@@ -38,7 +39,7 @@ def blobs():
 
 @pytest.mark.parametrize("rule", LEARNERS)
 def test_decision_function_agrees_with_predict_and_serves_roc_auc(rule, blobs):
-    X, y = blobs
+    X, y = suited(rule, blobs[0]), blobs[1]
     net = short(rule).fit(X, y)
     assert_array_equal(net.decision_function(X) > 0, net.predict(X) == 1)
     assert np.isfinite(cross_val_score(short(rule), X, y, scoring="roc_auc", cv=2)).all()

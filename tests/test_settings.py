@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
+from suiting import suited
 
 import learnrules as lr
 from learnrules.networks.core.job import Job
@@ -46,6 +47,7 @@ OTHERS = {
     "scale": ["minmax", "unit"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
     "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
     "bounds": ["-0.0001 0.0001"], "expression": ["rate * y * x / 2"],
+    "alpha": [0.25, 50], "L": [3], "bottom_up": [5],
 }  # fmt: skip
 
 # The other settings under which a setting has something to act on.
@@ -56,6 +58,7 @@ UNDER = {
     "keep": {"order": "given", "epochs": 3}, "memory": {"rate": 0.01}, "sweeps": {"temperature": 1.0},
     "tie": {"bias": False}, "annealing": {"sweeps": 8, "samples": 1, "chains": 2}, "rate": {"readout": "delta"},
     "epochs": {"readout": "delta"}, "order": {"readout": "delta"},
+    "alpha": {"vigilance": 0.75, "units": 16},
 }  # fmt: skip
 SHORT = {"epochs": 2, "units": 4, "chains": 1, "samples": 2, "sweeps": 3, "hidden": 2}
 
@@ -78,6 +81,8 @@ def outcome(net, probes):
 
 
 def other_values(name, declared, net):
+    if name == "weights" and net.rule_.takes != "numbers":
+        return [[w[::-1] for w in net.weights_]]
     if name == "weights":
         return [
             [w * 1.5 + (net.name != "boltzmann") for w in net.weights_[: 1 if net.name == "radial-basis" else None]]
@@ -122,8 +127,12 @@ def circumstances(blank, name, X, y):
 @pytest.mark.parametrize(("rule", "kind"), RULES)
 def test_a_setting_changes_the_run_or_is_refused(rule, kind, uncompiled):
     blank, (X, y, probes), acted, usual = lr.network(rule, kind), rows_for(kind), set(), {}
+    X, probes = suited(rule, X), suited(rule, probes)
     teachers = [None] if kind == "hopfield" else [y] if blank.supervised else [y, None]
     for (name, declared), (taught, teacher) in itertools.product(blank.declared().items(), enumerate(teachers)):
+        if name == "scale" and blank.resolved()[0].takes == "binary":
+            acted.add(name)  # it acts only on rows that are refused without it
+            continue
         under = circumstances(blank, name, X, teacher)
         if (key := (taught, repr(sorted(under.items())))) not in usual:
             usual[key] = blank.with_settings(**under).fit(X, teacher)
@@ -145,6 +154,7 @@ def test_a_setting_changes_the_run_or_is_refused(rule, kind, uncompiled):
 @pytest.mark.parametrize(("rule", "kind"), RULES)
 def test_a_seed_and_every_value_in_force_are_accepted(rule, kind, uncompiled):
     X, y, _ = rows_for(kind)
+    X = suited(rule, X)
     y = None if kind == "hopfield" else y
     short = {"max_steps": 5} if "max_steps" in lr.network(rule, kind).job().offered() else {}
     first = lr.network(rule, kind, seed=7, **short).fit(X, y)

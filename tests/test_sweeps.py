@@ -135,7 +135,8 @@ def test_compare_gives_its_reasons(cli):
     assert text.count("remembering the four points") == 4 and text.count("not linearly separable") == 4
     assert len(text.splitlines()) <= 24
     results = json.loads(cli("compare iris --all --runs 1 --json").stdout)["results"]
-    assert {row["rule"] for row in results} == set(lr.Rule.catalogue()) - {"madaline", "storkey"}
+    able = {name for name, rule in lr.Rule.catalogue().items() if rule.takes != "binary"}
+    assert {row["rule"] for row in results} == able - {"madaline", "storkey"}
 
 
 def test_compare_standardises_a_file_unless_told(cli, folder):

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from printed import column, tables, value, values
+from suiting import suited
 
 import learnrules as lr
 from learnrules.networks.core.blocks import Figures, Table
@@ -76,7 +77,7 @@ def networks_of(name):
     if name == "instar":
         return ["single-layer", "competitive", "hopfield", "bam"]
     kind = lr.Rule.catalogue()[name]
-    return kind.networks if kind.formula == "change" else ()
+    return [network for network in kind.networks if network in VARIANTS] if kind.formula == "change" else ()
 
 
 def data_for(kind, taught):
@@ -505,7 +506,7 @@ def wide_traces(name):
     net = lr.network(name)
     for inputs, names in [(14, None), (30, None), (3, LONG_NAMES)]:
         rows = random.choice([-1.0, 1.0], (4, inputs)) if net.recurrent or net.name == "boltzmann" else None
-        rows = random.normal(size=(4, inputs)) if rows is None else rows
+        rows = suited(name, random.normal(size=(4, inputs))) if rows is None else rows
         labels = None if net.recurrent else np.array(["short", "a label that is rather long " * 6] * 2)
         trace = lr.trace(name, rows, labels, probe=rows[:3], **{"epochs": 1} if "epochs" in net.settings else {})
         trace.data.features[:] = names or trace.data.features

@@ -234,7 +234,7 @@ def setup(
     if isinstance(held, Dataset) and run.whole.schema.get("one_hot"):
         held = held.as_classes()
     run = replace(run, held=held, spec=source if _draws_patterns(net, source) and not options else None)
-    standardised = comparing and not data.builtin and not data.shape
+    standardised = comparing and not data.builtin and not data.shape and chosen.takes == "numbers"
     run = run.assuming(image=data.shape if given.get("shift") else None, scale="standard" if standardised else None)
     run = assume(run) if assume else run
 

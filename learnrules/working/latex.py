@@ -13,6 +13,7 @@ MATH = {
     "−": "-", "·": r"\,\cdot\,", "×": r"\times", "′": "'", "⁺": "^+", "⁻": "^-", "±": r"\pm",
     "≠": r"\neq", "≤": r"\leq", "≥": r"\geq", "←": r"\leftarrow", "→": r"\rightarrow", "‖": r"\|", "∂": r"\partial",
     "⟨": r"\langle", "⟩": r"\rangle", "∞": r"\infty", "½": r"\frac12", "√": r"\surd", "<": "<", ">": ">", "|": "|",
+    "∧": r"\wedge",
     "…": r"\ldots", "x̄": r"\bar x", "ȳ": r"\bar y", "d̄": r"\bar d", "x̂": r"\hat x", "m̂": r"\hat m", "v̂": r"\hat v",
     "ᵀ": "^T", "ᵗ": "^t", "₁": "_1", "₂": "_2", "\\": r"\backslash",
 }  # fmt: skip

@@ -48,6 +48,8 @@ def complete(rule: Any, source: Any, settings: dict, probe: Any, states: bool) -
 def as_it_is_set(run: Setup) -> Setup:
     """A network that the user has set up. Only what a hand calculation could not follow is switched off."""
     job, derived = run.job, {"scale": "none", "l2": 0.0}
+    if job.rule.takes != "numbers":  # it cannot run without its scaling
+        del derived["scale"]
     return run.assuming(**{name: off for name, off in derived.items() if getattr(job, name, off) != off})
 
 

@@ -167,19 +167,19 @@ class OnlineRun(Run):
         net.result_ = Result(self.stop, self.before.epochs + epochs, self.before.updates + self.updates)
         net.history_ = self._history()
         if net.clusters and self.targets is not None and not is_empty(net) and not self.failure:
-            net.state_["votes"] = self._votes(self.targets)
+            net.state_["votes"] = cluster_votes(net, self.job, self.earlier_votes)
 
-    def _votes(self, targets: np.ndarray) -> np.ndarray:
-        """For each cluster, the sum of its rows' targets and then their count. A class is a column of 0 and 1."""
-        job = self.job
-        clusters = _answers(self.network, job.X, whole_numbers=True)
-        columns = targets[:, None] == np.arange(job.classes) if job.classes else targets
-        columns = np.column_stack([columns, np.ones(job.rows)])
-        earlier = columns[:0] if self.earlier_votes is None else self.earlier_votes
-        votes = np.zeros((max(clusters.max() + 1, len(earlier)), columns.shape[1]))
-        votes[: len(earlier)] = earlier
-        np.add.at(votes, clusters, columns)
-        return votes
+
+def cluster_votes(net: "Network", job: Job, earlier: np.ndarray | None) -> np.ndarray:
+    """For each cluster, the sum of its rows' targets and then their count. A class is a column of 0 and 1."""
+    clusters = _answers(net, job.X, whole_numbers=True)
+    columns = net._indices(job.y)[:, None] == np.arange(job.classes) if job.classes else net._numbers(job.y)
+    columns = np.column_stack([columns, np.ones(job.rows)])
+    earlier = columns[:0] if earlier is None else earlier
+    votes = np.zeros((max(clusters.max() + 1, len(earlier)), columns.shape[1]))
+    votes[: len(earlier)] = earlier
+    np.add.at(votes, clusters, columns)
+    return votes
 
 
 def _targets(net: "Network", job: Job) -> np.ndarray | None:
