@@ -87,6 +87,8 @@ def other_values(name, declared, net):
         return [
             [w * 1.5 + (net.name != "boltzmann") for w in net.weights_[: 1 if net.name == "radial-basis" else None]]
         ]
+    if declared.choices and declared.kind is None and not {*OTHERS.get(name, ())} & {*declared.choices}:
+        return list(declared.choices)
     if name == "biases":
         return [[b + 0.37 for b in net.biases_]]
     if name == "labels":
