@@ -6,6 +6,7 @@ from learnrules.rules.errors import unknown
 
 from .boltzmann.annealing import anneal
 from .boltzmann.machine import Boltzmann
+from .competitive.counterpropagation import Counterpropagation
 from .competitive.network import Competitive
 from .core.estimator import usual_network
 from .core.network import Network
@@ -24,6 +25,7 @@ __all__ = [
     "Bidirectional",
     "Boltzmann",
     "Competitive",
+    "Counterpropagation",
     "Hopfield",
     "Memory",
     "Multilayer",

@@ -16,7 +16,18 @@ import numpy as np
 from .errors import PluginError
 
 # The methods that a step calls
-METHODS = ("change", "carry", "outcome", "desired", "choice_factor", "influence", "value", "slope")
+METHODS = (
+    "change",
+    "carry",
+    "outcome",
+    "desired",
+    "rank_outcome",
+    "pair_outcome",
+    "choice_factor",
+    "influence",
+    "value",
+    "slope",
+)
 NOT_ARITHMETIC = ("JUMP", "COMPARE", "_OP", "NOT", "BUILD", "DEREF", "STORE_ATTR", "STORE_GLOBAL", "IMPORT", "MAKE")
 
 

@@ -47,7 +47,7 @@ OTHERS = {
     "scale": ["minmax", "unit"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
     "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
     "bounds": ["-0.0001 0.0001"], "expression": ["rate * y * x / 2"],
-    "alpha": [0.25, 50], "L": [3], "bottom_up": [5],
+    "alpha": [0.25, 50], "L": [3], "window": [1], "bottom_up": [5],
 }  # fmt: skip
 
 # The other settings under which a setting has something to act on.

@@ -97,6 +97,8 @@ def cases():
             for variant, settings in VARIANTS[kind].items():
                 if not corrects and settings.keys() & {"optimizer", "stop"}:
                     continue
+                if "metric" in settings and hasattr(lr.Rule.known.get(name), "pair_outcome"):
+                    settings = settings | {"metric": "cosine"}  # dot products have no window
                 if name == "madaline" and settings.keys() & {"l1", "l2", "dropout"}:
                     continue
                 for taught in teachers:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from learnrules.networks.core.job import Job
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.stepwise import carried
 from learnrules.networks.engine.arithmetic import aligned
-from learnrules.networks.engine.binding import Binding, bind
+from learnrules.networks.engine.binding import bind
 from learnrules.networks.engine.choice import CALL, CELL, FORMULA, query_size
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
 from learnrules.networks.engine.epochs import Steps, epoch_loop
@@ -27,9 +28,17 @@ def _layout(X: np.ndarray) -> Layout:
     return Layout(X.dtype.type, size="small" if X.shape[1] < 16 else "online")
 
 
+_competition = functools.cache(step.competition)
+
+
+def competition(network: Any, job: Job) -> Callable:
+    """The function that takes one step of this job."""
+    return _competition(bind(network.rule_), job.metric, job.normalize, job.topology != "hex", bool(job.bounds))
+
+
 @functools.cache
-def _trainer(binding: Binding, metric: str, normalize: bool, square: bool, bounded: bool, layout: Layout) -> Kernel:
-    return Kernel(epoch_loop(Steps(step.competition(binding, metric, normalize, square, bounded))), layout)
+def _trainer(learn: Callable, layout: Layout) -> Kernel:
+    return Kernel(epoch_loop(Steps(learn)), layout)
 
 
 @functools.cache
@@ -61,22 +70,24 @@ def measure(X: np.ndarray, w: np.ndarray, metric: str, whole: bool = False) -> t
 def engine(network: Any, job: Job) -> Engine:
     real, count = job.X.dtype.type, len(network.weights_[0])
     binding, parameters = bind(network.rule_), network._packed()
-    labels = network._indices(network.unit_labels_) if network.supervised else np.zeros(count, int)
-    D = network._indices(job.y)[:, None] if network.supervised else np.zeros((1, 1), int)
+    labels = network._indices(network.unit_labels_) if network.labelled else np.zeros(count, int)
+    D = network._indices(job.y)[:, None] if network.labelled else np.zeros((1, 1), int)
     # A later piece takes up the shrinking radius where the last one left it.
     done = min(1, network.result_.epochs / (job.epochs - 1)) if job.epochs > 1 else 0
+    shrunk = step.shrinking(binding)
     wins = carried(network.state_, "wins", np.zeros(count))
     kept = np.zeros((0, 0), real)
     if "carried" in binding.analysis.reads:
         kept = carried(network.state_, "carried", np.zeros((count, job.inputs), real))
     net = step.Arena(
         parameters=parameters,
-        w=parameters[:-count].reshape(count, -1),
+        w=parameters[: count * job.inputs].reshape(count, -1),
         x=aligned((1, job.inputs), real),
         distances=np.zeros((1, count), real),
         handicapped=np.zeros((1, count), real),
         winner=np.zeros(1, np.int64),
         least=np.zeros(1, real),
+        runner_up=np.zeros(1, np.int64),
         y=np.zeros(count, real),
         d=np.full(count, -1, real),
         net=np.zeros(count, real),
@@ -89,28 +100,31 @@ def engine(network: Any, job: Job) -> Engine:
         lines=network.lattice()[:, 0].astype(real),
         columns=network.lattice()[:, 1].astype(real),
         around=real(count if job.topology == "ring" else math.inf),
-        radius=real(job.radius + (job.final_radius - job.radius) * done),
+        radius=real(shrunk(job.radius, job.final_radius, done)),
         final_radius=real(job.final_radius),
         conscience=real(job.conscience),
         bounds=tuple(map(real, job.bounds or (0, 0))),
     )
-    kernel = _trainer(binding, job.metric, job.normalize, job.topology != "hex", bool(job.bounds), _layout(job.X))
-    watched = ("loss", "updates", *("errors", "accuracy") * network.supervised)
+    kernel = _trainer(competition(network, job), _layout(job.X))
+    watched = ("loss", "updates", *("errors", "accuracy") * network.labelled)
     cost = len(parameters) + 2.0 * count
     called = count * one_at_a_time(network.rule_, "outcome") + len(parameters) * binding.one_at_a_time
     work = CALL * (35 + 5 * count * job.normalize / 4) + CELL * 8 * cost + FORMULA * called
     return Engine(kernel, binding.values(network.rule_, real), net, job.X, D, cost, work, watched)
 
 
-def describe(network: Any, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-    net = run.engine.net
+def describe(network: Any, net: step.Arena, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
     old = before[: net.w.size].reshape(net.w.shape)
     entries = {"x": run.X[rows[0]].copy(), "winner": int(net.winner[0]), "y": net.y.copy()}
     entries["net" if run.job.metric == "dot" else "distances"] = (
         -net.distances[0] if run.job.metric == "dot" else net.distances[0].copy()
     )
-    if network.supervised:
+    if network.labelled:
         entries |= {"label": run.job.y[rows[0]], "d": np.where(net.labels == run.D[rows[0], 0], 1.0, -1.0)}
     seen = {"rank": net.ranks.astype(int), "x_average": average(net.x[0]), "carried": net.carried.copy()}
     entries |= {name: value for name, value in seen.items() if name in bind(network.rule_).analysis.reads}
+    if hasattr(network.rule_, "rank_outcome"):
+        entries |= {"rank": seen["rank"], "radius": float(net.notes.shared[0])}
+    if hasattr(network.rule_, "pair_outcome"):
+        entries |= {"runner_up": int(net.runner_up[0]), "ratio": float(net.notes.shared[0])}
     return entries | {"old_weights": [old], "change": [net.w - old]}

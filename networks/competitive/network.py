@@ -53,6 +53,11 @@ MAP = Need(
     lambda job: type(job.rule).outcome is not SynapticRule.outcome,
     fixed=True,
 )
+NEIGHBOURS = Need(
+    "a rule such as som or neural-gas, and here only the winner learns",
+    lambda job: MAP.met(job) or hasattr(job.rule, "rank_outcome"),
+    fixed=True,
+)
 
 
 class Competitive(Transformer, Stepwise):
@@ -70,11 +75,11 @@ class Competitive(Transformer, Stepwise):
         f"{STEPWISE} bounds units normalize conscience labels topology radius final_radius",
         main="epochs units metric order topology radius random_state",
         needs={
-            "task": [Need("a rule that can also regress", lambda job: not job.network.supervised, fixed=True)],
+            "task": [Need("a rule that can also regress", lambda job: not job.network.labelled, fixed=True)],
             "topology": [MAP],
-            "radius": [MAP],
-            "final_radius": [MAP, Need("more than one epoch", lambda job: job.piece or job.epochs != 1)],
-            "labels": [Need("a rule that learns from labels, such as lvq", lambda job: job.network.supervised, True)],
+            "radius": [NEIGHBOURS],
+            "final_radius": [NEIGHBOURS, Need("more than one epoch", lambda job: job.piece or job.epochs != 1)],
+            "labels": [Need("a rule that learns from labels, such as lvq", lambda job: job.network.labelled, True)],
         },
         metric=changed("metric", choices=("euclidean", "dot", "manhattan", "cosine")),
         order=changed("order", choices=SETTINGS["order"].choices[:-1]),
@@ -102,13 +107,18 @@ class Competitive(Transformer, Stepwise):
 
         return CompetitiveReport(self)
 
+    @property
+    def labelled(self) -> bool:
+        """Whether each unit has a class from the start, which the rule compares with the row's."""
+        return analyse(self.resolved()[0]).supervised
+
     def _implied(self, job: Job, name: str) -> Any:
         """Given weights or labels set the units."""
         given = job.weights[0] if name == "units" and job.weights else job.labels if name == "units" else None
         return None if given is None else len(given)
 
     def _has_separate_outputs(self) -> bool:
-        return not self.supervised
+        return not self.labelled
 
     def _find_classes(self, job: Job, labels: np.ndarray) -> np.ndarray:
         """The units may have labels that no row has."""
@@ -121,8 +131,12 @@ class Competitive(Transformer, Stepwise):
         return [(count, self.n_features_in_)], [(count,)]
 
     def _create(self, job: Job) -> None:
-        if self.supervised and not job.classes:
+        if self.labelled and not job.classes:
             raise DataError(f"{job.title} learns from class labels, so it cannot regress. Try rbf or knn.")
+        if hasattr(job.rule, "rank_outcome") and not min(job.radius, job.final_radius) > 0:
+            raise SettingError(
+                "radius and final_radius must be above 0. For the winner alone to learn, use competitive."
+            )
         count = math.prod(job.units)
         require_memory(32 * count * job.inputs, f"{count:,} units", "Use fewer.")
         if job.topology in ("line", "ring") and job.units[-1] != count:
@@ -131,7 +145,7 @@ class Competitive(Transformer, Stepwise):
             raise SettingError(f"labels must give a class to each of the {count} units.")
         if job.labels:
             self.unit_labels_ = _given_labels(job)
-        if self.supervised and not (job.weights or job.labels) and count < job.classes:
+        if self.labelled and not (job.weights or job.labels) and count < job.classes:
             raise SettingError(f"Each of the {job.classes} classes needs a unit of its own. Raise units.")
         if job.weights:
             w = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each unit")
@@ -139,15 +153,15 @@ class Competitive(Transformer, Stepwise):
             w = job.X[self._starting_rows(job, count)]
         else:
             w = first_weights(job, count, job.inputs, keys_for(job.random_state, STARTING))[..., 0]
-        if self.supervised and not hasattr(self, "unit_labels_"):
+        if self.labelled and not hasattr(self, "unit_labels_"):
             self.unit_labels_ = np.resize(self.classes_, count)
         self.weights_ = [(unit_rows(w) if job.normalize else w).astype(job.X.dtype)]
         self.biases_ = [np.zeros(count, job.X.dtype)]
 
     def _starting_rows(self, job: Job, count: int) -> np.ndarray:
         """A unit with a label starts on a row of its own class."""
-        rows = sample_rows(job, count, self._indices(job.y) if self.supervised else None)
-        if self.supervised and not job.labels:
+        rows = sample_rows(job, count, self._indices(job.y) if self.labelled else None)
+        if self.labelled and not job.labels:
             self.unit_labels_ = job.y[rows]
         for label in np.intersect1d(self.unit_labels_, job.y) if job.labels else ():
             mine = np.flatnonzero(self.unit_labels_ == label)
@@ -175,7 +189,7 @@ class Competitive(Transformer, Stepwise):
         """Name each unit after the rows that it wins, or if it wins none after the row nearest to it."""
         self._require_fitted()
         job, w = run.job, self.weights_[0]
-        if not job.teacher or self.supervised:
+        if not job.teacher or self.labelled:
             return
         winners = measure(job.X, w, job.metric)[0]
         votes = self._indices(job.y)[:, None] == np.arange(job.classes) if job.classes else self._numbers(job.y)
@@ -230,7 +244,7 @@ class Competitive(Transformer, Stepwise):
 
     def loss(self, X: Any, y: Any = None) -> float:
         """The error rate of a rule that learns from labels, else the quantisation error."""
-        return super().loss(X, y) if self.supervised else self.quantization_error(X)
+        return super().loss(X, y) if self.labelled else self.quantization_error(X)
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
-        return buffers.describe(self, run, rows, before)
+        return buffers.describe(self, run.engine.net, run, rows, before)

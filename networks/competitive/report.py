@@ -32,7 +32,7 @@ class CompetitiveReport(Report):
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
         """Each class needs a unit of its own."""
-        if "units" in assumed and self.net.supervised:
+        if "units" in assumed and self.net.labelled:
             return assumed | {"units": max(assumed["units"], job.classes)}
         return assumed
 
@@ -68,7 +68,7 @@ class CompetitiveReport(Report):
         yield from other_seeds(job, "where its units started (a local minimum)", 0.7)
         if job.teacher:
             yield from more_units(job)
-        if not job.conscience and not self._is_map() and not self.net.supervised:
+        if not job.conscience and not self._is_map() and not self.net.labelled:
             yield Change({"conscience": 1.0}, "units that win too seldom", 0.45)
 
     def findings(self, case: Case) -> Found:
@@ -132,4 +132,4 @@ class CompetitiveReport(Report):
         return "errors" if "errors" in history and "validation_loss" not in history else super().curve()
 
     def progress(self, X: np.ndarray, y: np.ndarray | None) -> tuple[str, float]:
-        return super().progress(X, y) if self.net.supervised else ("quantisation error", self.net.loss(X))
+        return super().progress(X, y) if self.net.labelled else ("quantisation error", self.net.loss(X))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from learnrules.networks.engine.adjusting import Synapses, adjusting, carrying
-from learnrules.networks.engine.arithmetic import plus
+from learnrules.networks.engine.arithmetic import ROUNDING, plus
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.distances import distances_by, nearest, rank
 from learnrules.networks.engine.epochs import ERRORS, LOSS, UPDATES, Turn
@@ -24,6 +24,7 @@ class Notes(NamedTuple):
     conscience: Array = np.empty(0)  # the range of the distances, and the total that the wins are divided by
     moved: Array = np.empty((0, 0))  # the weights before they are brought to length 1
     lengths: Array = np.empty(0)  # their lengths, or 0 for a unit that was not normalised
+    shared: Array = np.empty(0)  # what the outcomes followed from: the radius of the ranks, or the pair's ratio
 
 
 class Arena(NamedTuple):
@@ -34,6 +35,7 @@ class Arena(NamedTuple):
     handicapped: Array  # and with the handicap of its conscience
     winner: Array
     least: Array
+    runner_up: Array
     y: Array  # each unit's outcome
     d: Array  # +1 for a unit that has the row's label, else −1
     net: Array  # minus the distance
@@ -54,7 +56,7 @@ class Arena(NamedTuple):
 
     def recording(self) -> "Arena":
         """The same buffers, with room for the notes of one step."""
-        return self._replace(notes=Notes(np.zeros(2), self.w.astype(float), np.zeros(len(self.w))))
+        return self._replace(notes=Notes(np.zeros(2), self.w.astype(float), np.zeros(len(self.w)), np.zeros(1)))
 
     def noted(self) -> dict[str, Any]:
         """The notes, as entries of the step's record."""
@@ -75,7 +77,8 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool, bo
     share_out, facts = _sharing_out(binding, square), binding.analysis
     losers_rest, labelled, reads_net = "y" in facts.factors, facts.supervised, "net" in facts.reads
     ranked, averages, carries = "rank" in facts.reads, "x_average" in facts.reads, "carried" in facts.reads
-    carry = carrying(binding)
+    carry, shrunk = carrying(binding), shrinking(binding)
+    ranked = ranked or hasattr(binding.kind, "rank_outcome")
 
     def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
         rule, distances = make_rule(turn.rate, values), net.distances[0]
@@ -90,11 +93,11 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool, bo
         winner = net.winner[0]
         net.wins[winner] += 1
         net.steps[0] += 1
-        share_out(rule, net, winner, net.radius + (net.final_radius - net.radius) * turn.progress)
         if labelled:
             label = D[turn.order[0, turn.first], 0]
             _agreement(net.labels, label, net.d)
             tally[ERRORS, 0] += 1.0 if net.labels[winner] != label else 0.0
+        share_out(rule, net, winner, shrunk(net.radius, net.final_radius, turn.progress))
         if reads_net:
             _negate(distances, net.net)
         moving = net.y if losers_rest else net.ones
@@ -113,8 +116,57 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool, bo
     return learn
 
 
+def shrinking(binding: Binding) -> Callable[[float, float, float], float]:
+    """The radius at a progress from 0 to 1. It falls by equal factors for ranks, and by equal steps on a lattice."""
+    if hasattr(binding.kind, "rank_outcome"):
+        return lambda first, last, progress: first * (last / first) ** progress
+    return lambda first, last, progress: first + (last - first) * progress
+
+
 def _sharing_out(binding: Binding, square: bool) -> Callable:
-    """Build the function that gives each unit its outcome y, by its place on the lattice beside the winner's."""
+    """Build the function that gives each unit its outcome y, in the way for which the rule has a method."""
+    if hasattr(binding.kind, "rank_outcome"):
+        return _by_rank(binding.kind.rank_outcome)
+    if hasattr(binding.kind, "pair_outcome"):
+        return _by_pair(binding.kind.pair_outcome)
+    return _by_place(binding, square)
+
+
+def _by_rank(outcome: Callable) -> Callable:
+    of_units = each(outcome)
+
+    def by_rank(rule: Any, net: Arena, winner: int, radius: float) -> None:
+        of_units(rule, net.ranks, radius, net.y)
+        if len(net.notes.shared):
+            net.notes.shared[0] = radius
+
+    return by_rank
+
+
+def _by_pair(outcome: Callable) -> Callable:
+    """The winner and the runner-up get the same outcome, and the rest get 0."""
+
+    def by_pair(rule: Any, net: Arena, winner: int, radius: float) -> None:
+        distances = net.distances[0]
+        own = distances[winner]
+        distances[winner] = np.inf  # for a moment, so that the nearest is the runner-up
+        nearest(net.distances, net.runner_up, net.least)
+        distances[winner] = own
+        runner_up = net.runner_up[0]
+        near, far = min(own, distances[runner_up]), max(own, distances[runner_up])
+        ratio = near / far if far > 0.0 else 1.0
+        y = outcome(rule, ratio * (1.0 - ROUNDING), net.d[winner], net.d[runner_up])  # on the window's edge is outside
+        clear(net.y)
+        net.y[winner] = y
+        net.y[runner_up] = y
+        if len(net.notes.shared):
+            net.notes.shared[0] = ratio
+
+    return by_pair
+
+
+def _by_place(binding: Binding, square: bool) -> Callable:
+    """By a unit's place on the lattice beside the winner's."""
     outcome = binding.kind.outcome
 
     def of_unit(rule: Any, line: Numbers, column: Numbers, place: tuple, around: float, radius: float) -> Numbers:

@@ -26,6 +26,12 @@ def competition(net: Competitive, steps: Sequence[Step], show: Figures) -> Itera
         lines += own
     if "handicapped" in steps[0]:
         yield from _conscience(net, steps, show)
+    if "radius" in steps[0]:
+        yield "A unit's y follows from its rank and the range λ. The winner has rank 0."
+    if "ratio" in steps[0]:
+        yield "The winner and the runner-up learn only if their labels suit the rule and the row is in the window."
+        if window := getattr(net.rule_, "window", None):
+            yield f"It is in the window if the ratio of the two distances is above {show((1 - window) / (1 + window))}."
     headers = {
         "step": "step",
         "epoch": "epoch",
@@ -33,9 +39,13 @@ def competition(net: Competitive, steps: Sequence[Step], show: Figures) -> Itera
         "x": "x",
         "label": "label",
         "measured": MEASURES.get(net.network_settings_["metric"], "distances"),
+        "radius": "λ",
         "winner": "winner",
+        "runner_up": "runner-up",
+        "ratio": "ratio of distances",
         "unit": "unit",
         "rank": "rank",
+        "own_label": "its label",
         "carried": carried_header(net),
         "formula": written(net),
         "change": "Δw",
@@ -60,6 +70,8 @@ def _distances(net: Competitive, step: Step) -> np.ndarray:
 
 def _movers(step: Step) -> list[int]:
     """The winner and the units that moved, the most active first."""
+    if "runner_up" in step:
+        return list(dict.fromkeys([step.winner, step.runner_up]))
     units = {step.winner, *np.flatnonzero(step.change[0].any(axis=1)).tolist()}
     return sorted(units, key=lambda unit: (step.rank[unit] if "rank" in step else -step.y[unit], unit))
 
@@ -70,6 +82,10 @@ def _contest(net: Competitive, step: Step, show: Figures) -> Line:
     line = {"step": step.step, "epoch": step.epoch, "x": show(step.x), "label": str(step.get("label", ""))}
     if net.network_settings_["schedule"] != "constant":
         line["rate"] = show.significant(step.rate)
+    if "radius" in step:
+        line["radius"] = show.significant(step.radius)
+    if "ratio" in step:
+        line |= {"runner_up": step.runner_up + 1, "ratio": show(step.ratio)}
     return line | {"measured": show(measured), "winner": step.winner + 1}
 
 
@@ -81,6 +97,8 @@ def _move(net: Competitive, step: Step, unit: int, show: Figures) -> Line:
     seen["x_average"] = step.get("x_average")
     line = {"unit": unit + 1, "formula": filled(net.rule_, step.rate, seen, show)}
     line |= {name: show(seen[name]) for name in ("rank", "carried") if name in step}
+    if "ratio" in step:
+        line["own_label"] = str(net.unit_labels_[unit])
     change = step.change[0][unit]
     if "lengths" in step and step.lengths[unit]:
         change = step.moved[unit] - old

@@ -14,7 +14,13 @@ MOST_LINES = 40  # of one table in one step
 MOST_COLUMNS = 20  # of a matrix
 MOST_TERMS = 8  # of a sum
 
-COUNTED = ("rows", "unit", "winner", "neighbours")  # entries that a record counts from 0, and a table from 1
+COUNTED = (
+    "rows",
+    "unit",
+    "winner",
+    "runner_up",
+    "neighbours",
+)  # entries that a record counts from 0, and a table from 1
 
 Line = dict[str, Any]
 

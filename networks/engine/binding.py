@@ -73,7 +73,7 @@ def _identity(value: Any) -> Any:
 
 def bind(rule: Rule) -> Binding:
     kind = rule.methods()
-    names = (rule.formula, "carry", "outcome", "desired", "choice_factor")
+    names = (rule.formula, "carry", "outcome", "desired", "rank_outcome", "pair_outcome", "choice_factor")
     methods = tuple(getattr(kind, name) for name in names if hasattr(kind, name))
     used = attributes_of(rule, methods)
     used.pop("rate", None)

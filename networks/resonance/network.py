@@ -18,7 +18,7 @@ from learnrules.rules.kinds import ResonanceRule
 from learnrules.rules.settings import Setting
 
 from . import run
-from .step import Field, clipped
+from .step import Field
 
 if TYPE_CHECKING:
     from .report import ResonanceReport
@@ -116,7 +116,7 @@ class Resonance(Transformer, Network):
 
     def coded(self, X: np.ndarray) -> np.ndarray:
         """Scaled rows as the units see them. A value that the rule does not take counts as the nearest that it does."""
-        x = clipped(X).round() if self.binary else clipped(X)
+        x = X.clip(0, 1).round() if self.binary else X.clip(0, 1)
         return np.hstack([x, 1 - x]) if self._using.complement else np.ascontiguousarray(x)
 
     def choice_factors(self) -> np.ndarray:

@@ -8,9 +8,9 @@ import numpy as np
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.distances import nearest
 from learnrules.networks.engine.epochs import LOSS, UPDATES, Turn
-from learnrules.networks.engine.operations import copy, each, take
+from learnrules.networks.engine.operations import clip, copy, each, take
 from learnrules.rules import Synapse
-from learnrules.rules.arrays import Numbers, larger, smaller, where
+from learnrules.rules.arrays import Numbers, where
 
 from .overlaps import overlap, overlaps
 
@@ -50,11 +50,6 @@ def rank(net: Numbers, matched: Numbers, vigilance: float) -> Numbers:
     return where(matched >= vigilance, -net, RESET)
 
 
-def clipped(value: Numbers) -> Numbers:
-    return smaller(larger(value, 0.0), 1.0)
-
-
-_clip = each(clipped)
 _complement = each(lambda value: 1.0 - value)
 _net_inputs = each(lambda factor, shared: factor * shared)
 _matches = each(match)
@@ -86,7 +81,7 @@ def resonance(binding: Binding) -> Callable:
     def learn(values: tuple, net: Field, X: Array, D: Array, turn: Turn, tally: Array) -> None:
         rule, x, inputs = make_rule(turn.rate, values), net.x[0], X.shape[1]
         take(X, turn.order, turn.first, turn.shuffled, net.row)
-        _clip(net.row[0], x[:inputs])
+        clip(net.row[0], 0.0, 1.0, x[:inputs])
         if len(x) > inputs:
             _complement(x[:inputs], x[inputs:])
         winner = search(net)
