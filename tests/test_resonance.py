@@ -79,6 +79,7 @@ def test_given_weights_and_an_unused_unit_that_wins_first(cli):
     first, second = (traced(cli, f'--inputs "{x}" --vigilance 0.2 {start}')["steps"][0] for x in ("0 0 1 1", "1 1 1 1"))
     assert_allclose([first["net"], second["net"]], [[0, 0.67, 0.4], [0.67, 0.67, 0.8]])
     assert (first["winner"], second["winner"]) == (1, 2)
+    assert first["updated"]  # only its bottom-up weights change
     derived = lr.network("art1", weights=[[1, 1, 0], [1, 1, 1]], L=1.5, gain=1, epochs=0).fit([[1, 0, 0]])
     assert_allclose(derived.weights_[1], [[0.4, 0.4, 0], [0.25, 0.25, 0.25]])
 

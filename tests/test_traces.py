@@ -98,7 +98,7 @@ def cases():
                 if not corrects and settings.keys() & {"optimizer", "stop"}:
                     continue
                 if "metric" in settings and hasattr(lr.Rule.known.get(name), "pair_outcome"):
-                    settings = settings | {"metric": "cosine"}  # dot products have no window
+                    settings = settings | {"metric": "euclidean"}  # dot products have no window
                 if name == "madaline" and settings.keys() & {"l1", "l2", "dropout"}:
                     continue
                 for taught in teachers:
@@ -216,7 +216,8 @@ def check_competition(trace, text):
         k = int(unit) - 1
         close(value(under(row, "^η·")), value(row["Δw"]))
         w[k] += value(row["Δw"])
-        if trace.net.settings_["normalize"]:
+        rests = "its label" in row and not np.any(value(row["Δw"]))  # a pair is listed even if it does not learn
+        if trace.net.settings_["normalize"] and not rests:
             w[k] /= np.linalg.norm(w[k])
             close(value(row["(w + Δw)/‖w + Δw‖"]), w[k])
         close(value(row["w"]), w[k])

@@ -159,7 +159,7 @@ class ResonanceReport(Report):
         net, count, rows = self.net, len(self.net.weights_[0]), len(case.X)
         found = net.search(case.X)
         if len(left := np.flatnonzero(~found.accepted)):
-            text = f"No cluster accepts {counted(len(left), 'row')} ({case.rows(left)})"
+            text = f"No cluster accepts {'row' if len(left) == 1 else 'rows'} {case.rows(left)}"
             if count >= math.prod(net.network_settings_["units"]):
                 text += ", and no unit is left for a new one. Raise --units, or lower --vigilance."
                 yield Finding("no-unit-left", text, "no unit left")

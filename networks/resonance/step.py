@@ -95,10 +95,12 @@ def resonance(binding: Binding) -> Callable:
         else:
             adjust(rule, w, x, w)
         size = overlap(w, w)
-        if is_new or abs(size - net.sizes[winner]) > net.rounding * size:
+        factor = choice_factor(rule, size)
+        resized = abs(size - net.sizes[winner]) > net.rounding * size
+        if is_new or resized or (size > 0.0 and abs(factor - net.factors[winner]) > net.rounding * factor):
             tally[UPDATES, 0] += 1.0
         net.sizes[winner] = size
-        net.factors[winner] = choice_factor(rule, size)
+        net.factors[winner] = factor
         tally[LOSS, 0] += 1.0 - net.matches[winner]
 
     return learn
