@@ -98,7 +98,7 @@ def cases():
                 if not corrects and settings.keys() & {"optimizer", "stop"}:
                     continue
                 if "metric" in settings and hasattr(lr.Rule.known.get(name), "pair_outcome"):
-                    settings = settings | {"metric": "euclidean"}  # dot products have no window
+                    settings = settings | {"metric": "cosine", "either": True}  # dot products have no window
                 if name == "madaline" and settings.keys() & {"l1", "l2", "dropout"}:
                     continue
                 for taught in teachers:
