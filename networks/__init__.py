@@ -6,6 +6,7 @@ from learnrules.rules.errors import unknown
 
 from .boltzmann.annealing import anneal
 from .boltzmann.machine import Boltzmann
+from .competitive.counterpropagation import Counterpropagation
 from .competitive.network import Competitive
 from .core.estimator import usual_network
 from .core.network import Network
@@ -17,17 +18,20 @@ from .layered.single_layer import SingleLayer
 from .memory.memory import Memory
 from .memory.radial_basis import RadialBasis
 from .memory.windows import Windows
+from .resonance.network import Resonance
 
 __all__ = [
     "Activation",
     "Bidirectional",
     "Boltzmann",
     "Competitive",
+    "Counterpropagation",
     "Hopfield",
     "Memory",
     "Multilayer",
     "Network",
     "RadialBasis",
+    "Resonance",
     "SingleLayer",
     "Windows",
     "anneal",
