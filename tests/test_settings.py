@@ -44,9 +44,9 @@ OTHERS = {
     "dead_zone": [0.6], "momentum": [0.5], "l1": [0.05], "l2": [0.05], "dropout": [0.5], "noise": [0.3], "shift": [1],
     "image": ["1x4"], "conscience": [3], "radius": [0.9], "final_radius": [1.7], "sequence": ["2 1"], "sweeps": [1],
     "temperature": [3.0], "samples": [3], "chains": [3], "flip": [0.4], "width": [0.3, 9], "epsilon": [0.5],
-    "scale": ["minmax", "unit"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"], "topology": ["ring"],
+    "scale": ["minmax", "unit"], "order": ["random"], "task": ["regress"], "init": ["he", "normal"],
     "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
-    "bounds": ["-0.0001 0.0001"], "expression": ["rate * y * x / 2"],
+    "topology": ["ring"], "bounds": ["-0.0001 0.0001"], "expression": ["rate * y * x / 2"],
     "alpha": [0.25, 50], "L": [3], "window": [1], "bottom_up": [5],
 }  # fmt: skip
 

@@ -58,7 +58,7 @@ NEEDS = {
         Need(
             "classes or threshold units",
             lambda job: job.classes or _has_thresholds(job) or (job.bias == "midway" and not _is_linear(job)),
-        )
+        ),
     ],
     "tie": [
         Need("threshold units, or two classes", lambda job: _has_thresholds(job) or job.classes == 2),
