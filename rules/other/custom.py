@@ -1,7 +1,7 @@
 import functools
 from dataclasses import dataclass
 
-from learnrules.rules import Job, Need, Synapse, SynapticRule, described, setting
+from learnrules.rules import Job, Need, Synapse, SynapticRule, per_unit, setting
 from learnrules.rules.expressions import function_of
 
 
@@ -35,12 +35,22 @@ class Custom(SynapticRule):
     def methods(self) -> type:
         return _with_formula(self.expression)
 
+    @staticmethod
+    def usual_rate(job: Job) -> float:
+        """0.5 / max(‖x‖² + 1); 1 / N in a recurrent network"""
+        return per_unit(job) if job.recurrent else 0.5 / (job.power + 1)
+
+    @staticmethod
+    def usual_epochs(job: Job) -> int:
+        """enough for 10,000 steps; 1 in a recurrent network"""
+        return 1 if job.recurrent else max(2, min(500, 10_000 // job.steps_per_epoch))
+
     name = "custom"
     source = "Your own; the default is Oja (1982), A simplified neuron model as a principal component analyzer"
     defaults = {
-        "rate": described("0.5 / max(‖x‖² + 1)", lambda job: 0.5 / (job.power + 1)),
+        "rate": usual_rate,
         "schedule": "linear",
-        "epochs": described("enough for 10,000 steps", lambda job: max(2, min(500, 10_000 // job.steps_per_epoch))),
+        "epochs": usual_epochs,
     }
 
 
