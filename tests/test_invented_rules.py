@@ -162,3 +162,7 @@ def test_any_text_is_arithmetic_or_is_refused(text):
         return
     assert set(code.co_names) <= {*expressions.FUNCTIONS, *expressions.FIELDS, "count", "rate"}
     assert all(type(constant) in (float, type(None)) for constant in code.co_consts)
+
+
+def test_a_formula_without_the_rate_takes_no_schedule(cli):
+    assert "schedule does nothing" in cli('trace custom and --expression "x * d" --schedule inverse', 2).stderr

@@ -232,6 +232,7 @@ STEPWISE = "schedule factor epochs max_steps stop patience order init weights"
 TARGETS = Need("targets", lambda job: job.teacher)
 CLASSES = Need("classes", lambda job: job.classes)
 RATE = Need("a rule that has a rate", lambda job: "rate" in job.rule.settings(), fixed=True)
+RATE_ACTS = Need("a rate that acts", lambda job: all(need.met(job) for need in job.rule.settings()["rate"].needs))
 NO_WEIGHTS = Need("a run without given weights", lambda job: not job.weights)
 BIAS = Need("bias=true or bias=fixed", lambda job: job.bias in (True, "fixed"))
 LATER_EPOCHS = Need(
@@ -239,8 +240,8 @@ LATER_EPOCHS = Need(
 )
 SHARED_NEEDS = {
     "task": [TARGETS],
-    "schedule": [RATE, LATER_EPOCHS],
-    "factor": [RATE, Need("schedule=exponential", lambda job: job.schedule == "exponential"), LATER_EPOCHS],
+    "schedule": [RATE, RATE_ACTS, LATER_EPOCHS],
+    "factor": [RATE, RATE_ACTS, Need("schedule=exponential", lambda job: job.schedule == "exponential"), LATER_EPOCHS],
     "patience": [Need("stop=validation", lambda job: job.stop == "validation")],
     "init": [NO_WEIGHTS],
 }

@@ -47,11 +47,7 @@ class Custom(SynapticRule):
 
     name = "custom"
     source = "Your own; the default is Oja (1982), A simplified neuron model as a principal component analyzer"
-    defaults = {
-        "rate": usual_rate,
-        "schedule": "linear",
-        "epochs": usual_epochs,
-    }
+    defaults = {"rate": usual_rate, "schedule": "linear", "epochs": usual_epochs}
 
 
 @functools.lru_cache(256)
