@@ -14,6 +14,7 @@ import warnings
 from pathlib import Path
 
 import resonance  # noqa: F401  (it adds its job)
+import sequence_jobs  # noqa: F401  (registers its jobs)
 from jobs import JOBS
 
 PAGE = Path(__file__).parent.parent / "docs" / "speed.md"

@@ -18,10 +18,12 @@ from .layered.single_layer import SingleLayer
 from .memory.memory import Memory
 from .memory.radial_basis import RadialBasis
 from .memory.windows import Windows
+from .recursive.network import AdaptiveFilter
 from .resonance.network import Resonance
 
 __all__ = [
     "Activation",
+    "AdaptiveFilter",
     "Bidirectional",
     "Boltzmann",
     "Competitive",

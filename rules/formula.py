@@ -12,17 +12,18 @@ from typing import Any
 import numpy as np
 
 from .errors import PluginError
-from .kinds import ClosedFormRule, Correlation, CorrelationRule, DistanceRule, Rule, Synapse
+from .kinds import ClosedFormRule, Correction, Correlation, CorrelationRule, DistanceRule, GainRule, Rule, Synapse
 from .plugin_files import is_built_in
 from .reading import quantities_read
 from .symbols import Term, term
 
 SYMBOLS = {
+    "px": "Px", "xpx": "xᵀPx",
     "rate": "η", "slope": "f′", "error": "e", "delta": "δ", "x_mean": "x̄", "y_mean": "ȳ", "y2_mean": "⟨y²⟩",
     "power": "‖x‖²", "explained": "x̂", "clamped": "ρ⁺", "free": "ρ⁻", "distance": "r",
     "reward": "r", "x_average": "⟨x⟩", "carried": "c",
 }  # fmt: skip
-QUANTITIES = frozenset({*Synapse._fields, *Correlation._fields, "distance"})
+QUANTITIES = frozenset({*Synapse._fields, *Correlation._fields, *Correction._fields, "distance"})
 TEACHING = frozenset({"d", "error", "delta", "reward"})
 PER_INPUT = frozenset({"w", "x", "x_mean", "explained", "back", "carried"})
 
@@ -32,6 +33,8 @@ def _apply(rule: Rule, value: Callable[[str], Any]) -> Any:
     method = getattr(rule, rule.formula)
     if isinstance(rule, DistanceRule):
         return method(value("distance"))
+    if isinstance(rule, GainRule):
+        return method(Correction(*map(value, Correction._fields)))
     seen = Correlation if isinstance(rule, CorrelationRule) else Synapse
     return method(seen(*map(value, seen._fields)))
 

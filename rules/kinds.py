@@ -41,6 +41,14 @@ class Correlation(NamedTuple):
     free: float = 0.0  # ρ⁻, the same while the machine runs free
 
 
+class Correction(NamedTuple):
+    """What one weight sees under recursive least squares. P is the inverse of the sum of the inputs' products."""
+
+    error: float = 0.0  # d − y, before the change
+    px: float = 0.0  # this input's entry of P·x
+    xpx: float = 0.0  # xᵀ·P·x
+
+
 class Rule(Plugin):
     """A learning rule: a frozen dataclass whose fields are its settings."""
 
@@ -120,6 +128,16 @@ class CorrelationRule(Rule):
 
     def change(self, c: Correlation) -> float:
         """Δw."""
+        raise NotImplementedError("define change(self, c)")
+
+
+class GainRule(Rule):
+    """Changes each weight by its gain times the error. It has the settings `forgetting` and `epsilon`."""
+
+    formula = "change"
+
+    def change(self, c: Correction) -> float:
+        """Δw, which must be proportional to the error."""
         raise NotImplementedError("define change(self, c)")
 
 

@@ -13,6 +13,7 @@ from learnrules.rules import SettingError, described
 from .job import Job
 from .network import Network
 from .runs import Run
+from .scaling import off_scale
 
 
 class Stepwise(Network):
@@ -65,6 +66,11 @@ class Stepwise(Network):
 
     def _divergence(self, job: Job) -> str:
         return f"the loss or the weights grew without bound at rate {getattr(job, 'rate', 1):g}"
+
+    def _cure(self, job: Job) -> str:
+        """The sentence that follows the news that a run has diverged."""
+        unscaled = job.scale == "none" and off_scale(job.X)
+        return "The usual cure is a lower --rate" + (", or --scale standard." if unscaled else ".")
 
     def _check(self, job: Job) -> Job:
         job = super()._check(job)

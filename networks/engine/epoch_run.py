@@ -10,7 +10,6 @@ import numpy as np
 
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.runs import Result, Run, Step
-from learnrules.networks.core.scaling import off_scale
 from learnrules.rules import schedules
 from learnrules.rules.errors import DivergedError, PluginError, SettingError
 from learnrules.rules.settings import number
@@ -244,8 +243,7 @@ class EpochRun(Run):
         if self.stop == "diverged" or not np.abs(self.engine.net.parameters).max() < largest_weight(job.X):
             self.stop, self.done = "diverged", True
             when = int(log.clock[loop.EPOCH]) + (log.clock[loop.ROW] > 0 or not len(lines))
-            unscaled = job.scale == "none" and off_scale(job.X)
-            cure = "The usual cure is a lower --rate" + (", or --scale standard." if unscaled else ".")
+            cure = self.network._cure(job)
             raise DivergedError(
                 f"Diverged in epoch {when + self.before.epochs}: {self.network._divergence(job)}. {cure}"
             )
