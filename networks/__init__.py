@@ -20,6 +20,8 @@ from .memory.radial_basis import RadialBasis
 from .memory.windows import Windows
 from .recursive.network import AdaptiveFilter
 from .resonance.network import Resonance
+from .sequences.elman import SimpleRecurrent
+from .sequences.reservoir import EchoState
 
 __all__ = [
     "Activation",
@@ -28,12 +30,14 @@ __all__ = [
     "Boltzmann",
     "Competitive",
     "Counterpropagation",
+    "EchoState",
     "Hopfield",
     "Memory",
     "Multilayer",
     "Network",
     "RadialBasis",
     "Resonance",
+    "SimpleRecurrent",
     "SingleLayer",
     "Windows",
     "anneal",

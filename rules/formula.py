@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 
 from .errors import PluginError
-from .kinds import ClosedFormRule, Correction, Correlation, CorrelationRule, DistanceRule, GainRule, Rule, Synapse
+from .kinds import (
+    ClosedFormRule,
+    Correction,
+    Correlation,
+    CorrelationRule,
+    DistanceRule,
+    GainRule,
+    ReadoutRule,
+    Rule,
+    Synapse,
+)
 from .plugin_files import is_built_in
 from .reading import quantities_read
 from .symbols import Term, term
@@ -150,7 +160,7 @@ def _rests_when_right(rule: Rule) -> bool:
 
 
 def _analyse(rule: Rule) -> Analysis:
-    if isinstance(rule, ClosedFormRule):
+    if isinstance(rule, ClosedFormRule | ReadoutRule):
         return Analysis()
     found = _of_formula(rule)
     if "carried" not in found.reads:

@@ -151,6 +151,16 @@ class DistanceRule(Rule):
         raise NotImplementedError("define influence(self, distance)")
 
 
+class ReadoutRule(Rule):
+    """Computes the output weights of a reservoir from sums over its states."""
+
+    formula = "solve"
+
+    def solve(self, HH: np.ndarray, HD: np.ndarray) -> np.ndarray:
+        """The weights, one row per output, from HᵀH and HᵀD. H has a row of states, and D of targets, for each time."""
+        raise NotImplementedError("define solve(self, HH, HD)")
+
+
 class ClosedFormRule(Rule):
     """Computes all the weights at once."""
 

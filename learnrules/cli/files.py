@@ -93,12 +93,14 @@ def _in_place(answers: list, rows: lr.Dataset, blank: Any) -> list:
 @click.argument("model")
 @click.argument("source", metavar="DATA")
 @click.option("-o", "--out", metavar="FILE", help="Write the predictions as CSV.")
+@click.option("--ahead", type=int, metavar="N", help="Continue the series for N more rows, from its own outputs.")
 @as_json
-def predict(model: str, source: str, out: str | None, json: bool, options: dict) -> None:
+def predict(model: str, source: str, out: str | None, ahead: int | None, json: bool, options: dict) -> None:
     check_outputs([out], [model, source])
     net = lr.load(model)
     rows = _rows_for(net, source, options)
     note(f"Read {rows.summary()}")
+    further = [] if ahead is None else net.forecast(ahead, rows.X).tolist()
     answers, scores, labelled = net.predict(rows.X), {}, rows.test if rows.y is None else rows
     if labelled and net.target_shape_ is not None and net.network_settings_["task"] != "autoencode":
         scores = {name: value for name, value in net.report().measures(*labelled).items() if value is not None}
@@ -114,9 +116,11 @@ def predict(model: str, source: str, out: str | None, json: bool, options: dict)
     if rows.row_names:
         header, lines = ["name", *header], [[name, *line] for name, line in zip(rows.row_names, lines)]
     lines = [header, *_in_place(lines, rows, [""] * len(header))]
+    lines += [[*([""] if rows.row_names else []), *np.ravel(answer).tolist()] for answer in further]
     if out:
         write(out, export.as_csv(lines))
     if json:
-        click.echo(export.as_json({"predictions": _in_place(answers.tolist(), rows, None), **scores}))
+        forecast = {"forecast": further} if further else {}
+        click.echo(export.as_json({"predictions": _in_place(answers.tolist(), rows, None), **forecast, **scores}))
     elif not out:
         click.echo(export.as_csv(lines, "\n"), nl=False)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from learnrules.networks.core.inputs import describing
 from learnrules.networks.core.limits import require_memory
 from learnrules.rules.errors import SettingError
 from learnrules.rules.settings import Setting, read_settings, split_spec
@@ -212,6 +213,41 @@ def gaussian(n: int, inputs: int, decay: float, scale: float, rng: np.random.Gen
     axes, _ = np.linalg.qr(rng.normal(size=(inputs, inputs)))
     X = rng.normal(size=(n, inputs)) * (scale * decay ** np.arange(inputs)) @ axes.T
     return Dataset("", X - X.mean(axis=0))
+
+
+# Series
+
+
+def _series(values: np.ndarray, horizon: int, name: str, task: str) -> Dataset:
+    """Each value, with a later one as its target."""
+    X = describing(values[:-horizon, None].astype(float), series=True)
+    return Dataset("", X, values[horizon:], [name], [f"next {name}" if horizon == 1 else f"later {name}"], task=task)
+
+
+@_register(
+    n=Setting(2000, "The number of rows.", int, low=2, high=10**6),
+    tau=Setting(17, "The delay τ; from 17 on the series is chaotic.", int, low=1, high=1000),
+    horizon=Setting(1, "How many steps ahead the target lies.", int, low=1, high=10**4),
+)
+def mackey_glass(n: int, tau: int, horizon: int) -> Dataset:
+    """The series dx/dt = 0.2·x(t−τ) / (1 + x(t−τ)¹⁰) − 0.1·x(t), at whole times from 500 on. It starts at 1.2."""
+    parts, skipped = 10, 500  # the steps of the trapezoid rule in each unit of time, and the time that is left out
+    x = [1.2] * (parts * tau + 1)
+    decay = 0.1 / parts / 2
+    inflow = 0.2 * 1.2 / (1 + 1.2**10)
+    for _ in range(parts * (skipped + n + horizon - 1)):
+        delayed = x[-parts * tau]
+        earlier, inflow = inflow, 0.2 * delayed / (1 + delayed**10)
+        x.append((x[-1] * (1 - decay) + (earlier + inflow) / parts / 2) / (1 + decay))
+    return _series(np.array(x[parts * (tau + skipped) :: parts]), horizon, "x", "regress")
+
+
+@_register(n=_n(1500), coding=TABLE["coding"], seed=SEED)
+def xor_stream(n: int, coding: str, rng: np.random.Generator) -> Dataset:
+    """Pairs of random bits, each followed by its XOR. The target is the next bit, so only every third can be known."""
+    pairs = rng.integers(2, size=(n // 3 + 1, 2))
+    bits = np.column_stack([pairs, pairs[:, 0] ^ pairs[:, 1]]).ravel()[: n + 1]
+    return _series(2 * bits - 1 if coding == "bipolar" else bits, 1, "bit", "classify")
 
 
 # Patterns and pictures

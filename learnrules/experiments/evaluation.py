@@ -37,7 +37,8 @@ def evaluate(net: Network, X: np.ndarray, y: np.ndarray | None, test: Dataset | 
         "validation": None if held is None else (X[held], None if y is None else y[held]),
         "test": None if test is None else (test.X, None if y is None else test.y),
     }
-    found = {name: part and {"rows": len(part[0]), **report.measures(*part)} for name, part in parts.items()}
+    reports = {"train": report, "validation": report, "test": net.after(X).report() if test else report}
+    found = {name: part and {"rows": len(part[0]), **reports[name].measures(*part)} for name, part in parts.items()}
     if parts["test"] and hasattr(net, "classes_") and len(unseen := unseen_labels(net, parts["test"][1])):
         found["test"]["unseen_labels"] = unseen.tolist()
     return found
@@ -55,5 +56,5 @@ def cross_validate(net: Network, X: Any, y: Any = None, folds: int = 5) -> np.nd
     scores = []
     for train, test in splitting.folds(run.whole, folds, run.seed):
         fitted = replace(run.with_settings(), whole=train).fit()
-        scores.append(fitted.score(test.X, test.y if run.taught else None))
+        scores.append(fitted.after(train.X).score(test.X, test.y if run.taught else None))
     return np.array(scores)

@@ -80,6 +80,8 @@ def conflicts(case: Case) -> Found:
     """Rows with equal inputs and different labels, and how many of the mistakes they account for."""
     if not case.wrong or case.y is None or not (case.thorough or case.X.size < 10 * CHEAP):
         return
+    if case.net.sequential:  # it can tell equal rows apart by what came before them
+        return
     groups: dict[bytes, list[int]] = {}
     for row, x in enumerate(case.X + 0.0):
         groups.setdefault(x.tobytes(), []).append(row)

@@ -14,6 +14,7 @@ import numpy as np
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
 from learnrules.data.options import NO_TEST_FILE, for_other_rows
 from learnrules.networks import Network, network
+from learnrules.networks.core.inputs import describing
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.runs import Run
 from learnrules.networks.core.settling import PatternReport
@@ -213,6 +214,8 @@ def setup(
     """
     net = choose_network(rule, source, settings or {})
     data = read(net, source, options, comparing, reader)
+    if net.sequential:
+        data = replace(data, X=describing(data.X, series=True))
     chosen, given = net.resolved()
     untaught = stores_patterns(net) or given.get("task") == "autoencode"
     asked = comparing or isinstance(rule, Network) or "task" in given or data.schema.get("typed")

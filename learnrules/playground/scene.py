@@ -55,12 +55,13 @@ class Scene:
         self.shown = np.linspace(0, len(data.X) - 1, min(len(data.X), limits.POINTS)).round().astype(int)
         y: Any = data.y
         self.fits = y is not None and (net.network_settings_["task"] == "regress" or y.ndim > 1)
+        self.curved = data.X.shape[1] == 1 and not net.sequential  # the answer is a function of the one input
         self.labels: Any = getattr(net, "classes_", np.unique(y) if data.classes() and not self.fits else [])
         points, names = self.flat(data.X), [*(data.features[k] for k in self.pair), ""][:2]
         if self.fits:  # along one input the fit is a curve; with more, each answer is set against its target
             points[:, 1], target = np.reshape(y, (len(points), -1))[:, 0], data.targets[0]
-            names = [names[0], target] if data.X.shape[1] == 1 else ["the network's answer", target]
-            points[:, 0] = points[:, 0 if data.X.shape[1] == 1 else 1]
+            names = [names[0], target] if self.curved else ["the network's answer", target]
+            points[:, 0] = points[:, 0 if self.curved else 1]
         self.points, self.window = points, read_window(window) if window else window_around(points)
         flat = data.X.shape[1] == 2 and not self.fits
         self.still = {
@@ -91,7 +92,8 @@ class Scene:
         if hasattr(net, "classes_"):
             wrong = net.predict(data.X) != data.y
             parts |= {"wrong": np.flatnonzero(wrong[self.shown]), "errors": int(wrong.sum())}
-        if hasattr(net, "classes_") or (net.clusters and len(net.weights_[0]) <= MOST_CELLS):
+        has_regions = hasattr(net, "classes_") or (net.clusters and len(net.weights_[0]) <= MOST_CELLS)
+        if has_regions and not net.sequential:  # whose answer at a point depends on the rows before it
             parts["regions"] = self._regions()
         marks = report.marks()  # its line is the border of the regions
         if marks.points is not None:
@@ -103,13 +105,17 @@ class Scene:
         return parts
 
     def _fit(self) -> dict[str, Any]:
-        if self.data.X.shape[1] == 1:
+        if self.curved:
             across = np.linspace(self.window[0][0], self.window[0][1], 200)
             answers = self.net.predict(across[:, None]).reshape(200, -1)[:, 0]
             return {"line": np.column_stack([across, answers])}
-        answers = self.net.predict(self.data.X[self.shown]).reshape(len(self.shown), -1)[:, 0]
+        answers = self._shown_answers().reshape(len(self.shown), -1)[:, 0]
         points = np.column_stack([answers, self.points[self.shown, 1]])
         return {"points": points, "line": np.transpose(self.window)}
+
+    def _shown_answers(self) -> np.ndarray:
+        net, X = self.net, self.data.X
+        return net.predict(X)[self.shown] if net.sequential else net.predict(X[self.shown])
 
     def _regions(self) -> dict[str, Any]:
         """For each point of a grid: whose it is, and by what lead. The other inputs are at their means."""

@@ -13,6 +13,7 @@ from .files import check_suffix, present, save
 from .functions import activations, losses
 from .learning import confusion, curve, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
+from .sequences import series
 from .style import COLOURS, MARKERS
 from .weights import fields, hinton, network, patterns
 
@@ -20,5 +21,5 @@ __all__ = [
     "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "animate", "animate_recall", "annealing",
     "boundary", "check_suffix", "confusion", "curve", "directions", "draw", "fields", "fit", "grid", "hidden",
     "hinton", "hits", "lattice", "losses", "network", "patterns", "present", "prototypes", "recall", "save",
-    "surface", "sweep", "u_matrix",
+    "series", "surface", "sweep", "u_matrix",
 ]  # fmt: skip

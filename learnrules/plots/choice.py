@@ -15,6 +15,7 @@ from learnrules.rules.errors import SettingError, unknown
 from .boundaries import boundary, hidden
 from .learning import confusion, curve, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
+from .sequences import series
 from .subject import as_dataset, plane, subject, suited
 from .weights import fields, hinton, network, patterns
 
@@ -23,6 +24,7 @@ PICTURES: dict[str, Callable[..., Axes]] = {
     for picture in (
         boundary, curve, network, fields, confusion, fit, hidden, surface, hinton,
         prototypes, lattice, u_matrix, hits, directions, patterns,
+        series,
     )
 }  # fmt: skip
 

@@ -68,7 +68,7 @@ def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, *
         return trace
     if probes is None and not trace.steps:
         probes = report.usual_probes(data.X)  # given weights are run on the rows themselves
-    trace.probes = [report.probe(x) for x in (() if probes is None else probes)]
+    trace.probes = [] if probes is None else report.probes(probes)
     trace.reason = diagnose(net, probes if stores_patterns(net) and probes is not None else data, experiments=False)
     return trace
 

@@ -35,6 +35,7 @@ class Estimator:
     facts: ClassVar[dict[str, Callable]] = {}  # what else a derived default may ask of the job
     textbook: ClassVar[dict[str, Any]] = {}
     recurrent: ClassVar[bool] = False  # it stores two-valued patterns, and settles into one of them
+    sequential: ClassVar[bool] = False  # its rows are one sequence in time, and an answer depends on earlier rows
     clusters: ClassVar[bool] = False  # it puts each row in a numbered cluster, which targets only name
     known: ClassVar[dict[str, type["Network"]]] = plugins.networks
 

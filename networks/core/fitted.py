@@ -1,12 +1,12 @@
 """What a network can be asked once it has learned, and the checks on the rows that it is asked about."""
 
 import sys
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from learnrules.rules import Rule
-from learnrules.rules.errors import DataError, NotFittedError
+from learnrules.rules.errors import DataError, NotFittedError, SettingError
 
 from . import columns, inputs, scaling
 from .estimator import Estimator
@@ -43,6 +43,14 @@ class Fitted(Estimator):
         if hasattr(self, "classes_"):
             return self.target_levels_[(answers[:, None] == self.classes_).astype(int)]
         return self._decided(answers)
+
+    def after(self, X: Any) -> Self:
+        """The network as it answers rows that follow these ones. Only a `sequential` network remembers them."""
+        return self
+
+    def forecast(self, steps: int, X: Any = None) -> np.ndarray:
+        """Continue a series from the network's own outputs. Only a `sequential` network can."""
+        raise SettingError(f"A {self.name} network cannot continue a series. Use a rule for sequences, such as elman.")
 
     def _plain_answers(self, X: Any) -> np.ndarray:
         """Labels or numbers, before they take the form of yes/no columns."""

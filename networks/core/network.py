@@ -174,7 +174,7 @@ class Network(ScikitEstimator, Fitted):
             return Rows(table, table, task, validation=validation)
         stated = "classify" if classes is not None else inputs.stated(y, "task")
         targets = None if y is None else inputs.as_targets(y, len(table))
-        series = bool(inputs.stated(X, "series") or inputs.stated(y, "series"))
+        series = self.sequential or bool(inputs.stated(X, "series") or inputs.stated(y, "series"))
         return Rows(table, targets, stated, series, classes, validation, bool(inputs.stated(y, "separate")))
 
     def _start(

@@ -151,6 +151,10 @@ class Report:
         """The record of the answer to one row."""
         return Step(x=x, answer=self.net.predict([x])[0])
 
+    def probes(self, X: np.ndarray) -> list[Step]:
+        """The same for several rows."""
+        return [self.probe(x) for x in X]
+
     def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
         """The arithmetic of one or more probes."""
         lines = [{name: record[name] for name in sorted(record, key="answer".__eq__)} for record in records]
@@ -268,6 +272,10 @@ class Report:
 
     def can_answer(self) -> bool:
         return not online.is_empty(self.net)
+
+    def can_forecast(self) -> bool:
+        """Whether it can continue a series from its own outputs."""
+        return False
 
     def replay(self, X: np.ndarray, y: np.ndarray | None, steps: Sequence[int]) -> Iterator[tuple[int, Network]]:
         """Train a copy on the same rows, and yield it at each of these steps at which it can answer."""

@@ -147,6 +147,14 @@ def place(layout: Layout) -> Callable:
     return place_cells
 
 
+def sparse_product(x: Array, senders: Array, w: Array, out: Array) -> None:
+    for k in range(len(out)):
+        total = 0.0
+        for j in range(len(w)):
+            total += w[j, k] * x[senders[j, k]]
+        out[k] = total
+
+
 def add_to_rows(layout: Layout) -> Callable:
     one_unit = layout.one_unit
 

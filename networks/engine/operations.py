@@ -135,6 +135,12 @@ def add_outer(push: Array, x: Array, out: Array) -> None:
     out += np.einsum("rkl,rjl->kjl", push, x) if x.ndim == 3 else push.T.dot(x)
 
 
+@compiled_as(loops.sparse_product)
+def sparse_product(x: Array, senders: Array, w: Array, out: Array) -> None:
+    """The net inputs of units with a few links each. Link j of unit k has the weight w[j, k], from x[senders[j, k]]."""
+    np.einsum("jk,jk->k", x.take(senders), w, out=out)
+
+
 @compiled_by(loops.add_to_rows)
 def add_to_rows(b: Array, out: Array) -> None:
     out += b

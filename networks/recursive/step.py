@@ -78,6 +78,8 @@ def kernel(binding: Binding) -> Kernel:
 
         add_squares(net.error, 0.5, tally[LOSS])
         add_squares(net.error, 1.0, tally[SSE])
+        if not net.xpx[0, 0] < np.inf:  # P has overflowed
+            tally[LOSS, 0] = np.inf
         tally[UPDATES, 0] += anything(net.error) and anything(net.gain)
 
     return Kernel(epoch_loop(Steps(learn)), Layout(size="online"))

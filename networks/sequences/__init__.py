@@ -1,0 +1,1 @@
+"""Networks whose rows are one sequence in time."""
