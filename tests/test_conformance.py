@@ -48,8 +48,12 @@ def test_same_seed_same_result_and_inputs_untouched(rule, kind):
     make(rule, kind, random_state=4).fit(X, y).predict(X)
     same(first, make(rule, kind, random_state=3).fit(X, y))
     same(first, copy.deepcopy(first).fit(X, y))
-    assert_array_equal(first.predict(X)[::-1], first.predict(X[::-1]))
-    assert_array_equal(first.predict(X)[5], first.predict(X[5:6])[0])
+    if first.sequential:  # an answer depends on the earlier rows, and on no later one
+        assert_array_equal(first.predict(X)[:5], first.predict(X[:5]))
+        assert_array_equal(first.predict(X)[5], first.after(X[:5]).predict(X[5:6])[0])
+    else:
+        assert_array_equal(first.predict(X)[::-1], first.predict(X[::-1]))
+        assert_array_equal(first.predict(X)[5], first.predict(X[5:6])[0])
     assert_array_equal(X, kept)
     assert_array_equal(np.random.get_state()[1], state)
 

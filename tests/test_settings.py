@@ -38,6 +38,7 @@ RULES += [(Leaky, "single-layer"), (Leaky, "competitive"), (Leaky, "hopfield")]
 
 # Other values to try, where they do not follow from the declaration.
 OTHERS = {
+    "washout": [3],
     "rate": [0.013], "schedule": ["inverse", "constant"], "factor": [0.5], "epochs": [3, 0], "max_steps": [1],
     "stop": ["loss:1000"], "validation": [0.3], "batch": [3], "hidden": [3], "units": [3, 2], "k": [5], "memory": [2],
     "activation": ["tanh", "step", "relu"], "output": ["tanh", "linear"], "loss": ["sse"], "threshold": [0.7],

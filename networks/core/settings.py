@@ -17,9 +17,8 @@ MOST_UNITS = 100_000
 
 def _layers(value: Any) -> list[np.ndarray]:
     """Numbers for each layer. One layer may be given alone, and typed layers are separated by |."""
-    if isinstance(value, str):
-        return [matrix(layer) for layer in value.split("|")]
-    return [matrix(value)] if np.isscalar(value) else [matrix(layer) for layer in value]
+    parts = [value] if np.isscalar(value) else value
+    return [matrix(layer) for part in parts for layer in (part.split("|") if isinstance(part, str) else [part])]
 
 
 def _weights(value: Any) -> list[np.ndarray]:

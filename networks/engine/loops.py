@@ -148,11 +148,14 @@ def place(layout: Layout) -> Callable:
 
 
 def sparse_product(x: Array, senders: Array, w: Array, out: Array) -> None:
-    for k in range(len(out)):
-        total = 0.0
-        for j in range(len(w)):
-            total += w[j, k] * x[senders[j, k]]
-        out[k] = total
+    clear(out)
+    for j in range(0, len(w) - 1, 2):  # two links at a time, which halves the passes over `out`
+        a, b, first, second = w[j], w[j + 1], senders[j], senders[j + 1]
+        for k in range(len(out)):
+            out[k] += a[k] * x[first[k]] + b[k] * x[second[k]]
+    if len(w) % 2:
+        for k in range(len(out)):
+            out[k] += w[-1, k] * x[senders[-1, k]]
 
 
 def add_to_rows(layout: Layout) -> Callable:

@@ -97,6 +97,19 @@ def in_parallel(work: Callable[[Any], T], items: Iterable[Any], workers: int | N
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def as_they_come(work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+    """The results in order, for items that take time to make. Only a few items are held at a time."""
+    workers = min(cores(), 4)
+    with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
+        futures: collections.deque = collections.deque()
+        for item in items:
+            futures.append(pool.submit(work, item))
+            if len(futures) > workers:
+                yield futures.popleft().result()
+        while futures:
+            yield futures.popleft().result()
+
+
 def in_pieces(work: Callable[[slice], T], rows: int, cost: float, most: int = 2**62) -> list[T]:
     """Run `work` on slices of the rows, in parallel if they are worth it. `cost` is a row's multiplications."""
     size = min(most, max(1, int(5e8 / cost)), rows if rows * cost < 2e6 else -(-rows // cores()))

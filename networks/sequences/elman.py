@@ -109,6 +109,11 @@ class SimpleRecurrent(Sequential, Stepwise):
         values = binding.values(self.rule_, np.float64)
         return Engine(loop, values, net, job.X, self._desired(job.y), cost, work, ("loss", "sse"))
 
+    def _settle(self, run: EpochRun) -> None:
+        """A whole run ends in the state that its last weights reach on all its rows."""
+        if run.done and not run.job.piece:
+            self.state_["h"] = self._last_state(run.job.X, np.zeros_like(self.state_["h"]))
+
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:
         net, count = run.engine.net, len(rows)
         names = ("x", "net", "y", "d", "error", "from_outputs", "from_later")

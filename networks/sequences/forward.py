@@ -1,13 +1,13 @@
 """The pass forward in time, which the Elman net and the reservoir share."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from learnrules.networks.engine.arithmetic import tanh
 from learnrules.networks.engine.jit import Kernel
-from learnrules.networks.engine.operations import add_to_rows, each, product, sparse_product
+from learnrules.networks.engine.operations import add_rows, add_to_rows, each, product, sparse_product
 from learnrules.networks.engine.primitives import Layout
 
 Array = np.ndarray
@@ -34,12 +34,7 @@ def hidden_layer(u: Array, w: Array, b: Array, leak: float, sparse: bool = False
     return Hidden(u, w, b, float(leak), senders, np.zeros((1, len(b))))
 
 
-def _next_state(drive: Any, echo: Any, old: Any, leak: float) -> tuple[Any, Any]:
-    net = drive + echo
-    return net, (1.0 - leak) * old + leak * tanh(net)
-
-
-next_state = each(_next_state, results=2)
+next_state = each(lambda net, old, leak: (1.0 - leak) * old + leak * tanh(net))
 
 
 def forward(layer: Hidden, x: Array, net: Array, h: Array) -> None:
@@ -51,7 +46,8 @@ def forward(layer: Hidden, x: Array, net: Array, h: Array) -> None:
             sparse_product(h[t], layer.senders, layer.w, layer.echo[0])
         else:
             product(h[t : t + 1], layer.w, layer.echo)
-        next_state(net[t], layer.echo[0], h[t], layer.leak, net[t], h[t + 1])
+        add_rows(layer.echo, net[t])
+        next_state(net[t], h[t], layer.leak, h[t + 1])
 
 
 @functools.cache

@@ -46,9 +46,10 @@ def _rhythm(case: Case) -> Found:
         others = np.arange(len(y)) % period != first
         if shares[first] >= 0.97 and np.delete(shares, first).max() < 0.75:
             rows = ", ".join(str(first + 1 + k * period) for k in range(3))
-            text = f"It gets {percent(shares[first])} of rows {rows}, ... right, and {percent(right[others].mean())} of the others."
+            rest = right[others].mean()
+            text = f"It gets {percent(shares[first])} of rows {rows}, ... right, and {percent(rest)} of the others."
             best = max(_look_up_is_right(case.X, y, back)[others].mean() for back in range(1, LOOK_BACK + 1))
-            no_better = bool(best < right[others].mean() + 0.05)
+            no_better = bool(best < rest + 0.05)
             if no_better:
                 text += (
                     f" On those, a table of what followed the last 1 to {LOOK_BACK} rows gets {percent(best)} at best."
@@ -130,9 +131,10 @@ class ElmanReport(SequenceReport):
     ) -> Iterator[Block]:
         using = self.net.network_settings_
         for step in steps:
-            how = f"Each change is the {using['reduce']} over t of η·δ·x, with η = {show.significant(step.rate)}"
+            rate = show.significant(step.rate)
+            how = f"Each change is the {using['reduce']} over t of η·δ·x, with η = {rate}"
             if using["optimizer"] == "adam":
-                how = f"Adam turns the {using['reduce']} over t of δ·x into each change, with η = {show.significant(step.rate)}"
+                how = f"Adam turns the {using['reduce']} over t of δ·x into each change, with η = {rate}"
             elif using["momentum"]:
                 how += f", plus {show(using['momentum'])} times the last change"
             how += ". Here x is the input for U, h(t−1) for W, and h for V."

@@ -1,5 +1,7 @@
 """The echo state network: a fixed random recurrent layer, and a readout that is solved for."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from learnrules.networks.core.runs import OnePass, Run
 from learnrules.networks.core.settings import NO_WEIGHTS, changed, settings
 from learnrules.networks.core.tables import MOST_LINES
 from learnrules.networks.engine.operations import sparse_product
+from learnrules.networks.engine.threads import as_they_come, one_blas_thread
 from learnrules.rules import described
 from learnrules.rules.errors import DataError, PluginError, SettingError
 from learnrules.rules.kinds import ReadoutRule
@@ -38,6 +41,15 @@ def spectral_radius(w: np.ndarray) -> float:
             return 0.0
         vector = layer.echo[0] / stretches[-1]
     return float(np.exp(np.log(stretches[200:]).mean()))
+
+
+def _products(block: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """HᵀH and HᵀD for some states and their targets. H is the states with a column of ones, for the bias."""
+    h, D = block
+    HH = np.empty((h.shape[1] + 1, h.shape[1] + 1))
+    HH[:-1, :-1] = h.T @ h
+    HH[-1] = HH[:, -1] = np.append(h.sum(axis=0), len(h))
+    return HH, np.vstack([(D.T @ h).T, D.sum(axis=0)])
 
 
 class EchoState(Sequential):
@@ -103,26 +115,31 @@ class EchoState(Sequential):
     def _collect(self, job: Job, desired: np.ndarray) -> dict[str, np.ndarray]:
         """Run the rows, and add to HᵀH and HᵀD. Returns the net inputs and the states of the first rows."""
         state, hidden = self.state_, len(self.weights_[1])
-        HH = state.get("HH", 0) + np.zeros((hidden + 1, hidden + 1))
-        HD = state.get("HD", 0) + np.zeros((hidden + 1, desired.shape[1]))
-        seen, shown, last = int(state.get("seen", 0)), {}, state["h"]
-        for rows, net, h in self._passes(job.X, last):
-            shown = shown or {"net": net[:MOST_LINES].copy(), "h": h[:MOST_LINES].copy()}
-            last = h[-1].copy()
-            skipped = max(0, job.washout - seen - rows.start)
-            H, D = h[skipped:], desired[rows][skipped:]
-            HH[:-1, :-1] += H.T @ H
-            HH[-1] += np.append(H.sum(axis=0), len(H))  # the last column of H is all ones, for the bias
-            HD += np.vstack([(D.T @ H).T, D.sum(axis=0)])
-        HH[:, -1] = HH[-1]
-        state.update(HH=HH, HD=HD, seen=np.array(seen + job.rows), h=last)
+        seen = int(state.get("seen", 0))
+        shown: dict[str, np.ndarray] = {}
+
+        def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            for rows, net, h in self._passes(job.X, state["h"]):
+                if rows.start == 0:
+                    shown.update(net=net[:MOST_LINES].copy(), h=h[:MOST_LINES].copy())
+                state["h"] = h[-1].copy()
+                skipped = max(0, job.washout - seen - rows.start)
+                yield h[skipped:], desired[rows][skipped:]
+
+        HH, HD = state.get("HH", 0), state.get("HD", 0)
+        long = job.rows * hidden**2 > 1e9  # then other cores multiply the states, while this one finds the next
+        for more_HH, more_HD in as_they_come(_products, blocks()) if long else map(_products, blocks()):
+            HH, HD = HH + more_HH, HD + more_HD
+        state.update(HH=HH, HD=HD, seen=np.array(seen + job.rows))
         return shown | ({"HH": HH, "HD": HD} if hidden <= 20 else {})
 
     def _solve(self, job: Job) -> None:
         rule, HD = self.rule_, self.state_["HD"]
         assert isinstance(rule, ReadoutRule)
+        medium = 200 < len(HD) < 1000  # BLAS would start threads, which gain little here and stall on a busy machine
         try:
-            readout = np.array(rule.solve(self.state_["HH"], HD), float)
+            with one_blas_thread() if medium else contextlib.nullcontext():
+                readout = np.array(rule.solve(self.state_["HH"], HD), float)
         except np.linalg.LinAlgError:
             raise DataError("The states are too alike to solve for a readout. Raise --ridge.") from None
         if readout.shape != HD.T.shape:

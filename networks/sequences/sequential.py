@@ -21,7 +21,7 @@ from learnrules.rules.settings import Setting
 from .forward import Hidden, forward, hidden_layer, kernel
 
 OPENING = 32  # the first training rows, by which the training sequence is known again
-BLOCK = 2**20  # the states that are held at a time, in numbers
+BLOCK = 2**19  # the states that are held at a time, in numbers
 AHEAD = Setting(kind=int, low=1, high=10**6)
 TASK = changed("task", choices=("classify", "regress"))
 LAYERS = (
@@ -135,17 +135,23 @@ class Sequential(LinearOutputs):
         return self.state_["h"]
 
     def _passes(self, X: np.ndarray, state: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-        """Block by block: which rows, their net inputs, and their states. The next block overwrites the arrays."""
+        """Block by block: which rows, their net inputs, and their states. The next block overwrites the net inputs."""
         layer = self._layer()
         rows = min(len(X), max(256, BLOCK // len(state)))
-        net, h = np.empty((rows, len(state))), np.empty((rows + 1, len(state)))
+        net = np.empty((rows, len(state)))
         compiled = kernel().choose(len(X) * (20 * CALL + layer.w.size * CELL), len(X) * len(state) // 16)
         for first in range(0, len(X), rows):
             x = frozen(np.ascontiguousarray(X[first : first + rows], float))
+            h = np.empty((len(x) + 1, len(state)))
             h[0] = state
-            kernel()(compiled, layer, x, net[: len(x)], h[: len(x) + 1])
-            state = h[len(x)].copy()
-            yield slice(first, first + len(x)), net[: len(x)], h[1 : len(x) + 1]
+            kernel()(compiled, layer, x, net[: len(x)], h)
+            state = h[-1]
+            yield slice(first, first + len(x)), net[: len(x)], h[1:]
+
+    def _last_state(self, X: np.ndarray, state: np.ndarray) -> np.ndarray:
+        for _, _, h in self._passes(X, state):
+            state = h[-1].copy()
+        return state
 
     def _read_out(self, h: np.ndarray) -> np.ndarray:
         return np.einsum("tj,kj->tk", h, self.weights_[2]) + self.biases_[1]
@@ -157,7 +163,7 @@ class Sequential(LinearOutputs):
         """The hidden units' state after each row."""
         X = self._admit(X)
         require_memory(16 * len(X) * len(self.state_["h"]), "The states", "Ask for fewer rows at a time.")
-        return np.vstack([h.copy() for _, _, h in self._passes(X, self.first_state(X))])
+        return np.vstack([h for _, _, h in self._passes(X, self.first_state(X))])
 
     def after(self, X: Any = None) -> Self:
         """A copy whose next rows follow these ones. Without rows, a copy that starts from a state of zeros."""
@@ -167,8 +173,7 @@ class Sequential(LinearOutputs):
         twin.state_.pop("last", None)
         if X is not None:
             seen = self._admit(X)
-            for _, _, h in self._passes(seen, self.first_state(seen)):
-                twin.state_["h"] = h[-1].copy()
+            twin.state_["h"] = self._last_state(seen, self.first_state(seen))
             twin.state_["last"] = self._admit(X, scale=False)[-1].copy()
         return twin
 

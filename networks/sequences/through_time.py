@@ -23,11 +23,18 @@ from learnrules.networks.engine.operations import (
     take,
 )
 from learnrules.networks.engine.primitives import Layout
-from learnrules.rules import Synapse, optimizers
+from learnrules.rules import optimizers
 
 from .forward import Hidden, forward
 
 Array = np.ndarray
+
+
+class Connection(NamedTuple):
+    """The part of a `Synapse` that this network supplies."""
+
+    x: float
+    delta: float
 
 
 class Pulls(NamedTuple):
@@ -88,7 +95,7 @@ def backward(net: Any, rows: int) -> None:
 def kernel(binding: Binding, adam: bool) -> Kernel:
     change = binding.kind.change
     make_rule = binding.builder()
-    push = each(lambda rule, delta, share: share * change(rule, Synapse(x=1.0, delta=delta)))
+    push = each(lambda rule, delta, share: share * change(rule, Connection(1.0, delta)))
     move = each(optimizers.adam if adam else optimizers.with_momentum, results=3)
 
     def learn(values: tuple, net: Any, X: Array, D: Array, turn: Turn, tally: Array) -> None:
