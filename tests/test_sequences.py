@@ -178,6 +178,18 @@ def test_the_traces_show_a_hand_calculation(cli):
     late = (1 - second) * (1 - second**2)
     early = (0.5 - first + 0.8 * late) * (1 - first**2)
     text = cli(f'trace elman {given} "0.5 | 0.8 | 1"').stdout
-    for number in (first, second, late, early, 0.5 + 0.5 * early, 0.8 + 0.5 * late * first):
+    for number in (first, second, late, early, 0.5 + 0.1 * early, 0.8 + 0.1 * late * first):
         assert f" {number:.4f}".rstrip("0") in text
     assert f"{first**2 + second**2:.4f}" in cli(f'trace reservoir {given} "0.5 | 0.8"').stdout
+
+
+def test_given_weights_run_without_targets():
+    probes = lr.trace("elman", weights="1 | 0.5 | 2", probe="1; 0").probes
+    assert_allclose([probe.answer for probe in probes], 2 * np.tanh([1, 0.5 * np.tanh(1)]))
+
+
+def test_the_default_penalty_keeps_a_short_noisy_series_from_being_memorised():
+    noise = np.random.default_rng(0).normal(0, 0.1, 500)
+    X, y = lr.tapped(np.sin(np.arange(500) / 4) + noise, 1)
+    errors = lr.network("reservoir").fit(X[:150], y[:150]).predict(X[150:]) - y[150:]
+    assert errors.std() < 1.5 * noise.std()

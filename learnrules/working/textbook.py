@@ -33,7 +33,7 @@ def complete(rule: Any, source: Any, settings: dict, probe: Any, states: bool) -
         settings = settings | {"network": pattern_store(chosen)}
     if unlabelled and "weights" in named:
         net = choose_network(rule, None, settings)
-        if "epochs" not in named and (source is None or net.supervised):
+        if "epochs" not in named and "epochs" in net.settings and (source is None or net.supervised):
             settings = settings | {"epochs": 0}  # there is nothing to learn from
         if source is None:
             ones = [[1] * SETTINGS["weights"].read("weights", net.given()["weights"])[0].shape[1]]

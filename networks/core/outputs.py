@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.engine.arithmetic import without_residue
-from learnrules.rules.errors import DataError
 
 from . import scaling
 from .job import Job, Scaling
@@ -43,11 +42,17 @@ class LinearOutputs(Network):
         """One for each target or class. Two classes share one."""
         if hasattr(self, "classes_"):
             return len(self.classes_) if len(self.classes_) > 2 else 1
-        return math.prod(self.target_shape_ or ())
+        if self.target_shape_ is None:  # given weights are only run
+            return len(self.resolved()[1]["weights"][-1])
+        return math.prod(self.target_shape_)
 
     def _low(self) -> float:
         """The desired output for a row of another class."""
         return 0.0 if self._using.coding == "binary" else -1.0
+
+    def _job_targets(self, job: Job) -> np.ndarray:
+        """The desired outputs of a run. One that only runs given weights may have none."""
+        return self._desired(job.y) if job.teacher else np.zeros((job.rows, self._output_units()))
 
     def _desired(self, y: np.ndarray) -> np.ndarray:
         """The desired outputs, for labels or for numbers in the network's own units."""
@@ -57,14 +62,8 @@ class LinearOutputs(Network):
         require_memory(len(y) * units * 9, "The targets", "Use fewer rows or classes.")
         return np.where(self._indices(y)[:, None] == (np.arange(units) if units > 1 else 1), 1.0, self._low())
 
-    def _check_targets(self, job: Job) -> None:
-        if not job.teacher:
-            needed = f"{job.title} requires y to be passed, but the target y is None."
-            raise DataError(f"{needed} It learns from targets.")
-        super()._check_targets(job)
-
     def _fit_target_scaling(self, job: Job) -> Scaling:
-        if job.scale != "standard" or job.task != "regress":
+        if job.scale != "standard" or job.task != "regress" or not job.teacher:
             return {}
         return scaling.fit("standard", self._numbers(job.raw[1]).astype(float))
 

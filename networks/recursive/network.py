@@ -60,7 +60,7 @@ class AdaptiveFilter(LinearOutputs, Stepwise):
 
     def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
         width = self.n_features_in_ + self._using.bias
-        if np.shape(self.state_.get("root")) != (width, width):
+        if np.shape(self.state_.get("root", 0)) != (width, width):
             raise DataError(f"The network's arrays do not fit together: P needs {width} rows and columns.")
         return [(self._output_units(), self.n_features_in_)], [(self._output_units(),)]
 
@@ -95,7 +95,7 @@ class AdaptiveFilter(LinearOutputs, Stepwise):
         cost = 3 * root.size + 2 * w.size
         values = binding.values(self.rule_, np.float64)
         work = 70 * CALL + cost * CELL
-        return Engine(kernel(binding), values, net, job.X, self._desired(job.y), cost, work, ("loss", "sse"))
+        return Engine(kernel(binding), values, net, job.X, self._job_targets(job), cost, work, ("loss", "sse"))
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
         return np.einsum("rj,kj->rk", X, self.weights_[0]) + self.biases_[0]

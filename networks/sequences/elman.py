@@ -80,7 +80,8 @@ class SimpleRecurrent(Sequential, Stepwise):
         u, w, v, b, c = self._parts(parameters)
         rows, hidden, outputs = job.batch_rows, len(b), len(c)
         require_memory(48 * rows * hidden, f"A batch of {rows:,} rows", "Lower --batch.")
-        self._note_rows(job)
+        if job.epochs:
+            self._note_rows(job)
         pulls = np.zeros_like(parameters)
         hidden_signals = ("net", "from_outputs", "from_later", "delta", "hidden_push")
         signals: dict[str, Any] = {name: np.zeros((rows, hidden)) for name in hidden_signals}
@@ -107,11 +108,11 @@ class SimpleRecurrent(Sequential, Stepwise):
         work = (150 + 30 * rows) * CALL + cost * CELL
         loop = kernel(binding, job.optimizer == "adam")
         values = binding.values(self.rule_, np.float64)
-        return Engine(loop, values, net, job.X, self._desired(job.y), cost, work, ("loss", "sse"))
+        return Engine(loop, values, net, job.X, self._job_targets(job), cost, work, ("loss", "sse"))
 
     def _settle(self, run: EpochRun) -> None:
         """A whole run ends in the state that its last weights reach on all its rows."""
-        if run.done and not run.job.piece:
+        if run.done and run.steps and not run.job.piece:
             self.state_["h"] = self._last_state(run.job.X, np.zeros_like(self.state_["h"]))
 
     def _describe(self, run: EpochRun, rows: np.ndarray, before: Any) -> dict[str, Any]:

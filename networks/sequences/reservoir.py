@@ -19,6 +19,7 @@ from learnrules.rules.kinds import ReadoutRule
 from learnrules.rules.settings import Setting
 
 from .forward import Hidden, hidden_layer
+from .penalty import best_ridge
 from .sequential import TASK, Sequential
 
 if TYPE_CHECKING:
@@ -78,6 +79,7 @@ class EchoState(Sequential):
         "leak": described("0.7, or 1 for classes", lambda job: 1.0 if job.task == "classify" else 0.7),
         "input_scale": described("0.5, or 2 for classes", lambda job: 2.0 if job.task == "classify" else 0.5),
     }
+    facts = {"best_ridge": best_ridge}
     textbook = {"hidden": 2, "leak": 1.0}
 
     def report(self) -> "ReservoirReport":
@@ -126,7 +128,7 @@ class EchoState(Sequential):
                 skipped = max(0, job.washout - seen - rows.start)
                 yield h[skipped:], desired[rows][skipped:]
 
-        HH, HD = state.get("HH", 0), state.get("HD", 0)
+        HH, HD = state.get("HH", np.zeros(())), state.get("HD", np.zeros(()))
         long = job.rows * hidden**2 > 1e9  # then other cores multiply the states, while this one finds the next
         for more_HH, more_HD in as_they_come(_products, blocks()) if long else map(_products, blocks()):
             HH, HD = HH + more_HH, HD + more_HD

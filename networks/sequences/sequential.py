@@ -75,7 +75,7 @@ class Sequential(LinearOutputs):
 
     def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
         hidden, outputs = self._using.hidden[0], self._output_units()
-        if np.shape(self.state_.get("h")) != (hidden,):
+        if np.shape(self.state_.get("h", 0)) != (hidden,):
             raise DataError(f"The network's arrays do not fit together: its state needs {hidden} numbers.")
         return [(hidden, self.n_features_in_), (hidden, hidden), (outputs, hidden)], [(hidden,), (outputs,)]
 
@@ -96,8 +96,10 @@ class Sequential(LinearOutputs):
         require_memory(64 * hidden * (hidden + job.inputs), f"{hidden:,} recurrent units", "Use fewer.")
         weights, biases = self._draw(job, hidden)
         if job.weights:
-            if len(job.weights) not in (2, 3):
-                raise SettingError('weights needs the tables "U | W" or "U | W | V": input, recurrent and output.')
+            if len(job.weights) not in ((2, 3) if job.teacher else (3,)):
+                raise SettingError(
+                    'weights needs the tables "U | W | V": input, recurrent and output. Training can find V.'
+                )
             for layer, given in enumerate(job.weights):
                 weights[layer] = need_shape(f"Table {layer + 1} of weights", given, weights[layer].shape, LAYERS[layer])
             biases = [np.zeros_like(b) for b in biases]

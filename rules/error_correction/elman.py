@@ -34,4 +34,4 @@ class Elman(SynapticRule):
         "schedule": "linear",
         "optimizer": "adam",
     }
-    textbook = {"rate": 0.5}
+    textbook = {"rate": 0.1}

@@ -26,8 +26,8 @@ class Reservoir(ReadoutRule):
 
     @staticmethod
     def usual_ridge(job: Job) -> float:
-        """1e-14 · rows and at least 1e-11, which is just above the rounding of HᵀH; 0.1 for classes"""
-        return 0.1 if job.task == "classify" else float(f"{max(1e-11, 1e-14 * job.rows):.1g}")
+        """by cross-validation, or almost 0 with 20 rows or more for each unit; 0.1 for classes"""
+        return 0.1 if job.task == "classify" else job.best_ridge
 
     name = "reservoir"
     family = "error-correction"
