@@ -54,7 +54,10 @@ def _products(block: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndar
 
 
 class EchoState(Sequential):
-    """Each hidden unit hears all the inputs and ten random hidden units. Only the readout learns."""
+    """Each hidden unit hears all the inputs and ten random hidden units. Only the readout learns.
+
+    The random biases lower the units' slopes, so old rows fade even at a spectral radius a little above 1.
+    """
 
     name = "echo-state"
     usual_rule = "reservoir"
@@ -76,11 +79,12 @@ class EchoState(Sequential):
         task=TASK,
     )
     defaults = Sequential.defaults | {
+        "spectral_radius": described("1.2, or 1 for classes", lambda job: 1.0 if job.task == "classify" else 1.2),
         "leak": described("0.7, or 1 for classes", lambda job: 1.0 if job.task == "classify" else 0.7),
         "input_scale": described("0.5, or 2 for classes", lambda job: 2.0 if job.task == "classify" else 0.5),
     }
     facts = {"best_ridge": best_ridge}
-    textbook = {"hidden": 2, "leak": 1.0}
+    textbook = {"hidden": 2, "leak": 1.0, "spectral_radius": 0.9}
 
     def report(self) -> "ReservoirReport":
         from .report import ReservoirReport
