@@ -135,4 +135,4 @@ def kernel(binding: Binding, adam: bool) -> Kernel:
         add_squares(error, 1.0, tally[SSE])
         tally[UPDATES, 0] += anything(net.change)
 
-    return Kernel(epoch_loop(Steps(learn)), Layout(size="online"))
+    return Kernel(epoch_loop(Steps(learn)), Layout(size="tiled"))
