@@ -10,6 +10,8 @@ from .competitive.counterpropagation import Counterpropagation
 from .competitive.network import Competitive
 from .core.estimator import usual_network
 from .core.network import Network
+from .dynamic.hamming import Hamming
+from .dynamic.network import Dynamic
 from .hopfield.bidirectional import Bidirectional
 from .hopfield.hopfield import Hopfield
 from .layered.activations import Activation
@@ -26,6 +28,8 @@ __all__ = [
     "Boltzmann",
     "Competitive",
     "Counterpropagation",
+    "Dynamic",
+    "Hamming",
     "Hopfield",
     "Memory",
     "Multilayer",

@@ -17,6 +17,7 @@ from .defaults import (
 )
 from .errors import SettingError
 from .kinds import ClosedFormRule, Correlation, CorrelationRule, CreditRule, DistanceRule, Rule, Synapse, SynapticRule
+from .kinds import DynamicRule as DynamicRule
 from .losses import Loss
 from .settings import Need, setting
 

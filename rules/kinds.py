@@ -142,3 +142,36 @@ class ClosedFormRule(Rule):
     def solve(self, X: np.ndarray, D: np.ndarray) -> np.ndarray:
         """The weights, one row per output, for inputs X and targets D with a row per pattern."""
         raise NotImplementedError("define solve(self, X, D)")
+
+
+class DynamicRule(Rule):
+    """Updates the real-valued units of a recurrent network, all at once. The weights stay fixed meanwhile.
+
+    Its methods get arrays. In `update`, `s.y` is a unit's present state and `s.net` its net input.
+    """
+
+    formula = "update"
+    networks = ("dynamic",)
+    stores: ClassVar[bool] = False  # the weights come from patterns, and not from `links` alone
+    competes: ClassVar[bool] = False  # one unit is meant to be left active
+    flows: ClassVar[bool] = False  # `update` is a step of a differential equation, which may be shortened
+
+    def update(self, s: Synapse) -> float:
+        """A unit's next state."""
+        raise NotImplementedError("define update(self, s)")
+
+    def links(self, units: int) -> np.ndarray:
+        """The weights before any pattern is stored, with a row for each receiving unit."""
+        return np.zeros((units, units))
+
+    def output(self, state: np.ndarray) -> np.ndarray:
+        """What a unit in this state sends to the others."""
+        return state
+
+    def state_for(self, output: np.ndarray) -> np.ndarray:
+        """The state in which a unit starts, to have this output."""
+        return output
+
+    def energy(self, y: np.ndarray, from_units: np.ndarray, external: np.ndarray) -> np.ndarray:
+        """Each unit's part of the energy, from its output and the two parts of its net input."""
+        return y * (y / 2 - from_units / 2 - external)

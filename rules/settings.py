@@ -77,6 +77,12 @@ def matrix(value: Any) -> np.ndarray:
     return found
 
 
+def number_list(value: Any) -> tuple[float, ...]:
+    """One row of finite numbers, typed as "1 2 3"."""
+    (row,) = matrix(value)
+    return tuple(row.tolist())
+
+
 KINDS: dict[Any, tuple[Callable[[Any], Any], str]] = {
     float: (number, "a number"),
     int: (whole, "a whole number"),

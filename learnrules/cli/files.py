@@ -63,7 +63,7 @@ def data(source: str | None, json: bool, options: dict) -> None:
 def _rows_for(net: Network, source: str, options: dict) -> lr.Dataset:
     """Read as the training file was. A model from Python knows only its columns' names, or only their number."""
     schema = getattr(net, "schema_", None)
-    if schema is None and stores_patterns(net):
+    if schema is None and stores_patterns(net) and net.report().needs_data():
         return lr.load_patterns(source, grey=False, **options)
     if schema is None:
         schema = lr.Dataset(

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from learnrules.data import OPTIONS, Dataset, typed
+from learnrules.experiments.setup import pattern_store
 from learnrules.networks import Network
 from learnrules.reserved import TAKEN
 from learnrules.rules import Rule
@@ -18,9 +19,13 @@ from learnrules.working import catalogue
 from learnrules.working.commands import flags
 from learnrules.working.document import as_text
 
-RECALL_NETWORK = "hopfield"  # on which `learnrules recall` stores its patterns
+RECALL_NETWORK = "hopfield"  # on which `learnrules recall` stores its patterns, unless the rule has another store
 
 as_json = click.option("--json", "json", is_flag=True, help="Print the result as JSON.")
+
+
+def recall_network(rule: str) -> str:
+    return pattern_store(Network.parse(rule)[0]) or RECALL_NETWORK
 
 
 def flag(name: str, declared: Setting, place: int, hidden: bool = False) -> click.Option:
@@ -85,10 +90,10 @@ class Configurable(click.Command):
         words = ctx.meta.get("words", [])
         after = dict(itertools.pairwise(words))
         rule = after.get("--rule", "hebb") if self.name == "recall" else next(iter(words), "")
-        kind = RECALL_NETWORK if self.name == "recall" else after.get("--network")
         names = {*Rule.catalogue(), *Rule.other_names}
         if not self.networks or self.name == "compare" or rule.partition(":")[0].lower() not in names:
             return None
+        kind = recall_network(rule) if self.name == "recall" else after.get("--network")
         return f"{rule}{',' if ':' in rule else ':'}network={kind}" if kind else rule
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -13,17 +13,18 @@ from learnrules.data import typed
 from learnrules.data.options import for_other_rows
 from learnrules.experiments import verdicts
 from learnrules.experiments.diagnosis import Examination
-from learnrules.experiments.setup import read, setup
+from learnrules.experiments.setup import read, setup, stores_patterns
 from learnrules.experiments.sweeping import PROBE_NOISE
 from learnrules.networks.core.blocks import Figures, Table
 from learnrules.networks.core.inputs import column_names, in_order
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.working import commands
 
-from .flags import RECALL_NETWORK, Configurable, as_json
+from .flags import Configurable, as_json, recall_network
 from .output import check_outputs, check_picture, note, picture, show
 
 USUAL_NOISE = 0.1
+STORES = [name for name, kind in lr.Network.known.items() if kind.recurrent and stores_patterns(kind())]
 
 
 def _experiments(examination: Examination, patterns: str, asked: dict[str, Any], clean: np.ndarray) -> lr.Diagnosis:
@@ -47,14 +48,14 @@ def _source(words: str) -> str | lr.Dataset:
     return typed(words) if is_typed else words
 
 
-@click.command(cls=Configurable, networks=[RECALL_NETWORK])
+@click.command(cls=Configurable, networks=STORES)
 @click.argument("patterns")
 @click.option("--probe", metavar="FILE|ROWS", help="The patterns to start from.")
 @click.option(
     "--noise", metavar="P", help="Start from each stored pattern with this share of its bits flipped.  [default: 0.1]"
 )
 @click.option(
-    "--rule", default="hebb", show_default=True, help="hebb, covariance, storkey, pseudo-inverse, or your own."
+    "--rule", default="hebb", show_default=True, help="hebb, storkey, pseudo-inverse, bsb, hamming, or another."
 )
 @click.option("--store", type=click.IntRange(1), metavar="N", help="Store only the first N patterns.")
 @click.option("--fixed-points", is_flag=True, help="List every stable state, for up to 20 units.")
@@ -83,7 +84,9 @@ def recall(
     sources = [_source(words) for words in filter(None, [patterns, probe])]
     any_file = any(isinstance(source, str) for source in sources)
     files = [options if isinstance(source, str) or not any_file else {} for source in sources]
-    run = setup(rule, sources[0], settings | {"network": RECALL_NETWORK}, files[0])
+    run = setup(rule, sources[0], settings | {"network": recall_network(rule)}, files[0])
+    if not run.net.report().needs_data():
+        raise SettingError(f"{run.job.title} stores no patterns. Run it with `learnrules trace {rule} --probe ROWS`.")
     note(f"Read {run.whole.summary()}")
     if store and store > len(run.whole.X):
         raise SettingError(f"--store is {store}, but there are only {len(run.whole.X)} patterns.")

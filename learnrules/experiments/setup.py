@@ -145,7 +145,8 @@ def read(
         source += ("," if ":" in source else ":") + f"seed={given.get('random_state', 0)}"
     task = given.get("task")
     wanted = comparing or net.supervised or rule.teacher == "usual" or task is not None
-    how = {"patterns": stores_patterns(net), "supervised": wanted and task != "autoencode"}
+    two_valued = stores_patterns(net) and net.report().needs_data()
+    how = {"patterns": two_valued, "supervised": wanted and task != "autoencode"}
     own = {name: value for name, value in (options or {}).items() if name != "test_target"}
     data = reader(source, **how, coding=net.report().coding(), **own)
     return data.as_columns() if task == "regress" or net.defaults.get("task") == "regress" else data

@@ -36,7 +36,9 @@ def texts(request: Any) -> dict[str, str]:
             return {"command": command, "code": code}
         row = recall.row_of(request["probe"])
         code += f"\nprobe = lr.data.typed({row!r}).X[0]\n"
-        if stores_patterns(player.net):
+        if not player.net.report().needs_data():
+            command = commands.command("trace", asked, ["--probe", row])
+        elif stores_patterns(player.net):
             command = commands.recall_command(player.net, [words[-1], "--probe", row])
         given = "".join(f", {name}={value!r}" for name, value in how.items())
         code += f"*_, last = net.recall_steps(probe{given})\nprint(last.energy, last.state)\n"

@@ -83,9 +83,10 @@ def recall(request: Any) -> dict[str, Any]:
         if not _temperature(request):  # nothing happens after a sweep without a flip
             quiet = 1 + max((step.sweep for step in steps if np.any(step.flipped)), default=0)
             steps = [step for step in steps if step.sweep <= quiet]
-        states = [probe, *(step.state[: len(probe)] for step in steps)]
+        states = [probe, *(np.clip(report.as_pattern(step.state), 0, 1).round() for step in steps)]
         start = report.starting_energy(probe, steps[0])
         reason = f" {diagnose(net, [probe], experiments=False)}" if isinstance(report, PatternReport) else ""
+        ending = _ending(states[-1], player.setup.data.X) if report.needs_data() else "No pattern is stored."
         return {
             "states": packed(states, "u1"),
             "energies": [start, *(step.energy for step in steps)],
@@ -93,7 +94,7 @@ def recall(request: Any) -> dict[str, Any]:
             "per_sweep": sum(step.sweep == 1 for step in steps),
             "weights": {"columns": net.weights_[0].shape[1], "values": packed(net.weights_[0])},
             "settings": in_force(net) | {name: str(value) for name, value in report.recall_settings().items()},
-            "diagnosis": _ending(states[-1], player.setup.data.X) + reason,
+            "diagnosis": ending + reason,
         }
 
 

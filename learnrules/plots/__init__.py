@@ -8,7 +8,7 @@ from .animation import Animation, animate, animate_recall
 from .boundaries import boundary, hidden
 from .choice import PICTURES, draw
 from .comparisons import grid, sweep
-from .energy import annealing, recall
+from .energy import activity, annealing, recall
 from .files import check_suffix, present, save
 from .functions import activations, losses
 from .learning import confusion, curve, fit, surface
@@ -17,8 +17,36 @@ from .style import COLOURS, MARKERS
 from .weights import fields, hinton, network, patterns
 
 __all__ = [
-    "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "animate", "animate_recall", "annealing",
-    "boundary", "check_suffix", "confusion", "curve", "directions", "draw", "fields", "fit", "grid", "hidden",
-    "hinton", "hits", "lattice", "losses", "network", "patterns", "present", "prototypes", "recall", "save",
-    "surface", "sweep", "u_matrix",
+    "COLOURS",
+    "MARKERS",
+    "PICTURES",
+    "Animation",
+    "activations",
+    "activity",
+    "animate",
+    "animate_recall",
+    "annealing",
+    "boundary",
+    "check_suffix",
+    "confusion",
+    "curve",
+    "directions",
+    "draw",
+    "fields",
+    "fit",
+    "grid",
+    "hidden",
+    "hinton",
+    "hits",
+    "lattice",
+    "losses",
+    "network",
+    "patterns",
+    "present",
+    "prototypes",
+    "recall",
+    "save",
+    "surface",
+    "sweep",
+    "u_matrix",
 ]  # fmt: skip

@@ -19,7 +19,7 @@ from learnrules.networks.core.settling import PatternReport, SettlingReport
 from learnrules.rules.errors import SettingError
 
 from .choice import PICTURES, natural, options_for
-from .energy import OUTCOMES, energies, show_energy, show_state
+from .energy import energies, outcome_title, show_energy, show_state
 from .files import check_suffix
 from .replay import Replay, targets_for
 from .style import COLOURS, PALE, canvas, label
@@ -134,14 +134,14 @@ def animate_recall(net: Network, probe: Any, shape: Any = None, *, frames: int =
     flips = [step.step for step in net.recall_steps(probe) if np.any(step.flipped)]
     wanted = {*flips[:: max(1, -(-len(flips) // max(1, frames - 2)))], len(levels) - 1}
     result = net.recall([probe])[0] if isinstance(report, PatternReport) else None
-    ending = OUTCOMES[result.outcome].format(f"pattern {result.pattern}") if result else "the last state"
+    ending = outcome_title(result.outcome, f"pattern {result.pattern}") if result else "the last state"
     figure = Figure((9, 4), dpi=100, layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(1, 1.3))
 
     def show(count: int, state: np.ndarray, title: str) -> None:
         left.clear()
         right.clear()
-        show_state(left, net, state[: len(probe)], shape, title)
+        show_state(left, net, state, shape, title)
         show_energy(canvas(right), levels, PALE)
         show_energy(right, levels[: count + 1])
         right.plot(count, levels[count], marker="o", color=COLOURS[0])
@@ -151,7 +151,8 @@ def animate_recall(net: Network, probe: Any, shape: Any = None, *, frames: int =
         yield
         for step in net.recall_steps(probe):
             if step.step in wanted:
-                show(step.step, step.state, ending if step.step == len(levels) - 1 else f"update {step.step:,}")
+                title = ending if step.step == len(levels) - 1 else f"update {step.step:,}"
+                show(step.step, report.as_pattern(step.state), title)
                 yield
 
     return Animation(figure, drawings(), "Recall")

@@ -13,6 +13,7 @@ from learnrules.networks.core.runs import Run
 from learnrules.rules.errors import SettingError, unknown
 
 from .boundaries import boundary, hidden
+from .energy import activity
 from .learning import confusion, curve, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
 from .subject import as_dataset, plane, subject, suited
@@ -23,6 +24,7 @@ PICTURES: dict[str, Callable[..., Axes]] = {
     for picture in (
         boundary, curve, network, fields, confusion, fit, hidden, surface, hinton,
         prototypes, lattice, u_matrix, hits, directions, patterns,
+        activity,
     )
 }  # fmt: skip
 

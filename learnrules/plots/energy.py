@@ -12,8 +12,8 @@ from learnrules.networks.core.settling import PatternReport, SettlingReport
 from learnrules.networks.core.words import counted
 from learnrules.rules.errors import SettingError
 
-from .style import COLOURS, NEGATIVE, PALE, VERBATIM, canvas, label, legend, new_figure, number, short
-from .subject import as_dataset, image_shape
+from .style import COLOURS, MARKERS, NEGATIVE, PALE, VERBATIM, canvas, colour, label, legend, new_figure, number, short
+from .subject import as_dataset, image_shape, subject, title_of
 
 MOST_PROBES = 10
 OUTCOMES = {
@@ -24,6 +24,10 @@ OUTCOMES = {
     "cycle": "a cycle",
     "unsettled": "not settled",
 }
+
+
+def outcome_title(outcome: str, pattern: str) -> str:
+    return OUTCOMES.get(outcome, outcome.replace("-", " ")).format(pattern)
 
 
 def recall(net: Network, probes: Any, shape: Any = None, names: Any = None) -> Figure:
@@ -46,7 +50,7 @@ def recall(net: Network, probes: Any, shape: Any = None, names: Any = None) -> F
             name = ""
             stored.set_axis_off()
         show_state(given, net, probe, shape, "probe")
-        show_state(ended, net, result.state, shape, OUTCOMES[result.outcome].format(name))
+        show_state(ended, net, result.state, shape, outcome_title(result.outcome, name))
         show_energy(canvas(falling), energies(report, probe))
         falling.set_xlabel("updates" if falling is frames[-1, -1] else "")
     if len(data.X) > len(rows):
@@ -73,6 +77,20 @@ def show_energy(ax: Axes, levels: list[float], ink: str = COLOURS[0]) -> None:
     ax.plot(levels, color=ink, linewidth=2, drawstyle="steps-post")
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel="updates", ylabel="energy")
+
+
+def activity(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+    """How the units' outputs change as the network settles from the first row."""
+    data = subject("activity", net, X, y, needs="X")
+    curves = net.report().activity(data.X[0])
+    ax, entries = canvas(ax), []
+    for index, (name, values) in enumerate(curves.lines.items()):
+        marker = MARKERS[index % len(MARKERS)] if len(values) <= 30 else ""
+        (line,) = ax.plot(curves.places, values, color=colour(index), marker=marker, linewidth=2)
+        entries.append((line, name))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    legend(ax, entries)
+    return label(ax, title_of(net, data), curves.note, x=curves.across, y="output")
 
 
 def annealing(annealed: Any, *, ax: Axes | None = None) -> Axes:

@@ -38,6 +38,10 @@ def complete(rule: Any, source: Any, settings: dict, probe: Any, states: bool) -
         if source is None:
             ones = [[1] * SETTINGS["weights"].read("weights", net.given()["weights"])[0].shape[1]]
             source = typed(typed_value(ones if probe is None else probe))
+    if source is None and not choose_network(rule, None, settings).report().needs_data():
+        if probe is None:
+            raise SettingError('Give the values that the units start from, such as --probe "0.2 0.4 0.6".')
+        source = typed(typed_value(probe))
     if source is None:
         raise SettingError(
             'Give DATA, such as xor or a file, or else type an exercise: --inputs "1 1; 1 0" --desired "1 -1".'

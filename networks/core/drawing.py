@@ -53,3 +53,12 @@ class Fields(NamedTuple):
     names: Sequence[str] = ()
     across: int = 0  # the images in each line, if their arrangement matters
     most: int = 100  # that are shown
+
+
+class Curves(NamedTuple):
+    """Named lines over the same whole numbers, such as steps or units."""
+
+    across: str  # what those numbers count
+    places: np.ndarray
+    lines: dict[str, np.ndarray]
+    note: str = ""

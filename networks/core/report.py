@@ -11,7 +11,7 @@ from . import measures, online, standing
 from .blocks import Block, Figures
 from .case import Case, Found
 from .changes import Change, usual_changes
-from .drawing import Fields, Hyperplane, Lattice, Marks, Wiring
+from .drawing import Curves, Fields, Hyperplane, Lattice, Marks, Wiring
 from .fitted import Fitted
 from .job import Job
 from .network import Network
@@ -44,6 +44,10 @@ class Report:
     def coding(self) -> str:
         """The coding in which it gets the built-in gates."""
         return self.net.job().coding if "coding" in self.net.settings else "binary"
+
+    def needs_data(self) -> bool:
+        """False if the rule alone fixes the weights, so that any rows are only probes."""
+        return True
 
     def literal(self, y: np.ndarray) -> dict[str, Any]:
         """The settings under which typed targets are used just as they are written."""
@@ -254,6 +258,10 @@ class Report:
         if (points := self.points()) is not None:
             return Fields(points, are_points=True)
         return Fields(np.atleast_2d(net.weights_[0])[:, : net.n_features_in_])
+
+    def activity(self, x: np.ndarray) -> Curves:
+        """For the picture `activity`: the units' outputs as the network settles from this row."""
+        raise NotImplementedError
 
     def curve(self) -> str:
         """The measure in `history_` that the learning curve shows."""

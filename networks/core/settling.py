@@ -25,6 +25,10 @@ class SettlingReport(Report):
     def check_trace(self, job: Job, states: bool, flips: bool, probed: bool) -> None:
         """It can show both."""
 
+    def as_pattern(self, state: np.ndarray) -> np.ndarray:
+        """What a state of the units stands for, with a value for each input."""
+        return state[: self.net.n_features_in_]
+
     def opening(self, start: Step, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
         return super().opening(start, steps, show) if steps else weight_matrix(self.net.weights_[0], show)
 

@@ -1,0 +1,1 @@
+"""Recurrent networks with real-valued states and fixed weights, which run from a probe."""
