@@ -32,7 +32,8 @@ def rows(rule, kind, seed=0):
     rng = np.random.default_rng(seed)
     y = np.arange(12) % 2
     X = suited(rule, rng.normal(size=(12, 3)) * 0.4 + y[:, None] - 0.5)
-    return (np.sign(X), None if kind == "hopfield" else y) if kind in ("hopfield", "bam") else (X, y)
+    net = lr.network(rule, kind)
+    return (np.sign(X), y if net.supervised else None) if net.recurrent else (X, y)
 
 
 def same(first, second, tolerance=0):
@@ -66,7 +67,7 @@ def test_compiled_equals_uncompiled(rule, kind, monkeypatch):
     assert_array_equal(nets[0][1], nets[1][1])
 
 
-@pytest.mark.parametrize(("rule", "kind"), [pair for pair in PAIRS if pair[1] not in ("hopfield", "bam")])
+@pytest.mark.parametrize(("rule", "kind"), [pair for pair in PAIRS if not lr.network(*pair).recurrent])
 @pytest.mark.parametrize("labels", [(-1, 1), (99, 100), ("cat", "dog"), (False, True), (0.5, 2.5)])
 def test_labels_of_any_kind(rule, kind, labels):
     X, y = rows(rule, kind)
@@ -75,7 +76,7 @@ def test_labels_of_any_kind(rule, kind, labels):
     assert_array_equal(named, np.array(labels)[make(rule, kind).fit(X, y).predict(X)])
 
 
-@every
+@pytest.mark.parametrize(("rule", "kind"), [pair for pair in PAIRS if lr.network(*pair).report().needs_data()])
 def test_the_last_step_equals_fit(rule, kind):
     X, y = rows(rule, kind)
     last, fitted = list(make(rule, kind).steps(X, y))[-1], make(rule, kind).fit(X, y)
@@ -87,7 +88,7 @@ def test_the_last_step_equals_fit(rule, kind):
 def test_it_traces_in_every_format(rule, kind):
     X, y = rows(rule, kind)
     trace = lr.trace(rule, X[:4], None if y is None else y[:4], network=kind, probe=X[:1])
-    assert trace.steps and trace.probes
+    assert bool(trace.steps) == trace.net.report().needs_data() and trace.probes
     for text in (str(trace), trace.markdown(), trace.latex(), trace.json(), trace._repr_html_()):
         assert rule.split("-")[0] in text
     assert len(trace.csv().splitlines()) > len(trace.steps)
@@ -99,7 +100,7 @@ def test_it_traces_in_every_format(rule, kind):
 def test_a_saved_network_predicts_and_trains_the_same(rule, kind, seed, scale):
     X, y = rows(rule, kind, seed)
     scale = scale if scale in lr.Network.known[kind].settings["scale"].choices else "minmax"
-    net = make(rule, kind, random_state=seed, scale="none" if kind in ("hopfield", "bam") else scale).fit(X, y)
+    net = make(rule, kind, random_state=seed, scale="none" if lr.network(rule, kind).recurrent else scale).fit(X, y)
     save(net, file := io.BytesIO())
     for twin in (lr.load(file), pickle.loads(pickle.dumps(net))):
         assert (twin.settings_, twin.result_, twin.rule_) == (net.settings_, net.result_, net.rule_)

@@ -152,7 +152,7 @@ def test_text_stays_text(kind):
 def test_every_rule_draws(rule):
     net = lr.network(rule)
     net.set_params(**{"epochs": 1} if "epochs" in net.settings else {})
-    net.fit(AND.X, None if isinstance(net, lr.Hopfield) else AND.y)
+    net.fit(AND.X, None if net.recurrent else AND.y)
     assert pixels(plots.draw(net, AND)).std() > 0
 
 

@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge
 from suiting import suited
 
 import learnrules as lr
+from learnrules.experiments.setup import stores_patterns
 from learnrules.networks.core.job import Job
 from learnrules.playground.menu import menu
 from learnrules.rules.formula import analyse
@@ -66,9 +67,9 @@ SHORT = {"epochs": 2, "units": 4, "chains": 1, "samples": 2, "sweeps": 3, "hidde
 def rows_for(kind):
     """Rows, their targets, and probes. A probe of zeros is a tie."""
     rng = np.random.default_rng(1)
-    if kind in ("hopfield", "bam"):
+    if lr.Network.known[kind].recurrent:
         X, y, probes = np.sign(rng.normal(size=(3, 6, 8)))
-        return X, y, np.vstack([np.zeros(8), probes, -probes[:, ::-1]])
+        return X, y, np.vstack([np.zeros(8), np.linspace(0, 1, 8), probes, -probes[:, ::-1]])
     y = np.arange(16) % 2
     X = np.clip(rng.normal(size=(16, 4)) * 0.6 + 0.2 * y[:, None], -1, 1)
     return X, y, np.vstack([np.zeros(4), np.clip(rng.normal(size=(15, 4)), -1, 1)])
@@ -77,7 +78,7 @@ def rows_for(kind):
 def outcome(net, probes):
     """All that can be seen of a run, but for its settings."""
     seen = [net.weights_, net.biases_, net.history_, net.result_, net.predict(probes), hasattr(net, "classes_")]
-    return plain(seen + ([[end.sweeps for end in net.recall(probes)]] if net.name == "hopfield" else []))
+    return plain(seen + ([[end.sweeps for end in net.recall(probes)]] if stores_patterns(net) else []))
 
 
 def other_values(name, declared, net):
@@ -130,7 +131,7 @@ def circumstances(blank, name, X, y):
 def test_a_setting_changes_the_run_or_is_refused(rule, kind, uncompiled):
     blank, (X, y, probes), acted, usual = lr.network(rule, kind), rows_for(kind), set(), {}
     X, probes = suited(rule, X), suited(rule, probes)
-    teachers = [None] if kind == "hopfield" else [y] if blank.supervised else [y, None]
+    teachers = [None] if stores_patterns(blank) else [y] if blank.supervised else [y, None]
     for (name, declared), (taught, teacher) in itertools.product(blank.declared().items(), enumerate(teachers)):
         if name == "scale" and blank.resolved()[0].takes == "binary":
             acted.add(name)  # it acts only on rows that are refused without it
@@ -157,7 +158,7 @@ def test_a_setting_changes_the_run_or_is_refused(rule, kind, uncompiled):
 def test_a_seed_and_every_value_in_force_are_accepted(rule, kind, uncompiled):
     X, y, _ = rows_for(kind)
     X = suited(rule, X)
-    y = None if kind == "hopfield" else y
+    y = None if stores_patterns(lr.network(rule, kind)) else y
     short = {"max_steps": 5} if "max_steps" in lr.network(rule, kind).job().offered() else {}
     first = lr.network(rule, kind, seed=7, **short).fit(X, y)
     again = lr.network(rule, kind, **first.settings_).fit(X, y)

@@ -31,7 +31,7 @@ def weights_of(cli, line):
     return flat(found["weights"], found["biases"])
 
 
-@pytest.mark.parametrize("rule", [*(name for name in lr.Rule.catalogue() if name != "storkey"), "instar"])
+@pytest.mark.parametrize("rule", [*(name for name in lr.Rule.catalogue() if not lr.network(name).recurrent), "instar"])
 @pytest.mark.parametrize("source", ["blobs:n=24", "house.csv"])
 def test_every_front_end_makes_the_same_run(rule, source, cli, instar, files, monkeypatch):
     lr.load_plugin(instar)
@@ -70,12 +70,12 @@ def test_every_front_end_makes_the_same_run(rule, source, cli, instar, files, mo
 @pytest.mark.parametrize("y", [[1, -1, 1], [0, 1, 0], [0.5, 0.1, 0.2], None])
 def test_the_same_run_line_ends_at_the_weights_of_its_trace(rule, as_network, y, cli, instar, uncompiled):
     lr.load_plugin(instar)
-    short = {"epochs": 2} if "epochs" in lr.network(rule).job().offered() and rule != "storkey" else {}
+    short = {"epochs": 2} if "epochs" in lr.network(rule).job().offered() and not lr.network(rule).recurrent else {}
     X = [[1, 0], [0, 1], [1, 1]]
     try:
         trace = lr.trace(lr.network(rule, **short) if as_network else rule, X, y)
     except lr.LearnRulesError:
-        assert y != [1, -1, 1] or rule == "storkey"
+        assert y != [1, -1, 1] or lr.network(rule).recurrent
     else:
         assert_allclose(weights_of(cli, trace.command), flat(trace.net.weights_, trace.net.biases_), rtol=1e-12)
         assert (trace.net.target_shape_ is not None) == (y is not None or rule == "pseudo-inverse")

@@ -136,7 +136,7 @@ def test_compare_gives_its_reasons(cli):
     assert len(text.splitlines()) <= 24
     results = json.loads(cli("compare iris --all --runs 1 --json").stdout)["results"]
     able = {name for name, rule in lr.Rule.catalogue().items() if rule.takes != "binary"}
-    assert {row["rule"] for row in results} == able - {"madaline", "storkey"}
+    assert {row["rule"] for row in results} == {name for name in able if not lr.network(name).recurrent} - {"madaline"}
 
 
 def test_compare_standardises_a_file_unless_told(cli, folder):

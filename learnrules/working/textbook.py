@@ -70,7 +70,7 @@ def by_the_book(run: Setup) -> Setup:
     assumed = net.report().textbook(run.job, assumed)
     if isinstance(rule, ClosedFormRule):
         assumed.pop("epochs", None)
-    elif "max_steps" in net.settings:
+    elif "max_steps" in net.settings and not net.recurrent:
         assumed |= _by_hand(run, assumed)
     return as_it_is_set(run.assuming(**assumed))
 

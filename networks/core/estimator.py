@@ -34,7 +34,7 @@ class Estimator:
     defaults: ClassVar[dict[str, Any]] = {}
     facts: ClassVar[dict[str, Callable]] = {}  # what else a derived default may ask of the job
     textbook: ClassVar[dict[str, Any]] = {}
-    recurrent: ClassVar[bool] = False  # it stores two-valued patterns, and settles into one of them
+    recurrent: ClassVar[bool] = False  # its units settle from a probe, usually into a stored pattern
     clusters: ClassVar[bool] = False  # it puts each row in a numbered cluster, which targets only name
     known: ClassVar[dict[str, type["Network"]]] = plugins.networks
 

@@ -100,5 +100,7 @@ class OnePass(Run):
             return None
         before = list(map(np.copy, self.network.weights_))
         self.advance(1)
-        change = [new - old for new, old in zip(self.network.weights_, before)]
-        return self._record(epoch=1, **self.describe(self.steps - 1), old_weights=before, change=change)
+        entries = {"epoch": 1, **self.describe(self.steps - 1), "old_weights": before}
+        if [w.shape for w in before] == [w.shape for w in self.network.weights_]:  # else the item added a unit
+            entries["change"] = [new - old for new, old in zip(self.network.weights_, before)]
+        return self._record(**entries)

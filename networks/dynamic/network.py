@@ -150,9 +150,9 @@ class Dynamic(Network):
         start, external = self._begin(X)
         states, endings, steps = start.copy(), np.zeros(len(X), int), np.zeros(len(X), int)
         for move in step.moves(circuit, start, external):
+            steps[move.probes] += (move.state != states[move.probes]).any(axis=1)
             states[move.probes] = move.state
             endings[move.probes] = move.ending
-            steps[move.probes] += move.ending != step.SETTLED
         return self.rule_.output(states), step.energy(circuit, states, external), endings, steps
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
