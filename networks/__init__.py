@@ -4,6 +4,7 @@ from typing import Any
 
 from learnrules.rules.errors import unknown
 
+from .belief.network import Belief
 from .boltzmann.annealing import anneal
 from .boltzmann.machine import Boltzmann
 from .competitive.counterpropagation import Counterpropagation
@@ -24,6 +25,7 @@ from .resonance.network import Resonance
 
 __all__ = [
     "Activation",
+    "Belief",
     "Bidirectional",
     "Boltzmann",
     "Competitive",

@@ -109,7 +109,8 @@ def test_a_saved_network_predicts_and_trains_the_same(rule, kind, seed, scale):
 
 
 @pytest.mark.parametrize(
-    ("rule", "kind"), [pair for pair in PAIRS if pair[1] != "radial-basis" and pair[0] != "pocket"]
+    ("rule", "kind"),
+    [pair for pair in PAIRS if pair[1] != "radial-basis" and pair[0] != "pocket" and not lr.network(*pair).greedy],
 )
 def test_pieces_equal_one_online_epoch(rule, kind):
     X, y = rows(rule, kind)

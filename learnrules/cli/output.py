@@ -53,7 +53,7 @@ class Progress:
 
     def epochs(self, run: Run) -> None:
         losses = run.network.history_.get("loss", np.empty(0))
-        epochs = run.network.network_settings_["epochs"]
+        epochs = run.network.network_settings_["epochs"] * run.rounds
         epoch = min(run.steps // run.steps_per_epoch + 1, epochs)
         self(f"epoch {epoch:,} of {epochs:,}" + (f", loss {losses[-1]:.4g}" if len(losses) else ""))
 

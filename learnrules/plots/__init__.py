@@ -14,39 +14,11 @@ from .functions import activations, losses
 from .learning import confusion, curve, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
 from .style import COLOURS, MARKERS
-from .weights import fields, hinton, network, patterns
+from .weights import fields, hinton, network, patterns, samples
 
 __all__ = [
-    "COLOURS",
-    "MARKERS",
-    "PICTURES",
-    "Animation",
-    "activations",
-    "activity",
-    "animate",
-    "animate_recall",
-    "annealing",
-    "boundary",
-    "check_suffix",
-    "confusion",
-    "curve",
-    "directions",
-    "draw",
-    "fields",
-    "fit",
-    "grid",
-    "hidden",
-    "hinton",
-    "hits",
-    "lattice",
-    "losses",
-    "network",
-    "patterns",
-    "present",
-    "prototypes",
-    "recall",
-    "save",
-    "surface",
-    "sweep",
-    "u_matrix",
+    "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "activity", "animate", "animate_recall",
+    "annealing", "boundary", "check_suffix", "confusion", "curve", "directions", "draw", "fields", "fit", "grid",
+    "hidden", "hinton", "hits", "lattice", "losses", "network", "patterns", "present", "prototypes", "recall",
+    "samples", "save", "surface", "sweep", "u_matrix",
 ]  # fmt: skip

@@ -17,14 +17,14 @@ from .energy import activity
 from .learning import confusion, curve, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
 from .subject import as_dataset, plane, subject, suited
-from .weights import fields, hinton, network, patterns
+from .weights import fields, hinton, network, patterns, samples
 
 PICTURES: dict[str, Callable[..., Axes]] = {
     picture.__name__.replace("_", "-"): picture
     for picture in (
         boundary, curve, network, fields, confusion, fit, hidden, surface, hinton,
         prototypes, lattice, u_matrix, hits, directions, patterns,
-        activity,
+        activity, samples,
     )
 }  # fmt: skip
 

@@ -16,7 +16,7 @@ MOST_POINTS = 2000
 KINDS = (
     "boundary", "curve", "network", "fields", "confusion", "fit", "hidden", "surface", "hinton",
     "prototypes", "lattice", "u-matrix", "hits", "directions", "patterns",
-    "activity",
+    "activity", "samples",
 )  # fmt: skip
 
 

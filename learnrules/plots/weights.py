@@ -17,6 +17,7 @@ from .style import GREY, INK, NEGATIVE, POSITIVE, VERBATIM, canvas, colour_bar, 
 from .subject import image_shape, subject, title_of
 
 MOST_UNITS, MOST_SQUARES, MOST_IMAGES = 10, 100, 100
+SAMPLES = 12  # in each line
 
 
 def _signs(shape: str) -> list:
@@ -156,6 +157,30 @@ def patterns(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = No
     if len(stored) > MOST_IMAGES:
         count += f", the first {MOST_IMAGES} shown"
     return label(ax, title_of(net, data), count)
+
+
+def samples(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
+    """Rows that the network generates, as images. A classifier has a line of them for each class."""
+    data = subject("samples", net, X, y)
+    shape = image_shape(net.n_features_in_, shape or data.shape)
+    rows, names = net.report().samples(SAMPLES)
+    ax = canvas(ax)
+    shades = "Greys" if len(np.unique(data.X[:100])) == 2 else "gray"
+    image = mosaic(ax, np.concatenate(rows), shape, SAMPLES, cmap=shades)
+    pitch = image.get_array().shape[0] / len(rows)
+    for line, name in enumerate(names):
+        middle = (line + 1) * pitch - (shape[0] + 1) / 2
+        ax.annotate(
+            short(name, 14),
+            (-0.5, middle),
+            (-6, 0),
+            textcoords="offset points",
+            ha="right",
+            va="center",
+            annotation_clip=False,
+            **VERBATIM,
+        )
+    return label(ax, title_of(net, data), "Generated with each line's label clamped" if names else "Generated rows")
 
 
 def mosaic(ax: Axes, rows: np.ndarray, shape: tuple[int, int], across: int = 0, names: Any = (), **shading: Any) -> Any:

@@ -62,3 +62,10 @@ class Curves(NamedTuple):
     places: np.ndarray
     lines: dict[str, np.ndarray]
     note: str = ""
+
+
+class Samples(NamedTuple):
+    """Rows that a network has generated, in the data's units."""
+
+    rows: np.ndarray  # with the axes line, sample and input
+    names: Sequence[str] = ()  # the class of each line

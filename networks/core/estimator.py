@@ -35,6 +35,7 @@ class Estimator:
     facts: ClassVar[dict[str, Callable]] = {}  # what else a derived default may ask of the job
     textbook: ClassVar[dict[str, Any]] = {}
     recurrent: ClassVar[bool] = False  # its units settle from a probe, usually into a stored pattern
+    greedy: ClassVar[bool] = False  # its layers learn one after another, each from all the rows
     clusters: ClassVar[bool] = False  # it puts each row in a numbered cluster, which targets only name
     known: ClassVar[dict[str, type["Network"]]] = plugins.networks
 

@@ -11,7 +11,7 @@ from . import measures, online, standing
 from .blocks import Block, Figures
 from .case import Case, Found
 from .changes import Change, usual_changes
-from .drawing import Curves, Fields, Hyperplane, Lattice, Marks, Wiring
+from .drawing import Curves, Fields, Hyperplane, Lattice, Marks, Samples, Wiring
 from .fitted import Fitted
 from .job import Job
 from .network import Network
@@ -261,6 +261,10 @@ class Report:
 
     def activity(self, x: np.ndarray) -> Curves:
         """For the picture `activity`: the units' outputs as the network settles from this row."""
+        raise NotImplementedError
+
+    def samples(self, count: int) -> Samples:
+        """For the picture `samples`: lines of so many generated rows."""
         raise NotImplementedError
 
     def curve(self) -> str:

@@ -37,6 +37,7 @@ class Run:
     """Takes a network through its steps. Iterating yields the record of each."""
 
     steps_per_epoch: int
+    rounds = 1  # how often it goes through its epochs
     has_curve = True  # it adds measures to the network's history in each epoch
 
     def __init__(self, network: "Network") -> None:

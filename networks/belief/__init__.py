@@ -1,0 +1,1 @@
+"""The deep belief net: a stack of restricted Boltzmann machines."""
