@@ -30,7 +30,7 @@ class Stage(NamedTuple):
 
 
 def stages(job: Job) -> list[Stage]:
-    """Each RBM learns the distribution of its inputs. A classifier's top RBM then practises the labels."""
+    """Each RBM learns the distribution of its inputs. A copy of the top one then learns only the labels."""
     found = [Stage(layer) for layer in range(len(job.hidden))]
     return [*found, Stage(found[-1].layer, True)] if job.teacher and job.label_rate else found
 
@@ -40,7 +40,7 @@ def machine(net: "Belief", stage: Stage, **settings: Any) -> Layer:
     rule = net.rule_
     if stage.clamps_inputs and "rate" in rule.settings():
         rule = rule.but(rate=net.network_settings_["label_rate"])
-    w, hidden_biases, visible_biases = net.layer(stage.layer)
+    w, hidden_biases, visible_biases = net.classifier() if stage.clamps_inputs else net.layer(stage.layer)
     fixed = {"sampling": "contrastive", "coding": "binary", "k": net.network_settings_["k"]}
     return Layer(rule, weights=[w], biases=[hidden_biases, visible_biases], **fixed, **settings)
 
@@ -56,6 +56,8 @@ class GreedyRun(Run):
         self.rounds = len(self.stages)
         self.rows = network._probabilities(job.X)  # what the present RBM learns from
         self.labels = network._indices(job.y) if job.teacher else np.zeros(job.rows, int)
+        if not self.stages[-1].clamps_inputs:
+            network.classifier_ = []
         self._begin(0)
         self._publish()
 
@@ -88,9 +90,12 @@ class GreedyRun(Run):
 
     def _publish(self) -> None:
         """Show the present RBM's weights and progress in the stack."""
-        net, rbm, layer = self.stack, self.run.network, self.stages[self.number].layer
+        net, rbm, stage = self.stack, self.run.network, self.stages[self.number]
         before, history, steps = self.earlier
-        net._set_layer(layer, rbm.weights_[0], *rbm.biases_)
+        if stage.clamps_inputs:
+            net.classifier_ = [*rbm.weights_, *rbm.biases_]
+        else:
+            net._set_layer(stage.layer, rbm.weights_[0], *rbm.biases_)
         stop, epochs, updates = rbm.result_
         self.done = self.run.done and self.number == len(self.stages) - 1
         self.steps = steps + self.run.steps

@@ -1,5 +1,6 @@
 """A deep belief net: what it is set to, and how it classifies and generates once its RBMs have learned."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from learnrules.networks.core.starts import need_shape, random_weights
 from learnrules.networks.core.stepwise import Stepwise
 from learnrules.networks.core.words import listed
 from learnrules.networks.engine.arithmetic import STARTING, keys_for
-from learnrules.rules import CorrelationRule, described
+from learnrules.rules import CorrelationRule
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import Setting
 
@@ -54,6 +55,9 @@ class Belief(Transformer, Network):
 
     `weights_` has a matrix for each RBM, from the bottom up. `biases_` has the hidden biases of each, and then
     the visible biases of each. `transform` gives the probabilities of the top RBM's hidden units.
+
+    `classifier_` holds a copy of the top RBM's three arrays, which went on to learn only the labels. That makes it
+    better at classifying and useless at generating, so the stack keeps the original.
     """
 
     name = "belief"
@@ -73,7 +77,7 @@ class Belief(Transformer, Network):
         epochs=changed("epochs", default=10, help="the passes through the rows, for each RBM"),
         max_steps=changed("max_steps", help="the most steps of each RBM"),
         label_rate=Setting(
-            1.0, "the rate of a last stage, in which the top RBM learns only the labels; 0 skips it", float, low=0
+            1.0, "the rate of a last stage, where a copy of the top RBM learns the labels; 0 skips it", float, low=0
         ),
         k=Boltzmann.settings["k"],
         order=Boltzmann.settings["order"],
@@ -84,10 +88,11 @@ class Belief(Transformer, Network):
         "epochs": Stepwise.defaults["epochs"],
         "schedule": Stepwise.defaults["schedule"],
         "scale": _scale,
-        "init": described("he", lambda job: "he"),
+        "init": "he",
     }
     textbook = {"rate": 0.1, "batch": "all"}
 
+    classifier_: list[np.ndarray]
     levels_: np.ndarray  # the scaled values that stand for the probabilities 0 and 1
 
     def report(self) -> "BeliefReport":
@@ -101,6 +106,10 @@ class Belief(Transformer, Network):
         """One RBM's weights, hidden biases and visible biases. They are counted from 0 at the bottom."""
         index %= len(self.weights_)
         return self.weights_[index], self.biases_[index], self.biases_[len(self.weights_) + index]
+
+    def classifier(self) -> Sequence[np.ndarray]:
+        """The same for the RBM that classifies: the copy of the top one, if there is a copy."""
+        return self.classifier_ or self.layer(-1)
 
     def _set_layer(self, index: int, w: np.ndarray, hidden: np.ndarray, visible: np.ndarray) -> None:
         weights, biases = list(self.weights_), list(self.biases_)
@@ -156,6 +165,7 @@ class Belief(Transformer, Network):
         if job.weights and len(job.weights) != len(shapes):
             raise SettingError(f"weights needs a table for each of the {len(shapes)} RBMs.")
         self.weights_ = []
+        self.classifier_ = []
         for index, shape in enumerate(shapes):
             if job.weights:
                 w = need_shape("weights", job.weights[index], shape, "a row for each hidden unit")
@@ -191,8 +201,8 @@ class Belief(Transformer, Network):
         return rows
 
     def _label_scores(self, X: np.ndarray) -> np.ndarray:
-        """−(the top RBM's free energy) for each row and label, without the part that all the labels share."""
-        w, hidden_biases, visible_biases = self.layer(-1)
+        """−(the classifying RBM's free energy) for each row and label, without the part that all the labels share."""
+        w, hidden_biases, visible_biases = self.classifier()
         codes = self.codes()
         inputs = w.shape[1] - codes.shape[1]
         from_labels = codes @ w[:, inputs:].T
@@ -209,7 +219,7 @@ class Belief(Transformer, Network):
 
     @offered_if(classifies, "a classifier")
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each label in the top RBM, with its other inputs clamped."""
+        """The probability of each label, with the other inputs of the classifying RBM clamped."""
         return normalised(self.class_scores(X))[0]
 
     def _predict(self, X: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ class BeliefReport(Report):
 
     def _about(self, stage: Stage) -> str:
         if stage.clamps_inputs:
-            return "The top RBM now learns only the label, given its other inputs."
+            return "A copy of the top RBM now learns only the label, given its other inputs. That copy classifies."
         source = f"P(h = 1 | v) of RBM {stage.layer}, which no longer changes" if stage.layer else "the data"
         labelled = hasattr(self.net, "classes_") and stage.layer == len(self.net.weights_) - 1
         return f"Its inputs are {source}." + (" The label units follow them." if labelled else "")
