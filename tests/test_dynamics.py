@@ -48,11 +48,11 @@ def test_maxnet_follows_exact_fractions_even_through_a_tie(seed):
 
 
 def test_a_tie_and_too_much_inhibition_are_explained(cli):
-    assert "Units 2 and 3 are equal" in traced(cli, 'maxnet --probe "0.1 0.7 0.7"')[1]
+    assert "Units 2, 3 are equal" in traced(cli, 'maxnet --probe "0.1 0.7 0.7"')[1]
     assert "Lower --epsilon" in traced(cli, 'maxnet --epsilon 0.9 --probe "0.5 0.6 0.7"')[1]
     assert "--epsilon 0.333" in cli('train maxnet --epsilon 0.9 --inputs "0.5 0.6 0.7"').stdout
     record, diagnosis = traced(cli, 'hamming --patterns "1 1 0; 1 0 1" --probe "1 1 1"')
-    assert record["outcome"] == "tie" and record["answer"] == [1, 0.5, 0.5] and "1 and 2 are equal" in diagnosis
+    assert record["outcome"] == "tie" and record["answer"] == [1, 0.5, 0.5] and "1, 2 are equal" in diagnosis
 
 
 @pytest.mark.parametrize("ring", [False, True])

@@ -55,6 +55,7 @@ VARIANTS = {
     },
     "hopfield": {"plain": {}, "diagonal": {"diagonal": True}},
     "bam": {"plain": {}},
+    "belief": {"plain": {}, "batch": {"batch": 2}},
 }
 RULES = [*lr.Rule.catalogue(), "instar"]
 
@@ -248,12 +249,29 @@ def check_links(trace, text):
         close(list(biases.values()), np.concatenate(trace.net.biases_[::-1])[-len(biases) :])
 
 
+def check_stages(trace, text):
+    """The links of each RBM in a stack, and last those of the copy that classifies."""
+    net = trace.net
+    ends = [*net.weights_, *net.classifier_[:1]]
+    starts = [*trace.start.weights, net.weights_[-1]][: len(ends)]
+    for part, start, end in zip(re.split(r"\nStage \d+", text)[1:], starts, ends, strict=True):
+        w = start.copy()
+        for (_, link), row in joined(part, ["step", "link"]).items():
+            sender, receiver = (int(number) - 1 for number in re.findall(r"\d+", link))
+            close(value(under(row, "^η·")), value(row["Δw"]), str(row))
+            w[receiver, sender] += value(row["Δw"])
+            close(value(row["w"]), w[receiver, sender])
+        close(w, end)
+
+
 @pytest.mark.parametrize(("name", "kind", "taught", "settings"), list(cases()))
 def test_the_printed_arithmetic_is_the_update(plugin, name, kind, taught, settings):
     epochs = {} if kind in ("hopfield", "bam") else {"epochs": 2}
     trace = worked(name, *data_for(kind, taught), network=kind, **epochs, **settings)
     text = str(trace)
-    if column(text, "weight"):
+    if trace.net.greedy:
+        check_stages(trace, text)
+    elif column(text, "weight"):
         check_each_weight(trace, text)
     else:
         {"single-layer": check_one_layer, "competitive": check_competition}.get(kind, check_links)(trace, text)

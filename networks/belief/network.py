@@ -18,7 +18,7 @@ from learnrules.networks.core.settings import SETTINGS, TARGETS, changed, never,
 from learnrules.networks.core.starts import need_shape, random_weights
 from learnrules.networks.core.stepwise import Stepwise
 from learnrules.networks.core.words import listed
-from learnrules.networks.engine.arithmetic import STARTING, keys_for
+from learnrules.networks.engine.arithmetic import STARTING, keys_for, stream
 from learnrules.rules import CorrelationRule
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import Setting
@@ -170,7 +170,8 @@ class Belief(Transformer, Network):
             if job.weights:
                 w = need_shape("weights", job.weights[index], shape, "a row for each hidden unit")
             else:
-                w = random_weights(job.init, *shape, keys_for(job.random_state, STARTING) + np.uint64(index))[..., 0]
+                key = stream(keys_for(job.random_state, STARTING), np.array([index]))
+                w = random_weights(job.init, shape[0], shape[1], key)[..., 0]
             self.weights_.append(w.astype(job.X.dtype))
         self.biases_ = [np.zeros(shape, job.X.dtype) for shape in bias_shapes]
         self.levels_ = np.array([min(0.0, job.X.min()), max(1.0, job.X.max())], float)

@@ -229,7 +229,7 @@ class Dynamic(Network):
         Any other network must end with a peak at that unit.
         """
         right = self._right(X, y).all(axis=1)
-        return float(np.average(right, weights=as_weights(sample_weight, len(right))))
+        return float(np.average(right, weights=as_weights(sample_weight, np.size(right))))
 
     def loss(self, X: Any, y: Any = None) -> float:
         """The share of the units that end wrong, as `score` judges them."""
