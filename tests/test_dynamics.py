@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, optimize
 
 import learnrules as lr
+from learnrules.playground import exports, recall
 
 
 def traced(cli, line):
@@ -140,3 +141,19 @@ def test_a_memory_recalls_and_sweeps_with_its_defaults(rule, cli):
 )
 def test_a_mistake_is_named(line, words, cli):
     assert words in cli(line, 2).stderr
+
+
+def test_patterns_that_are_too_alike_are_diagnosed(cli):
+    assert "too many or too alike" in cli("train bsb letters").stdout
+
+
+@pytest.mark.parametrize("rule", ["maxnet", "mexican-hat", "hamming", "bsb", "continuous-hopfield"])
+def test_the_command_of_a_sweep_and_of_the_playground_runs(rule, cli):
+    replay = json.loads(cli(f"sweep {rule} patterns:n=2,units=20 --runs 1 --json").stdout)["replay"]
+    cli(replay.removeprefix("learnrules ") + " --json")
+    pattern, probe = "0011" * 25, "1" + ("0011" * 25)[1:]
+    experiment = {"rule": rule, "patterns": [pattern, "01" * 50]}
+    request = {"seat": "test", "experiment": experiment, "probe": probe, "temperature": "0"}
+    shown = recall.recall(request)
+    assert ("Recalled pattern 1" in shown["diagnosis"]) == lr.network(rule).report().needs_data()
+    cli(exports.texts(request)["command"].removeprefix("learnrules ") + " --json")

@@ -216,7 +216,7 @@ def sweep(
         [tasks[0].source or data, *flags(options | {"test": test})],
     )
     replay = command("train", first, words)
-    if stores_patterns(first):
+    if stores_patterns(first) and first.report().needs_data():
         replay = command("recall --rule", first, [*words, *flags({"noise": tasks[0].noise})])
         replay = replay.replace(f" --network {RECALL_NETWORK}", "")
     if json:

@@ -131,7 +131,8 @@ def _ranked(run: Setup) -> Setup:
 
 def _axes(vary: Mapping[str, Any], net: Network, of_data: dict[str, Setting]) -> dict[str, tuple[str, str, list]]:
     """For each varied name: whether it is the rule's or the data's, its own name, and its checked values."""
-    of_rule = net.declared() | ({"noise": PROBE_NOISE} if stores_patterns(net) else {})
+    recalls = stores_patterns(net) and net.report().needs_data()
+    of_rule = net.declared() | ({"noise": PROBE_NOISE} if recalls else {})
     del of_rule["random_state"]
     owners = {"rule": of_rule, "data": of_data}
     axes = {}

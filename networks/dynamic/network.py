@@ -218,15 +218,13 @@ class Dynamic(Network):
             return np.sign(self.as_pattern(outputs) - self.levels_.mean()) == np.sign(wanted - self.levels_.mean())
         if self.rule_.competes:
             return (outputs > 0) == (np.arange(wanted.shape[1]) == wanted.argmax(axis=1)[:, None])
-        peak = outputs[np.arange(len(wanted)), wanted.argmax(axis=1)]
-        sharpened = (peak == outputs.max(axis=1)) & (np.ptp(outputs, axis=1) > 0)
-        return (sharpened & (endings != step.CYCLE))[:, None]
+        return (outputs.any(axis=1) & (endings == step.SETTLED))[:, None]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of the probes that end as their row of y or, without y, as their own row says.
 
         A memory must end with that row's signs. A competition must leave only the unit of its largest value active.
-        Any other network must end with a peak at that unit.
+        Any other network must settle with some unit active.
         """
         right = self._right(X, y).all(axis=1)
         return float(np.average(right, weights=as_weights(sample_weight, np.size(right))))

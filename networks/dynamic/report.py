@@ -100,7 +100,7 @@ class DynamicReport(PatternReport):
     # The diagnosis
 
     def standing(self, case: Case) -> Standing:
-        """The share of the probes that end in a stored pattern, with a winner, or with a steady peak."""
+        """The share of the probes that end in a stored pattern, with a winner, or with steady activity."""
         net, rows = self.net, self._some(case.X)
         good = ("stored",) if self.needs_data() and len(net.patterns_) else GOOD
         count = sum(end.outcome in good for end in net.recall(rows))
@@ -119,6 +119,19 @@ class DynamicReport(PatternReport):
             )
             yield Finding(outcome, text, "" if outcome in GOOD else outcome)
         yield from self._causes(rows, ends, outcomes)
+        if outcomes["spurious"]:
+            yield from self._crosstalk()
+
+    def _crosstalk(self) -> Found:
+        """Patterns against which the weights themselves push, whatever the gain or the feedback."""
+        net = self.net
+        signs = net._signed(self._some(net.patterns_))
+        if pushed := int((signs * (signs @ net.weights_[0].T) < 0).any(axis=1).sum()):
+            text = (
+                f"In {pushed} of {counted(len(signs), 'stored pattern')}, the weights push some unit toward the wrong "
+                "sign. The patterns are too many or too alike for Hebb's rule. Store fewer, or use hamming."
+            )
+            yield Finding("crosstalk", text, "patterns too many or too alike", settles=2 * pushed > len(signs))
 
     def _ending(self, end: Recall) -> str:
         steps = counted(end.sweeps, "step")

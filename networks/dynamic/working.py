@@ -36,7 +36,8 @@ def storage(net: Dynamic, steps: Sequence[Step], show: Figures) -> Iterator[Bloc
         w = net.weights_[0]
         yield f"Each pattern has a unit that scores the probe, with the bias {show(net.biases_[0][0])}:"
         yield from matrix("weights", numbered(len(w)), numbered(w.shape[1], "x"), w, show)
-        yield "The scores are the starting outputs of a Maxnet:"
+        usual = "" if net.rule_.epsilon else ", with ε = 1 / the number of patterns"
+        yield f"The scores are the starting outputs of a Maxnet{usual}:"
     else:
         own = "" if net.network_settings_["diagonal"] else " No unit is linked to itself."
         rate = show.significant(getattr(net.rule_, "rate", 1.0))

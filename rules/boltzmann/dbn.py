@@ -19,7 +19,7 @@ class DBN(Boltzmann):
 
     @staticmethod
     def usual_hidden(job: Job) -> tuple[int, ...]:
-        """500-500-1000 from 5,000 rows of over 100 inputs; else twice a size of up to 100, or 16 below 16 inputs"""
+        """500-500-1000 from 5,000 rows of over 100 inputs; 16 below 16 inputs; else two layers of up to 100"""
         if job.inputs > 100 and job.rows >= 5000:
             return 500, 500, 1000
         if job.inputs < 16:  # so few have too little structure for a lower RBM to find
@@ -28,8 +28,9 @@ class DBN(Boltzmann):
 
     @staticmethod
     def usual_rate(job: Job) -> float:
-        """3 / √(the most inputs of an RBM), at most 1"""
-        return round(min(1.0, 3 / max((job.inputs, *job.hidden[:-1])) ** 0.5), 3)
+        """3 / √(the most inputs of an RBM), at most 0.5; 0.1 for a lone RBM of below 16 inputs"""
+        widest = max((job.inputs, *job.hidden[:-1]))
+        return 0.1 if widest < 16 and len(job.hidden) == 1 else round(min(0.5, 3 / widest**0.5), 3)
 
     name = "dbn"
     source = "Hinton, Osindero and Teh (2006), A fast learning algorithm for deep belief nets"
