@@ -118,7 +118,7 @@ def test_pieces_equal_one_online_epoch(rule, kind):
     wanted = {"rate": 0.05, "order": "given", "batch": 1, "epochs": 1, "weights": start.weights_, "chains": 2}
     given = {name: value for name, value in wanted.items() if name in start.job().offered()}
     if not start.weights_[0].size:  # it begins without units
-        del given["weights"]
+        given.pop("weights", None)
     given |= {"labels": start.unit_labels_} if "labels" in start.job().offered() else {}
     whole, pieces = make(rule, kind, **given).fit(X, y), make(rule, kind, **given)
     for part in (slice(0, 5), slice(5, 6), slice(6, 12)):

@@ -48,10 +48,16 @@ def test_maxnet_follows_exact_fractions_even_through_a_tie(seed):
         assert_allclose(step.state, np.array(y, float), rtol=1e-9)
 
 
+def test_a_winner_that_an_external_input_raises_ends_the_run(cli):
+    record, diagnosis = traced(cli, 'maxnet --epsilon 0.5 --probe "1 3" --biases 0.1')
+    assert_allclose(states(record), [[0, 2.6], [0, 2.7]])
+    assert diagnosis.startswith("Unit 2 wins")
+
+
 def test_a_tie_and_too_much_inhibition_are_explained(cli):
     assert "Units 2, 3 are equal" in traced(cli, 'maxnet --probe "0.1 0.7 0.7"')[1]
     assert "Lower --epsilon" in traced(cli, 'maxnet --epsilon 0.9 --probe "0.5 0.6 0.7"')[1]
-    assert "--epsilon 0.333" in cli('train maxnet --epsilon 0.9 --inputs "0.5 0.6 0.7"').stdout
+    assert "1 of 1 probe decided with --epsilon" in cli('train maxnet --epsilon 0.9 --inputs "0.5 0.6 0.7"').stdout
     record, diagnosis = traced(cli, 'hamming --patterns "1 1 0; 1 0 1" --probe "1 1 1"')
     assert record["outcome"] == "tie" and record["answer"] == [1, 0.5, 0.5] and "1, 2 are equal" in diagnosis
 

@@ -10,7 +10,7 @@ from learnrules.rules import DynamicRule, Synapse
 from learnrules.rules.errors import DataError
 
 Array = np.ndarray
-RUNNING, SETTLED, CYCLE, TIE = range(4)
+RUNNING, SETTLED, CYCLE, TIE, WON = range(5)
 STILL = 1e-9  # a change this small beside the state is none
 STILL_FLOW = 1e-6  # the same for a differential equation, which only approaches its end
 MOST_HALVINGS = 40
@@ -73,8 +73,13 @@ def is_tied(state: Array) -> Array:
     return (active > 1) & (active == (state == state.max(axis=-1, keepdims=True)).sum(axis=-1))
 
 
+def _grows_alone(state: Array, new: Array) -> Array:
+    """Whether the active units have grown, and the others are still at 0."""
+    return np.where(state > 0, new > state, new == 0).all(axis=1) & (state >= 0).all(axis=1)
+
+
 def moves(circuit: Circuit, start: Array, external: Array) -> Iterator[Move]:
-    """Update each probe until it stands still, alternates between two states, or is a tie."""
+    """Update each probe until it stands still, alternates between two states, or its competition is over."""
     rule, w = circuit.rule, circuit.w
     reach = np.abs(w).max(axis=1)
     descends = rule.flows and np.allclose(w, w.T, rtol=1e-12, atol=0)
@@ -95,7 +100,8 @@ def moves(circuit: Circuit, start: Array, external: Array) -> Iterator[Move]:
         ending = np.full(len(state), RUNNING)
         ending[(np.abs(new - earlier).max(axis=1) <= small) & (np.abs(new - state).max(axis=1) > 1000 * small)] = CYCLE
         ending[change <= small] = SETTLED
-        if rule.competes:
+        if rule.competes:  # an external input may raise a lone winner for ever
+            ending[(np.count_nonzero(state, axis=1) == 1) & _grows_alone(state, new)] = WON
             ending[is_tied(new) & ~external.any(axis=1)] = TIE
         yield Move(probes, net, share[:, 0], new, ending)
         going = ending != SETTLED if circuit.counted else ending == RUNNING
