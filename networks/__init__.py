@@ -4,12 +4,15 @@ from typing import Any
 
 from learnrules.rules.errors import unknown
 
+from .belief.network import Belief
 from .boltzmann.annealing import anneal
 from .boltzmann.machine import Boltzmann
 from .competitive.counterpropagation import Counterpropagation
 from .competitive.network import Competitive
 from .core.estimator import usual_network
 from .core.network import Network
+from .dynamic.hamming import Hamming
+from .dynamic.network import Dynamic
 from .hopfield.bidirectional import Bidirectional
 from .hopfield.hopfield import Hopfield
 from .layered.activations import Activation
@@ -26,11 +29,14 @@ from .sequences.reservoir import EchoState
 __all__ = [
     "Activation",
     "AdaptiveFilter",
+    "Belief",
     "Bidirectional",
     "Boltzmann",
     "Competitive",
     "Counterpropagation",
+    "Dynamic",
     "EchoState",
+    "Hamming",
     "Hopfield",
     "Memory",
     "Multilayer",

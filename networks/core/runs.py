@@ -37,6 +37,7 @@ class Run:
     """Takes a network through its steps. Iterating yields the record of each."""
 
     steps_per_epoch: int
+    rounds = 1  # how often it goes through its epochs
     has_curve = True  # it adds measures to the network's history in each epoch
 
     def __init__(self, network: "Network") -> None:
@@ -100,5 +101,7 @@ class OnePass(Run):
             return None
         before = list(map(np.copy, self.network.weights_))
         self.advance(1)
-        change = [new - old for new, old in zip(self.network.weights_, before)]
-        return self._record(epoch=1, **self.describe(self.steps - 1), old_weights=before, change=change)
+        entries = {"epoch": 1, **self.describe(self.steps - 1), "old_weights": before}
+        if [w.shape for w in before] == [w.shape for w in self.network.weights_]:  # else the item added a unit
+            entries["change"] = [new - old for new, old in zip(self.network.weights_, before)]
+        return self._record(**entries)
