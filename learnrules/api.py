@@ -6,14 +6,22 @@ from .data import load as dataset
 from .experiments import Diagnosis, Sweep, compare, cross_validate, diagnose, separability, split, spoil, sweep
 from .networks import (
     Activation,
+    AdaptiveFilter,
+    Belief,
     Bidirectional,
     Boltzmann,
     Competitive,
+    Counterpropagation,
+    Dynamic,
+    EchoState,
+    Hamming,
     Hopfield,
     Memory,
     Multilayer,
     Network,
     RadialBasis,
+    Resonance,
+    SimpleRecurrent,
     SingleLayer,
     Windows,
     anneal,
@@ -30,11 +38,16 @@ from .networks.core.runs import Step
 from .networks.core.standing import Standing
 from .rules import (
     ClosedFormRule,
+    Correction,
     Correlation,
     CorrelationRule,
     CreditRule,
     DistanceRule,
+    DynamicRule,
+    GainRule,
     Loss,
+    ReadoutRule,
+    ResonanceRule,
     Rule,
     Synapse,
     SynapticRule,
@@ -47,13 +60,15 @@ from .rules.settings import Setting
 from .working import Trace, trace
 
 __all__ = [
-    "Activation", "Bidirectional", "Boltzmann", "Case", "Change", "ClosedFormRule", "Competitive", "Correlation",
-    "CorrelationRule", "CreditRule", "DataError", "Dataset", "Diagnosis", "DistanceRule", "DivergedError", "Figures",
-    "Finding", "Heading", "Hopfield", "Job", "LearnRulesError", "Loss", "Marks", "Memory", "Multilayer", "Network",
-    "PluginError", "RadialBasis", "Report", "Rule", "Setting", "SettingError", "SingleLayer", "Standing", "Step",
-    "Sweep", "Synapse", "SynapticRule", "Table", "Trace", "Windows", "Wiring", "activation", "anneal", "compare",
-    "cross_validate", "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network",
-    "paired_losses", "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
+    "Activation", "AdaptiveFilter", "Belief", "Bidirectional", "Boltzmann", "Case", "Change", "ClosedFormRule",
+    "Competitive", "Correction", "Correlation", "CorrelationRule", "Counterpropagation", "CreditRule", "DataError",
+    "Dataset", "Diagnosis", "DistanceRule", "DivergedError", "Dynamic", "DynamicRule", "EchoState", "Figures",
+    "Finding", "GainRule", "Hamming", "Heading", "Hopfield", "Job", "LearnRulesError", "Loss", "Marks", "Memory",
+    "Multilayer", "Network", "PluginError", "RadialBasis", "ReadoutRule", "Report", "Resonance", "ResonanceRule",
+    "Rule", "Setting", "SettingError", "SimpleRecurrent", "SingleLayer", "Standing", "Step", "Sweep", "Synapse",
+    "SynapticRule", "Table", "Trace", "Windows", "Wiring", "activation", "anneal", "compare", "cross_validate",
+    "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network", "paired_losses",
+    "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
 ]  # fmt: skip
 
 activation, loss = Activation.build, Loss.build

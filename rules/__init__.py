@@ -16,16 +16,29 @@ from .defaults import (
     unless,
 )
 from .errors import SettingError
-from .kinds import ClosedFormRule, Correlation, CorrelationRule, CreditRule, DistanceRule, Rule, Synapse, SynapticRule
-from .kinds import DynamicRule as DynamicRule
+from .kinds import (
+    ClosedFormRule,
+    Correction,
+    Correlation,
+    CorrelationRule,
+    CreditRule,
+    DistanceRule,
+    DynamicRule,
+    GainRule,
+    ReadoutRule,
+    ResonanceRule,
+    Rule,
+    Synapse,
+    SynapticRule,
+)
 from .losses import Loss
 from .settings import Need, setting
 
 __all__ = [
-    "ClosedFormRule", "Correlation", "CorrelationRule", "CreditRule", "DistanceRule", "Job", "Loss", "Need",
-    "Rule",
-    "SettingError", "Synapse", "SynapticRule", "adam_rate", "by_setting", "described", "enough", "gentle_growth",
-    "per_unit", "setting", "settling_epochs", "stable_rate", "standard_if_needed", "unless",
+    "ClosedFormRule", "Correction", "Correlation", "CorrelationRule", "CreditRule", "DistanceRule", "DynamicRule",
+    "GainRule", "Job", "Loss", "Need", "ReadoutRule", "ResonanceRule", "Rule", "SettingError", "Synapse",
+    "SynapticRule", "adam_rate", "by_setting", "described", "enough", "gentle_growth", "per_unit", "setting",
+    "settling_epochs", "stable_rate", "standard_if_needed", "unless",
 ]  # fmt: skip
 
 

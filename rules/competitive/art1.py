@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import Synapse, described, setting
-from learnrules.rules.kinds import ResonanceRule
+from learnrules.rules import ResonanceRule, Synapse, described, setting
 
 
 @dataclass(frozen=True)

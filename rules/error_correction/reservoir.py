@@ -2,8 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learnrules.rules import Job, setting
-from learnrules.rules.kinds import ReadoutRule
+from learnrules.rules import Job, ReadoutRule, setting
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
-from learnrules.rules import setting
-from learnrules.rules.kinds import Correction, GainRule
+from learnrules.rules import Correction, GainRule, setting
 
 
 @dataclass(frozen=True)
