@@ -32,7 +32,7 @@ def in_force(net: Network) -> dict[str, Any]:
 def ordered() -> list[type[Rule]]:
     """Every rule, family by family."""
     rules = Rule.catalogue().values()
-    return sorted(rules, key=lambda rule: ([*FAMILIES, rule.family].index(rule.family), len(rule.__mro__), rule.name))
+    return sorted(rules, key=lambda rule: ([*FAMILIES, rule.family].index(rule.family), rule.name))
 
 
 def _summary(kind: type) -> str:
@@ -105,7 +105,7 @@ def other_names(name: str) -> list[str]:
 def _formula_cell(rule: dict[str, Any]) -> str:
     if "broken" in rule:
         return rule["summary"]
-    learns = "w" in Network.known[rule["network"]].supplies
+    learns = getattr(Rule.catalogue()[rule["name"]], "formula", "") == "change"
     return rule["formula"] if rule["formula"] and learns else f"see `rules {rule['name']}`"
 
 
