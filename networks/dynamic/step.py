@@ -75,7 +75,7 @@ def is_tied(state: Array) -> Array:
 
 def _grows_alone(state: Array, new: Array) -> Array:
     """Whether the active units have grown, and the others are still at 0."""
-    return np.where(state > 0, new > state, new == 0).all(axis=1) & (state >= 0).all(axis=1)
+    return np.asarray((np.where(state > 0, new > state, new == 0) & (state >= 0)).all(axis=1))
 
 
 def moves(circuit: Circuit, start: Array, external: Array) -> Iterator[Move]:
