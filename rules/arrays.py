@@ -5,6 +5,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from .symbols import Term
+
 F = TypeVar("F", bound=Callable)
 Numbers: TypeAlias = Any  # one number, or an array of them
 
@@ -38,9 +40,14 @@ def where(condition: Numbers, then: Numbers, otherwise: Numbers) -> Numbers:
 
 @compiled_as(lambda value, other: max(value, other))
 def larger(value: Numbers, other: Numbers) -> Numbers:
-    return np.maximum(value, other)
+    return Term.call("max", value, other) if type(value) is Term else np.maximum(value, other)
 
 
 @compiled_as(lambda value, other: min(value, other))
 def smaller(value: Numbers, other: Numbers) -> Numbers:
     return np.minimum(value, other)
+
+
+def clipped(value: Numbers, low: Numbers, high: Numbers) -> Numbers:
+    """The nearest number from `low` to `high`. A trace can print it."""
+    return Term.call("clip", value, low, high) if type(value) is Term else np.clip(value, low, high)

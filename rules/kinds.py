@@ -6,6 +6,7 @@ import numpy as np
 
 from .other_names import OTHER_NAMES
 from .plugins import Plugin
+from .settings import Need
 
 FAMILIES = ("error-correction", "memory-based", "hebbian", "competitive", "boltzmann")
 
@@ -170,6 +171,9 @@ class ClosedFormRule(Rule):
     def solve(self, X: np.ndarray, D: np.ndarray) -> np.ndarray:
         """The weights, one row per output, for inputs X and targets D with a row per pattern."""
         raise NotImplementedError("define solve(self, X, D)")
+
+
+STORING = Need("patterns to store", lambda job: job.epochs)
 
 
 class DynamicRule(Rule):

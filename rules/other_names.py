@@ -14,6 +14,7 @@ OTHER_NAMES = {
     "bam": "hebb:network=bam",
     "kohonen": "som",
     "winner-take-all": "competitive",
+    "lvq2.1": "lvq2:either=true",
     "art": "art1",
     "esn": "reservoir",
 }

@@ -115,7 +115,7 @@ def test_too_few_units_are_found():
         ("neural-gas iris --radius 0", "above 0"),
         ("neural-gas iris --topology ring", "topology does nothing"),
         ("lvq2 iris --metric dot", "cannot be dot"),
-        ('counterpropagation sine --weights "1; 2" --weights "1; 2"', "must be 1 × 2"),
+        ('counterpropagation sine --weights "1; 2" --weights "1; 2; 3"', "must be 1 × 2"),
     ],
 )
 def test_bad_settings_are_refused(line, message, cli):

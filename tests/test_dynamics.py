@@ -163,3 +163,32 @@ def test_the_command_of_a_sweep_and_of_the_playground_runs(rule, cli):
     shown = recall.recall(request)
     assert ("Recalled pattern 1" in shown["diagnosis"]) == lr.network(rule).report().needs_data()
     cli(exports.texts(request)["command"].removeprefix("learnrules ") + " --json")
+
+
+def test_outputs_that_fade_to_zero_have_recalled_nothing():
+    X = [[1, 1, -1, -1], [1, -1, 1, -1]]
+    assert [lr.network("continuous-hopfield", gain=gain).fit(X).score(X) for gain in (0.1, 10)] == [0, 1]
+    assert lr.network("hamming").fit([X[0], X[0]]).score(X[:1]) == 0  # a tie
+
+
+def test_given_weights_are_run_as_they_are(cli):
+    line = 'continuous-hopfield --weights "0 1; 1 0" --gain 1.4 --curve arctan --inputs "0.5 -0.2"'
+    result = json.loads(cli(f"train {line} --json").stdout)
+    assert result["weights"] == [[[0, 1], [1, 0]]] and result["train"]["accuracy"] == 1
+    assert "rate does nothing" in cli(f"train {line} --rate 3", 2).stderr
+
+
+def test_each_of_several_probes_names_its_winner(cli):
+    text = cli('trace maxnet --probe "0.2 0.4 0.6; 0.9 0.1 0.3"').stdout
+    assert "update = max(net, 0)" in text and text.index("Unit 3 wins") < text.index("Unit 1 wins")
+
+
+def test_a_picture_starts_from_the_probe(cli):
+    assert "Saved" in cli('plot bsb --patterns "1 1 -1; 1 -1 1" --probe "0.2 0.3 -0.1"').output
+    assert "does not suit" in cli('plot perceptron and --probe "1 0"', 2).stderr
+
+
+def test_a_kernel_with_both_sides_is_refused(cli):
+    assert (
+        '--kernel "0.7 0.7 -0.3"' in cli('trace mexican-hat --kernel "-0.3 0.7 0.7 0.7 -0.3" --probe "0 1 0"', 2).stderr
+    )

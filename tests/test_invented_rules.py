@@ -166,3 +166,25 @@ def test_any_text_is_arithmetic_or_is_refused(text):
 
 def test_a_formula_without_the_rate_takes_no_schedule(cli):
     assert "schedule does nothing" in cli('trace custom and --expression "x * d" --schedule inverse', 2).stderr
+
+
+def test_a_formula_is_not_replaced_to_cure_a_run(cli):
+    assert "--expression" not in cli('train custom sine --expression "rate * (y - d) * x"', 1).stderr
+
+
+def test_a_sweep_keeps_the_commas_of_a_formula(cli):
+    formulas = ["rate*(d-y)*x", "rate*max(-1,min(1,d-y))*x"]
+    rows = lr.sweep("custom", "and", {"expression": ",".join(formulas)}, runs=1).rows
+    assert [row["expression"] for row in rows] == formulas
+
+
+def test_a_rule_goes_to_a_network_that_has_what_it_reads(cli):
+    @dataclass(frozen=True)
+    class Gas(lr.SynapticRule):
+        rate: float = 0.1
+
+        def change(self, s):
+            return self.rate * (s.x - s.w) / (1 + s.rank)
+
+    assert lr.network(Gas).name == "competitive"
+    assert "--network competitive" in cli('train custom iris --expression "rate * rank * x"', 2).stderr

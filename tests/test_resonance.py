@@ -144,3 +144,9 @@ def test_too_low_a_vigilance_is_found():
 def test_bad_input_is_refused(line, words, cli):
     code = 1 if "iris" in line else 2
     assert words in " ".join(cli(f"train {line}", code).stderr.split())
+
+
+def test_a_given_template_of_ones_is_an_unused_unit():
+    net = lr.network("art1", weights=np.ones((2, 4)), vigilance=0.5, epochs=1)
+    steps = list(net.steps([[1, 1, 0, 0], [0, 0, 1, 1], [1, 1, 0, 0]]))
+    assert [(len(step.net), step.winner, step.new) for step in steps] == [(2, 0, True), (2, 1, True), (2, 0, False)]

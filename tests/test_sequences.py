@@ -1,5 +1,6 @@
 """The Elman net and the reservoir, against direct calculations."""
 
+import dataclasses
 import json
 
 import numpy as np
@@ -154,7 +155,7 @@ def test_the_reservoir_predicts_and_continues_mackey_glass(cli, folder):
         net.forecast(30),
         atol=1e-6,
     )
-    target, answer, _, own = plots.draw(net, train).axes[0].lines
+    target, answer, own, _ = plots.draw(net, train).axes[0].lines
     assert_array_equal(target.get_ydata(), train.y[-600:])
     assert_array_equal(answer.get_ydata(), net.predict(train.X)[-600:])
     assert own.get_xdata()[0] == 1301 and own.get_ydata()[0] == pytest.approx(train.y[1300], abs=0.01)
@@ -193,3 +194,35 @@ def test_the_default_penalty_keeps_a_short_noisy_series_from_being_memorised():
     X, y = lr.tapped(np.sin(np.arange(500) / 4) + noise, 1)
     errors = lr.network("reservoir").fit(X[:150], y[:150]).predict(X[150:]) - y[150:]
     assert errors.std() < 1.5 * noise.std()
+
+
+@pytest.mark.parametrize("rule", ["elman", "reservoir", "rls"])
+def test_the_loss_is_in_the_units_of_the_data(rule):
+    X, y = lr.tapped(500 + 80 * np.sin(np.arange(200) / 3), 1)
+    net = lr.network(rule, scale="standard").fit(X, y)
+    assert net.loss(X, y) == pytest.approx(np.mean((net.predict(X) - y) ** 2) / 2)
+    if rule == "elman":
+        assert net.history_["loss"][-1] == pytest.approx(net.loss(X, y), rel=0.1)  # its rate has fallen to 0
+
+
+def test_a_forecast_starts_from_the_last_known_value():
+    X, y = lr.tapped(np.sin(np.arange(200) / 3) + np.random.default_rng(0).normal(0, 0.1, 200), 1)
+    net = lr.network("reservoir").fit(X[:150], y[:150])
+    assert_allclose(net.forecast(1), net.predict(X[150:151]))
+    assert_allclose(net.forecast(1, X[:150], np.append(y[:149], 5)), net.predict([[5]]))
+
+
+def test_the_time_beside_a_series_is_no_input(tmp_path):
+    values = np.sin(np.arange(40)).round(3)
+    np.savetxt(path := tmp_path / "s.csv", np.column_stack([1950 + np.arange(40) / 4, values]), "%g", ",")
+    X, y = lr.dataset(path, taps=1)
+    assert X.ravel().tolist() == values[:-1].tolist() and y.tolist() == values[1:].tolist()
+
+
+def test_the_picture_of_a_series_goes_on_from_where_the_test_rows_begin():
+    train, test = lr.split(lr.dataset("mackey-glass:n=500"))
+    net = lr.network("reservoir").fit(*train)
+    target, _, own, _ = plots.draw(net, dataclasses.replace(train, test=test)).axes[0].lines
+    assert_array_equal(target.get_ydata()[-len(test.y) :], test.y)
+    assert own.get_xdata()[0] == len(train.y) + 1
+    assert_allclose(own.get_ydata()[:10], net.forecast(10))

@@ -100,7 +100,7 @@ def predict(model: str, source: str, out: str | None, ahead: int | None, json: b
     net = lr.load(model)
     rows = _rows_for(net, source, options)
     note(f"Read {rows.summary()}")
-    further = [] if ahead is None else net.forecast(ahead, rows.X).tolist()
+    further = [] if ahead is None else net.forecast(ahead, rows.X, rows.y).tolist()
     answers, scores, labelled = net.predict(rows.X), {}, rows.test if rows.y is None else rows
     if labelled and net.target_shape_ is not None and net.network_settings_["task"] != "autoencode":
         scores = {name: value for name, value in net.report().measures(*labelled).items() if value is not None}
@@ -116,7 +116,10 @@ def predict(model: str, source: str, out: str | None, ahead: int | None, json: b
     if rows.row_names:
         header, lines = ["name", *header], [[name, *line] for name, line in zip(rows.row_names, lines)]
     lines = [header, *_in_place(lines, rows, [""] * len(header))]
-    lines += [[*([""] if rows.row_names else []), *np.ravel(answer).tolist()] for answer in further]
+    if further:
+        lines = [[*header, "ahead"], *([*line, ""] for line in lines[1:])]
+        name = [""] if rows.row_names else []
+        lines += [[*name, *np.ravel(answer).tolist(), count] for count, answer in enumerate(further, 1)]
     if out:
         write(out, export.as_csv(lines))
     if json:

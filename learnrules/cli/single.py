@@ -1,5 +1,6 @@
 """The commands that make one run: train, plot and trace."""
 
+import dataclasses
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ import click
 import numpy as np
 
 from learnrules import export
-from learnrules.data import Dataset
+from learnrules.data import Dataset, typed
 from learnrules.experiments import cross_validate
 from learnrules.experiments.diagnosis import Examination
 from learnrules.experiments.evaluation import evaluate
@@ -54,7 +55,7 @@ def fit(run: Setup, request: Request, thorough: bool = False, json: bool = False
 def draw(run: Setup, kind: str | None, axes: str | None) -> Any:
     from learnrules import plots
 
-    return plots.draw(run.net, run.data, kind, axes and axes.split(","))
+    return plots.draw(run.net, dataclasses.replace(run.data, test=run.test), kind, axes and axes.split(","))
 
 
 def check_drawing(run: Setup, kind: str | None, axes: str | None) -> None:
@@ -208,6 +209,7 @@ def train(
 @kind_option
 @axes_option
 @click.option("--animate", is_flag=True, help="Show the learning step by step.")
+@click.option("--probe", metavar="ROW", help="Draw how a net with real-valued states settles from this row.")
 def plot(
     rule: str,
     data: str | None,
@@ -218,6 +220,7 @@ def plot(
     kind: str | None,
     axes: str | None,
     animate: bool,
+    probe: str | None,
     settings: dict,
     options: dict,
 ) -> None:
@@ -228,18 +231,26 @@ def plot(
     check_outputs([out], [data])
     check_picture(out, animate)
     if rule in ("activations", "losses"):
-        if settings or options or any([inputs, desired, network, kind, axes, animate]):
+        if settings or options or any([inputs, desired, network, kind, axes, animate, probe]):
             raise SettingError(f"`plot {rule}` takes only a list of {rule} and -o. Leave out the other flags.")
         picture(getattr(plots, rule)(data and data.split(",")), out)
         return
-    request = Request(*source_of(data, inputs, desired, options), options)
+    if probe is not None:
+        if animate or kind not in (None, "activity"):
+            raise SettingError("--probe draws the picture activity. Leave out --kind and --animate.")
+        kind = "activity"
+    alone = probe if data is inputs is None else inputs
+    request = Request(*source_of(data, alone, desired, options), options)
     run = request.prepare(rule, settings | {"network": network})
     if animate and kind:
         raise SettingError("--animate shows its own picture. Leave out --kind.")
     check_drawing(run, kind, axes)
     if not fit(run, request):
         raise KeyboardInterrupt
-    figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
+    if probe is not None:
+        figure: Any = plots.draw(run.net, typed(probe), kind)
+    else:
+        figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
     examination = Examination(run.net, run.data)
     show([f"Task: {run.net.network_settings_['task'] or 'unsupervised'}. {examination.seen}"])
     picture(figure, out)

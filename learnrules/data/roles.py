@@ -46,6 +46,8 @@ def assign(table: Table, supervised: bool, options: Options) -> Roles:
     labels = {column: label for column in table.columns if (label := label_of(table, column))}
     if "shape" not in options and len(table.columns) > 2 and numbers_rows(table):
         labels[table.columns[0]] = "row numbers"
+    if "taps" in options and _is_time(table):
+        labels.setdefault(table.columns[0], "the time")
     why = dict.fromkeys(table.targets or [], "the usual target")  # each column that is left out
     roles = Roles([], [])
 
@@ -87,6 +89,14 @@ def assign(table: Table, supervised: bool, options: Options) -> Roles:
         roles.inputs = roles.targets  # a series, to be predicted from its own past
     _require_usable(table, roles, why)
     return roles
+
+
+def _is_time(table: Table) -> bool:
+    """Whether the first of several columns rises from each row to the next, as the years beside a series do."""
+    first = table.columns[0]
+    if len(table.columns) < 2 or len(table.lines) < 12 or first.kind != "numbers":
+        return False
+    return bool(np.all(np.diff(table.numbers(first)) > 0))
 
 
 def _fellow_targets(table: Table, chosen: list[Column], labels: dict[Column, str]) -> list[Column]:

@@ -30,10 +30,21 @@ RUNS = Setting(kind=int, low=1, high=MOST_RUNS)
 PROBE_NOISE = Setting(0.0, "the share of a probe's bits that are flipped", float, low=0, high=1)
 
 
+def _outside_brackets(text: str) -> list[str]:
+    """The parts between those commas that no bracket encloses."""
+    parts: list[str] = []
+    for piece in text.split(","):
+        if parts and parts[-1].count("(") > parts[-1].count(")"):
+            parts[-1] += "," + piece
+        else:
+            parts.append(piece)
+    return parts
+
+
 def values_of(text: str) -> list[Any]:
     """Typed values: a list `1,2,4`, a range `1:5` or `0:1:0.25`, or `0.001:1:x10` to multiply. Ends count."""
     if not (match := re.fullmatch(r"([-−\d.e]+)(?::|\.\.)([-−\d.e]+)(?::([x*]?)([\d.e-]+))?", text.strip())):
-        return [value.strip() for value in re.split(r",(?![^(]*\))", text) if value.strip()]
+        return [value.strip() for value in _outside_brackets(text) if value.strip()]
     try:
         first, last, step = number(match[1]), number(match[2]), number(match[4] or 1)
         count = math.floor((math.log(last / first, step) if match[3] else (last - first) / step) + 1e-9) + 1

@@ -90,7 +90,13 @@ def activity(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = No
         entries.append((line, name))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     legend(ax, entries)
-    return label(ax, title_of(net, data), curves.note, x=curves.across, y="output")
+    return label(
+        ax,
+        title_of(net, data),
+        ("From the first row. " if len(data.X) > 1 else "") + curves.note,
+        x=curves.across,
+        y="output",
+    )
 
 
 def annealing(annealed: Any, *, ax: Axes | None = None) -> Axes:

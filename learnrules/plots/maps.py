@@ -57,7 +57,9 @@ def prototypes(
     trails = flat(_trails(path), pair)
     key: list = [(dots(ax, trails[-1], s=130, marker="X", color=INK, edgecolors="white", zorder=6), "prototype")]
     if len(trails) > 1:
-        ax.add_collection(LineCollection(list(trails.swapaxes(0, 1)), colors=INK, lw=1, zorder=4, gid="path"))
+        faint = min(1.0, 3 / len(units))  # many paths must not hide the data
+        paths = list(trails.swapaxes(0, 1))
+        ax.add_collection(LineCollection(paths, colors=INK, lw=1, alpha=faint, zorder=4, gid="path"))
     start = dots(ax, trails[0], s=35, color="white", edgecolors=INK, zorder=5)
     centre = (data.X if len(data.X) else units).mean(axis=0, dtype=float)
     if len(data.X):

@@ -17,29 +17,45 @@ MOST_LABELS = 45
 
 
 def series(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The last rows' targets and answers. For numbers, also how it goes on from its own outputs, where it can."""
+    """Targets and answers against time. For numbers, also how it goes on from its own outputs, where it can.
+
+    It shows the last rows or, if a data set has test rows, those on both sides of where they begin.
+    """
     data = subject("series", net, X, y, needs="y")
-    answers, targets = net.as_labels(net.predict(data.X)), np.asarray(data.y)
-    times = np.arange(1, len(answers) + 1)[-(MOST_LABELS if classifies(net) else MOST_NUMBERS) :]
+    test = data.test if data.test is not None and data.test.y is not None else None
+    parts = [(net, data), (net.after(data.X), test)] if test else [(net, data)]
+    answers = np.concatenate([net.as_labels(one.predict(rows.X)) for one, rows in parts])
+    targets = np.concatenate([np.asarray(rows.y) for _, rows in parts])
+    most = MOST_LABELS if classifies(net) else MOST_NUMBERS
+    times = np.arange(1, len(answers) + 1)[: len(data.X) + most // 2][-most:]
+    line = len(data.X) if test else max(1, len(data.X) - max(1, len(times) // 2))  # the last row before it
     ax = canvas(ax)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    notes = [f"The last {len(times):,} of {len(answers):,} rows."] if len(times) < len(answers) else []
+    notes = [f"Rows {times[0]:,} to {times[-1]:,} of {len(answers):,}."] if len(times) < len(answers) else []
+    judge, judged = parts[-1]
+    measures, whose = judge.report().measures(judged.X, judged.y), "the test rows" if test else "the given rows"
     if classifies(net):
         labels = labels_of(net, data)
         wanted, given = (class_indices(labels, values[times - 1]) for values in (targets, answers))
         entries = _labels(ax, times, wanted, given)
         name_ticks(ax.yaxis, list(labels))
-        notes.append(f"{np.mean(answers == targets):.1%} of all the rows are right.")
+        notes.append(f"{measures['accuracy']:.1%} of {whose} are right.")
     else:
-        wanted, given = (np.reshape(values, (len(answers), -1))[:, 0] for values in (targets, answers))
+        wanted, given = (np.reshape(values, (len(answers), -1))[times - 1, 0] for values in (targets, answers))
         entries = [
-            (ax.plot(times, wanted[times - 1], color=PALE, linewidth=4)[0], "target"),
-            (ax.plot(times, given[times - 1], color=COLOURS[0], linewidth=1.2)[0], "answer"),
+            (ax.plot(times, wanted, color=PALE, linewidth=4)[0], "target"),
+            (ax.plot(times, given, color=COLOURS[0], linewidth=1.2)[0], "answer"),
         ]
-        notes.append(f"RMSE {number(np.sqrt(np.mean((given - wanted) ** 2)))}.")
-        if net.report().can_forecast():
-            entries.append((_own_course(ax, net, data.X, len(times) // 2), "from its own outputs"))
-            notes.append("From the dotted line on, the dashed curve gets no more inputs.")
+        if (rmse := measures.get("rmse")) is not None:
+            notes.append(f"RMSE {number(rmse)} on {whose}.")
+    if test:
+        notes.append("The test rows begin at the dotted line.")
+    if forecasts := not classifies(net) and net.report().can_forecast():
+        steps = (times[-1] - line) * (2 if test else 3) // 2
+        entries.append((_own_course(ax, net, data.X[:line], targets[:line], max(1, steps)), "from its own outputs"))
+        notes.append(f"From {'there' if test else 'the dotted line'} on, the dashed curve gets no more inputs.")
+    if test or forecasts:
+        ax.axvline(line + 0.5, color=GREY, linestyle=":", linewidth=1)
     legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
     return label(ax, title_of(net, data), " ".join(notes), x="time (row)", y=data.targets[0])
 
@@ -54,13 +70,9 @@ def _labels(ax: Axes, times: np.ndarray, wanted: np.ndarray, given: np.ndarray) 
     ]
 
 
-def _own_course(ax: Axes, net: Network, X: np.ndarray, steps: int) -> Any:
-    """Draw the forecast of the last rows, and half as many beyond them. One that runs away leaves the frame."""
-    steps = max(steps, 1)
-    known = max(len(X) - steps, 1)
-    values = net.forecast(steps + steps // 2, X[:known])
+def _own_course(ax: Axes, net: Network, X: np.ndarray, y: np.ndarray, steps: int) -> Any:
+    """Draw the forecast after these rows. One that runs away leaves the frame."""
+    values = net.forecast(steps, X, y).reshape(steps, -1)[:, 0]
     low, high = ax.get_ylim()
     ax.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
-    ax.axvline(known, color=GREY, linestyle=":", linewidth=1)
-    times = known + 1 + np.arange(len(values))
-    return ax.plot(times, values.reshape(len(values), -1)[:, 0], "--", color=COLOURS[4], linewidth=1.5)[0]
+    return ax.plot(len(X) + 1 + np.arange(steps), values, "--", color=COLOURS[4], linewidth=1.5)[0]

@@ -70,5 +70,5 @@ def sample(rows: np.ndarray, most: int = SAMPLE) -> np.ndarray:
 
 def remembers(points: int) -> Finding:
     """For a network that is right only because it has a unit on every training point."""
-    brief = f"by remembering the {'four' if points == 4 else f'{points:,}'} points"
+    brief = "by remembering the " + {1: "one point", 4: "four points"}.get(points, f"{points:,} points")
     return Finding("remembers", f"It gets there {brief}, which says nothing of new ones.", brief)

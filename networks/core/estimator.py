@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
 from learnrules.rules import Rule, SettingError, plugins
@@ -74,7 +74,8 @@ class Estimator:
         if not isinstance(rule, cls.kinds):
             return f"It runs on: {usual_network(rule).name}."
         if missing := analyse(rule).reads - cls.supplies:
-            return f"It reads {', '.join(sorted(missing))}, which this network does not have."
+            others = [f" Try --network {kind.name}." for kind in _supplying(rule, cls.known.values())]
+            return f"It reads {', '.join(sorted(missing))}, which this network does not have.{''.join(others[:1])}"
         return None
 
     @staticmethod
@@ -205,4 +206,11 @@ def usual_network(rule: Rule) -> type["Network"]:
     fitting = [kind for kind in Estimator.known.values() if isinstance(rule, kind.kinds)]
     if not fitting:
         raise SettingError(f"{type(rule).__name__} must subclass a kind of rule, such as SynapticRule.")
-    return min(fitting, key=lambda kind: kind.name not in ("single-layer", "memory"))
+    plainest = sorted(fitting, key=lambda kind: kind.name not in ("single-layer", "memory"))
+    return next(iter(_supplying(rule, plainest)), plainest[0])
+
+
+def _supplying(rule: Rule, kinds: Iterable[type["Network"]]) -> list[type["Network"]]:
+    """Those kinds of network that have all that the rule reads."""
+    reads = analyse(rule).reads
+    return [kind for kind in kinds if isinstance(rule, kind.kinds) and reads <= kind.supplies]

@@ -48,9 +48,9 @@ class Fitted(Estimator):
         """The network as it answers rows that follow these ones. Only a `sequential` network remembers them."""
         return self
 
-    def forecast(self, steps: int, X: Any = None) -> np.ndarray:
+    def forecast(self, steps: int, X: Any = None, y: Any = None) -> np.ndarray:
         """Continue a series from the network's own outputs. Only a `sequential` network can."""
-        raise SettingError(f"A {self.name} network cannot continue a series. Use a rule for sequences, such as elman.")
+        raise SettingError(f"The {self.name} network cannot continue a series. Use reservoir or elman.")
 
     def _plain_answers(self, X: Any) -> np.ndarray:
         """Labels or numbers, before they take the form of yes/no columns."""

@@ -85,9 +85,13 @@ class LinearOutputs(Network):
         return self._scores(self._outputs(self._admit(X)))
 
     def loss(self, X: Any, y: Any = None) -> float:
-        """The mean over the rows of ½·Σ(d − y)², in the network's own units."""
-        outputs = self._outputs(self._admit(X))
-        return float(0.5 * np.sum((self.desired_outputs(self.targets_for(X, y)) - outputs) ** 2) / len(outputs))
+        """The mean over the rows of ½·Σ(d − y)², in the data's units."""
+        errors = self.desired_outputs(self.targets_for(X, y)) - self._outputs(self._admit(X))
+        return float(0.5 * np.sum((errors * self._divisors(1)) ** 2) / len(errors))
+
+    def _divisors(self, rows: int) -> np.ndarray:
+        """What each output's target was divided by, repeated for so many rows."""
+        return np.ones((rows, self._output_units())) * self.target_scaling_.get("divisor", 1.0)
 
     def desired_outputs(self, y: np.ndarray) -> np.ndarray:
         """What the last layer should give for these labels, or for these numbers in the data's units."""

@@ -52,6 +52,8 @@ def need_shape(name: str, given: np.ndarray, shape: tuple[int, ...], meaning: st
     """The given starting values, if they have this shape. A lone bias serves every unit."""
     if len(shape) == given.size == 1:
         return given.repeat(shape[0])
+    if given.ndim == 2 and 1 in shape and given.shape == shape[::-1]:  # a column, typed as a row
+        return given.T.copy()
     if given.shape != shape:
         found, wanted = (" × ".join(map(str, sides)) for sides in (given.shape, shape))
         raise SettingError(f"{name} is {found}, but must be {wanted}: {meaning}.")

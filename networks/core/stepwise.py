@@ -16,6 +16,10 @@ from .runs import Run
 from .scaling import off_scale
 
 
+def _has_rate(job: Job) -> bool:
+    return "rate" in job.rule.settings() and "rate" not in job.unused
+
+
 class Stepwise(Network):
     """A network that trains in the epoch loop."""
 
@@ -65,12 +69,14 @@ class Stepwise(Network):
         """Derive whatever follows from the weights."""
 
     def _divergence(self, job: Job) -> str:
-        return f"the loss or the weights grew without bound at rate {getattr(job, 'rate', 1):g}"
+        grew = "the loss or the weights grew without bound" + (f" at rate {job.rate:g}" if _has_rate(job) else "")
+        return grew + (", or the formula had no value" if getattr(job.rule, "may_be_undefined", False) else "")
 
     def _cure(self, job: Job) -> str:
         """The sentence that follows the news that a run has diverged."""
+        lower = "a lower --rate" if _has_rate(job) else "a smaller Δw"
         unscaled = job.scale == "none" and off_scale(job.X)
-        return "The usual cure is a lower --rate" + (", or --scale standard." if unscaled else ".")
+        return f"The usual cure is {lower}" + (", or --scale standard." if unscaled else ".")
 
     def _check(self, job: Job) -> Job:
         job = super()._check(job)

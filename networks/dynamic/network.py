@@ -56,10 +56,13 @@ class Dynamic(Network):
         needs=COMMON_NEEDS | {"weights": [STORES], "diagonal": [STORES], "epochs": [STORES]},
         biases=changed("biases", help="an external input to each unit, which is added in every step"),
         hold=Setting(0.0, "the share of the probe that stays on as an external input", float, low=0, high=1e6),
-        epochs=Setting(1, "0 only runs the given weights", int, low=0, high=1),
+        epochs=Setting(1, "1 stores the rows, and 0 only runs the given weights", int, low=0, high=1),
         **COMMON,
     )
-    defaults = {"diagonal": described("false, or true for given weights", lambda job: bool(job.weights))}
+    defaults = {
+        "diagonal": described("false, or true for given weights", lambda job: bool(job.weights)),
+        "epochs": described("1, or 0 for given weights", lambda job: 0 if job.weights else 1),
+    }
     textbook = {"rate": 1}
 
     rule_: DynamicRule
@@ -76,8 +79,6 @@ class Dynamic(Network):
     def _check(self, job: Job) -> Job:
         if job.teacher:
             raise SettingError(f"{job.title} runs from a probe, and takes no targets. Leave them out.")
-        if "rate" in job.given and not job.epochs and job.own("rate") != job.with_settings(rate=None).own("rate"):
-            raise SettingError("rate does nothing in this run: it needs patterns to store. Leave it out.")
         return super()._check(job)
 
     def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
@@ -214,17 +215,19 @@ class Dynamic(Network):
         """For each probe and input, whether it ends as it should."""
         wanted = self._admit(X if y is None else y)
         outputs, _, endings, _ = self._settle(self._admit(X))
-        if self.rule_.stores:
-            return np.sign(self.as_pattern(outputs) - self.levels_.mean()) == np.sign(wanted - self.levels_.mean())
+        ended = np.array([self._outcome(y, ending)[0] for y, ending in zip(outputs, endings)])[:, None]
+        if self.rule_.stores and len(self.patterns_):
+            agrees = np.sign(self.as_pattern(outputs) - self.levels_.mean()) == np.sign(wanted - self.levels_.mean())
+            return agrees & (ended != "silent") & (ended != "tie")
         if self.rule_.competes:
             return (outputs > 0) == (np.arange(wanted.shape[1]) == wanted.argmax(axis=1)[:, None])
-        return (outputs.any(axis=1) & (endings == step.SETTLED))[:, None]
+        return ended == "fixed-point"
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of the probes that end as their row of y or, without y, as their own row says.
 
-        A memory must end with that row's signs. A competition must leave only the unit of its largest value active.
-        Any other network must settle with some unit active.
+        A memory must end with that row's signs, and not at 0 or in a tie. A competition must leave only the unit
+        of its largest value active. Any other network must settle with some unit active.
         """
         right = self._right(X, y).all(axis=1)
         return float(np.average(right, weights=as_weights(sample_weight, np.size(right))))

@@ -41,8 +41,10 @@ class DynamicReport(PatternReport):
     probe_hint = ASK_FOR_PROBES
 
     def needs_data(self) -> bool:
+        """Under given weights the rows are probes, unless an epoch of storing is asked for."""
         rule: Any = self.net.resolved()[0]
-        return rule.stores
+        given = self.net.resolved()[1]
+        return rule.stores and bool(given.get("epochs", "weights" not in given))
 
     def coding(self) -> str:
         return "bipolar" if self.needs_data() else "binary"
@@ -91,11 +93,14 @@ class DynamicReport(PatternReport):
         record = Step(x=x, start=start.state, external=start.external, energy=net.energy([x])[0])
         if net.rule_.flows:
             record.update(u=start.u)
+        record.update(ending=self._ending(end))
         return Step(record, steps=list(net.recall_steps(x)), answer=end.state, outcome=end.outcome, pattern=end.pattern)
 
     def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
         for record in records:
             yield from settling(self.net, record, show)
+            if len(records) > 1:
+                yield record.ending
 
     # The diagnosis
 
@@ -184,7 +189,7 @@ class DynamicReport(PatternReport):
         net = self.net
         outputs = np.array([net.recall_start(x).state, *(step.state for step in net.recall_steps(x))])
         steps, units = outputs.shape
-        note = "From the first row. " + self._ending(net.recall([x])[0])
+        note = self._ending(net.recall([x])[0])
         if not (net.rule_.competes or net.rule_.stores):
             shown = sorted({*range(min(steps, 4)), steps - 1})
             return Curves("unit", np.arange(units) + 1, {f"step {step}": outputs[step] for step in shown}, note)

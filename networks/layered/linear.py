@@ -64,7 +64,7 @@ def _not_separable(net: Layered, case: Case, words: str, witness: np.ndarray, ro
     assert case.y is not None
     line = "line" if case.X.shape[1] <= 2 else "hyperplane"
     why = "Linear layers collapse into one, and the" if len(net.weights_) > 1 else "The"
-    origin = "" if net.has_biases() else " through the origin"
+    origin = "" if net.has_biases() else " through the origin" + " of the scaled inputs" * bool(net.scaling_)
     task = f"split rows {case.rows(witness)}" if len(witness) > 1 else f"have row {case.rows(witness)} on one side"
     text = f"{why} classes are not linearly separable{words}: no {line}{origin} can {task}."
     possible, baseline = _accuracy_of_lines(case, rows), commonest(case.y)

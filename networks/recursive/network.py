@@ -86,11 +86,20 @@ class AdaptiveFilter(LinearOutputs, Stepwise):
         w = np.column_stack([*self.weights_, *self.biases_] if job.bias else self.weights_).astype(float, order="C")
         units, width = w.shape
         x = np.ones((1, width))
-        signals = [np.zeros((1, size)) for size in (units, units, units, width, width, 1, width, width)]
-        d, y, error, sx, px, xpx, gain, shrink = signals
+        signals = {name: np.zeros((1, units)) for name in ("d", "y", "error")}
+        signals |= {name: np.zeros((1, width)) for name in ("sx", "px", "gain", "shrink")}
         root = self.state_["root"] = np.array(self.state_["root"], float, order="C")
-        inputs = x[:, : job.inputs]
-        net = Buffers(w.reshape(-1), w, root, x, inputs, d, y, error, sx, px, xpx, gain, shrink, float(job.forgetting))
+        net = Buffers(
+            parameters=w.reshape(-1),
+            w=w,
+            root=root,
+            x=x,
+            inputs=x[:, : job.inputs],
+            xpx=np.zeros((1, 1)),
+            divisors=self._divisors(1),
+            forgetting=float(job.forgetting),
+            **signals,
+        )
         binding = bind(self.rule_)
         cost = 3 * root.size + 2 * w.size
         values = binding.values(self.rule_, np.float64)

@@ -44,11 +44,12 @@ class Buffers(NamedTuple):
     xpx: Array
     gain: Array
     shrink: Array
+    divisors: Array  # of the targets, so that the loss is in the data's units
     forgetting: float
 
 
 subtract = each(lambda d, y: d - y)
-add_squares = adding(lambda error, share: share * error * error)
+add_squares = adding(lambda error, divisor, share: share * (error * divisor) ** 2)
 
 
 @functools.lru_cache(64)
@@ -76,8 +77,8 @@ def kernel(binding: Binding) -> Kernel:
         if net.forgetting < 1.0:
             multiply(net.root, 1.0 / np.sqrt(net.forgetting), net.root)
 
-        add_squares(net.error, 0.5, tally[LOSS])
-        add_squares(net.error, 1.0, tally[SSE])
+        add_squares(net.error, net.divisors, 0.5, tally[LOSS])
+        add_squares(net.error, net.divisors, 1.0, tally[SSE])
         if not net.xpx[0, 0] < np.inf:  # P has overflowed
             tally[LOSS, 0] = np.inf
         tally[UPDATES, 0] += anything(net.error) and anything(net.gain)

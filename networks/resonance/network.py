@@ -129,6 +129,11 @@ class Resonance(Transformer, Network):
 
     # Setting up
 
+    def _implied(self, job: Job, name: str) -> Any:
+        """Given templates that include an unused unit are all the units that there are."""
+        has_unused = name == "units" and self.binary and job.weights and job.weights[0].all(axis=1).any()
+        return len(job.weights[0]) if has_unused else None
+
     def _fit_scaling(self, job: Job, X: np.ndarray) -> Scaling:
         """In a table of two values, such as −1 and 1, the higher is on even in a column that never changes."""
         levels = find_levels(X) if self.binary and job.scale == "minmax" else None
@@ -144,7 +149,7 @@ class Resonance(Transformer, Network):
             if np.isfinite(value):
                 raise DataError(
                     f"{job.title} takes inputs of 0 and 1, or of two other values under scale=minmax, but column "
-                    f"{column + 1} has {value:g}. Threshold the inputs first, or use fuzzy-art."
+                    f"{column + 1} has {value:g}. Put a space between two bits, threshold the inputs, or use fuzzy-art."
                 )
         elif not self.binary and job.scale == "none" and (job.X.min() < 0 or job.X.max() > 1):
             raise DataError(
@@ -206,7 +211,7 @@ class Resonance(Transformer, Network):
         return self.weights_[0].copy()
 
     def _describe(self, running: run.GrowingRun, rows: np.ndarray, before: np.ndarray) -> dict[str, Any]:
-        return run.describe(running, before)
+        return run.describe(running, before, self.binary)
 
     def _settle(self, running: run.GrowingRun) -> None:
         """Name each cluster after its rows' targets."""

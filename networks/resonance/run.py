@@ -125,7 +125,7 @@ class GrowingRun(EpochRun):
         super()._publish(settle)
 
 
-def describe(run: EpochRun, before: np.ndarray) -> dict[str, Any]:
+def describe(run: GrowingRun, before: np.ndarray, binary: bool) -> dict[str, Any]:
     """The record of the last step. `before` holds the templates as they were ahead of it."""
     net = run.engine.net
     count, winner = min(len(before) + 1, len(net.w)), int(net.winner[0])
@@ -143,6 +143,9 @@ def describe(run: EpochRun, before: np.ndarray) -> dict[str, Any]:
     if winner == step.NO_UNIT:
         return entries | {"winner": None}
     old = np.ones_like(net.w[winner]) if entries["new"] else before[winner]
+    if binary and old.all():  # a given unit is unused if it has not the bottom-up weights that learning gives
+        learned = run.network._learned_factors(run.network.rule_, old[None])[0]
+        entries["new"] |= not np.isclose(nets[winner], learned * entries["overlap"][winner])
     return entries | {"winner": winner, "old_template": old, "template": net.w[winner].copy()}
 
 

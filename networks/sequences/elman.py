@@ -99,6 +99,7 @@ class SimpleRecurrent(Sequential, Stepwise):
             state=carried(self.state_, "h", np.zeros(hidden)),
             x=np.zeros((rows, job.inputs)),
             h=np.zeros((rows + 1, hidden)),
+            divisors=self._divisors(rows),
             momentum=float(job.momentum),
             averages=job.reduce == "mean",
             **signals,

@@ -121,6 +121,8 @@ class Sequential(LinearOutputs):
             state.pop("feedback", None)
             if len(X) > 2 and (feedback := find_feedback(X, y)) is not None:
                 state["feedback"] = feedback
+        if "feedback" in state:
+            state["last_target"] = np.ravel(y[-1]).astype(float)
 
     # Answering
 
@@ -173,6 +175,7 @@ class Sequential(LinearOutputs):
         twin = copy.copy(self)
         twin.state_ = self.state_ | {"h": np.zeros_like(self.state_["h"]), "opening": self.state_["opening"][:0]}
         twin.state_.pop("last", None)
+        twin.state_.pop("last_target", None)
         if X is not None:
             seen = self._admit(X)
             twin.state_["h"] = self._last_state(seen, self.first_state(seen))
@@ -183,10 +186,11 @@ class Sequential(LinearOutputs):
         """Whether its answers can be fed back as its next inputs."""
         return "feedback" in self.state_ and not hasattr(self, "target_levels_")
 
-    def forecast(self, steps: int, X: Any = None) -> np.ndarray:
+    def forecast(self, steps: int, X: Any = None, y: Any = None) -> np.ndarray:
         """Continue the series from the network's own outputs, after the rows X or else after the training rows.
 
-        The result is the answers to so many further rows. The first of those rows is the answer to the last known one.
+        The result is the answers to so many further rows. The first of those rows holds the last target or, where X
+        comes without y, the answer to its last row.
         """
         steps = AHEAD.read("the number of steps ahead", steps)
         net = self if X is None else self.after(X)
@@ -194,13 +198,14 @@ class Sequential(LinearOutputs):
         if not net.can_forecast():
             raise DataError(
                 "This network cannot continue a series, since its training targets were not the next row's inputs. "
-                "Train it on a series read with --taps 1, or from lr.tapped(series, 1)."
+                "Train it on that one column, with --taps 1 --features COLUMN --target COLUMN, or lr.tapped(series, 1)."
             )
         if "last" not in net.state_:
             raise DataError("There is no series to continue. Give its rows so far.")
         layer, row = net._layer(), net.state_["last"]
         h = np.tile(net.state_["h"], (2, 1))
-        answers = [net._answer(h[1:])]
+        last_target = net.state_.get("last_target") if y is None else np.asarray(y, float)[-1]
+        answers = [net._answer(h[1:]) if last_target is None else last_target]
         for _ in range(steps):
             row = np.append(answers[-1], row)[net.state_["feedback"]]
             h[0] = h[1]

@@ -72,13 +72,14 @@ class Buffers(NamedTuple):
     delta: Array
     hidden_push: Array
     output_push: Array
+    divisors: Array  # of the targets, so that the loss is in the data's units
     momentum: float
     averages: bool
 
 
 subtract = each(lambda d, y: d - y)
 hidden_delta = each(lambda from_outputs, from_later, h: (from_outputs + from_later) * (1.0 - h * h))
-add_squares = adding(lambda error, share: share * error * error)
+add_squares = adding(lambda error, divisor, share: share * (error * divisor) ** 2)
 
 
 def backward(net: Any, rows: int) -> None:
@@ -131,8 +132,8 @@ def kernel(binding: Binding, adam: bool) -> Kernel:
         move(pulls.whole, net.mean, net.square, pace, net.change, net.mean, net.square)
         add_cells(net.parameters, net.change, net.parameters)
 
-        add_squares(error, 0.5, tally[LOSS])
-        add_squares(error, 1.0, tally[SSE])
+        add_squares(error, net.divisors[:rows], 0.5, tally[LOSS])
+        add_squares(error, net.divisors[:rows], 1.0, tally[SSE])
         tally[UPDATES, 0] += anything(net.change)
 
     return Kernel(epoch_loop(Steps(learn)), Layout(size="tiled"))

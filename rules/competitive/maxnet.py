@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learnrules.rules import DynamicRule, Synapse, per_unit, setting
+from learnrules.rules.arrays import larger
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Maxnet(DynamicRule):
     """
 
     def update(self, s: Synapse) -> float:
-        return np.maximum(s.net, 0.0)
+        return larger(s.net, 0.0)
 
     def links(self, units: int) -> np.ndarray:
         return np.where(np.eye(units), 1.0, -self.epsilon)

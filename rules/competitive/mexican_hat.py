@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learnrules.rules import DynamicRule, Job, SettingError, Synapse, setting
+from learnrules.rules.arrays import clipped
 from learnrules.rules.settings import number_list
 
 
@@ -19,7 +20,7 @@ class MexicanHat(DynamicRule):
     """
 
     def update(self, s: Synapse) -> float:
-        return np.clip(s.net, self.low, self.high)
+        return clipped(s.net, self.low, self.high)
 
     def links(self, units: int) -> np.ndarray:
         distance = np.abs(np.arange(units)[:, None] - np.arange(units))
@@ -30,6 +31,10 @@ class MexicanHat(DynamicRule):
     def check(self, job: Job) -> None:
         if self.low >= self.high:
             raise SettingError(f"low ({self.low:g}) must be below high ({self.high:g}).")
+        middle = len(self.kernel) // 2
+        if self.kernel == self.kernel[::-1] and len(self.kernel) % 2 and self.kernel[0] < self.kernel[middle]:
+            half = " ".join(f"{weight:g}" for weight in self.kernel[middle:])
+            raise SettingError(f'The kernel runs from the centre outward, so give one side of it: --kernel "{half}".')
 
     kernel: tuple[float, ...] = setting(
         (0.6, 0.6, -0.4), "the weights, from the centre outward", kind=number_list, example='numbers ("0.6 0.6 -0.4")'

@@ -3,6 +3,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from learnrules.rules import DynamicRule, Synapse, per_unit, setting
+from learnrules.rules.arrays import clipped
+from learnrules.rules.kinds import STORING
 
 
 @dataclass(frozen=True)
@@ -17,14 +19,14 @@ class BSB(DynamicRule):
     """
 
     def update(self, s: Synapse) -> float:
-        return np.clip(self.retention * s.y + self.feedback * s.net, -1.0, 1.0)
+        return clipped(self.retention * s.y + self.feedback * s.net, -1.0, 1.0)
 
     def energy(self, y: np.ndarray, from_units: np.ndarray, external: np.ndarray) -> np.ndarray:
         return y * ((1 - self.retention) * y / 2 - self.feedback * (from_units / 2 + external))
 
     feedback: float = setting(0.5, "the feedback factor β", above=0, high=1e6, symbol="β")
     retention: float = setting(1.0, "the share γ of its state that a unit keeps", low=0, high=1, symbol="γ")
-    rate: float = setting(None, "the rate η at which Hebb's rule stores a pattern", above=0)
+    rate: float = setting(None, "the rate η at which Hebb's rule stores a pattern", above=0, needs=(STORING,))
 
     name = "bsb"
     family = "hebbian"

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learnrules.rules import DynamicRule, Synapse, per_unit, setting
+from learnrules.rules.kinds import STORING
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class ContinuousHopfield(DynamicRule):
     gain: float = setting(10.0, "the slope of the output at a state of 0", low=1e-6, high=1e6)
     curve: str = setting("tanh", "f(v) is tanh(v), or (2/π)·arctan(π·v/2)", choices=("tanh", "arctan"))
     dt: float = setting(0.2, "the length of a step, in time constants", above=0, high=1)
-    rate: float = setting(None, "the rate η at which Hebb's rule stores a pattern", above=0)
+    rate: float = setting(None, "the rate η at which Hebb's rule stores a pattern", above=0, needs=(STORING,))
 
     name = "continuous-hopfield"
     family = "hebbian"

@@ -19,7 +19,7 @@ class Custom(SynapticRule):
     """Your own rule, typed as a formula for Δw. Left out, it is Oja's.
 
     The formula is arithmetic on `rate` and on what a connection sees: w, x, y, d, net, error and so on. It takes
-    the symbols that a trace prints, and the functions abs, sign, sqrt, exp, log, tanh, min, max and pow.
+    their symbols too, such as η, e and ȳ, and the functions abs, sign, sqrt, exp, log, tanh, min, max and pow.
 
     >>> import learnrules as lr
     >>> lr.network("custom", expression="η·(d − y)·x").fit([[1.0], [2.0]], [0.5, 1.5]).predict([[3.0]]).round(1)
@@ -31,6 +31,10 @@ class Custom(SynapticRule):
 
     expression: str = setting("rate * y * (x - y * w)", "the formula for Δw", kind=_checked, example="a formula")
     rate: float = setting(None, "the learning rate η", above=0, needs=(Need("rate in the expression", _uses_rate),))
+
+    @property
+    def may_be_undefined(self) -> bool:
+        return any(part in self.expression for part in ("/", "log", "sqrt", "pow"))
 
     def methods(self) -> type:
         return _with_formula(self.expression)
@@ -45,9 +49,14 @@ class Custom(SynapticRule):
         """enough for 10,000 steps; 1 in a recurrent network"""
         return 1 if job.recurrent else max(2, min(500, 10_000 // job.steps_per_epoch))
 
+    @staticmethod
+    def usual_schedule(job: Job) -> str:
+        """linear, if the formula has a rate"""
+        return "linear" if _uses_rate(job) else "constant"
+
     name = "custom"
     source = "Your own; the default is Oja (1982), A simplified neuron model as a principal component analyzer"
-    defaults = {"rate": usual_rate, "schedule": "linear", "epochs": usual_epochs}
+    defaults = {"rate": usual_rate, "schedule": usual_schedule, "epochs": usual_epochs}
 
 
 @functools.lru_cache(256)
