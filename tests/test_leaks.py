@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import learnrules as lr
 from learnrules.experiments import splitting
+from learnrules.experiments.setup import stores_patterns
 
 DATA = Path(__file__).parent / "data"
 
@@ -137,7 +138,7 @@ DAMAGE = {
 @pytest.mark.parametrize(("rule", "kind"), PAIRS)
 def test_arrays_that_were_replaced_by_misfits_reach_no_loop(rule, kind, uncompiled):
     X = np.sign(np.random.default_rng(0).normal(size=(8, 3)))
-    y = None if kind == "hopfield" else np.arange(8) % 2
+    y = None if stores_patterns(lr.network(rule, kind)) else np.arange(8) % 2
     short = {"max_steps": 2} if "max_steps" in lr.network(rule, kind).job().offered() else {}
     net = lr.network(rule, kind, **short).fit(X, y)
     for name in ("weights_", "biases_"):

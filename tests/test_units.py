@@ -20,6 +20,7 @@ from learnrules.rules import standard_if_needed
 
 DATA = Path(__file__).parent / "data"
 SCALING = [name for name, rule in lr.Rule.catalogue().items() if rule.defaults.get("scale") is standard_if_needed]
+REGRESSING = [name for name in SCALING if lr.Rule.known[name].defaults.get("task") != "classify"]
 
 
 def mean_test_score(make, X, y, splits=3):
@@ -36,8 +37,11 @@ def near_unit_size(task):
     return 3 * (X - 0.5), (y - y.mean()) / y.std()
 
 
-@pytest.mark.parametrize("rule", [*SCALING, "pseudo-inverse"])
-@pytest.mark.parametrize("task", ["classify", "regress"])
+@pytest.mark.parametrize(
+    ("rule", "task"),
+    [(rule, "classify") for rule in [*SCALING, "pseudo-inverse"]]
+    + [(rule, "regress") for rule in [*REGRESSING, "pseudo-inverse"]],
+)
 def test_a_change_of_units_costs_next_to_nothing(rule, task):
     X, y = near_unit_size(task)
     usual = mean_test_score(lambda seed: lr.network(rule, seed=seed), X, y)
@@ -96,7 +100,7 @@ def test_rows_that_arrive_one_at_a_time_are_scaled_too():
     assert net.score(X, y) > 0.98
 
 
-@pytest.mark.parametrize("rule", SCALING)
+@pytest.mark.parametrize("rule", REGRESSING)
 @pytest.mark.parametrize("given", [{"rate": 1e-9}, {"biases": 0}, {"schedule": [1e-9]}])
 def test_a_run_with_a_given_rate_or_weights_is_neither_scaled_nor_penalised(rule, given):
     X, y = datasets.load_diabetes(return_X_y=True)

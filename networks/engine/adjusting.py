@@ -35,8 +35,8 @@ def carrying(binding: Binding) -> Callable:
 
 def _asking(formula: Callable, reads: frozenset[str], add: Callable, in_place: bool) -> Callable:
     explains, carries = "explained" in reads, "carried" in reads
-    by_unit = [PLACE[name] for name in reads if name in (*PER_UNIT, "w", "carried")]
-    shared = [place for name, place in PLACE.items() if name in reads and place not in by_unit]
+    by_unit = [PLACE[name] for name in ("w", *reads.intersection([*PER_UNIT, "carried"]))]
+    shared = [place for name, place in PLACE.items() if name not in ("w", "carried", *PER_UNIT)]
     unread = [1.0] * len(PLACE)  # a field may still stand in a term that a setting of 0 turns off
 
     def adjust(rule: Any, s: Any, busy: Array, out: Array) -> bool:
