@@ -18,7 +18,7 @@ from learnrules.networks.core.settings import SETTINGS, TARGETS, changed, never,
 from learnrules.networks.core.starts import need_shape, random_weights
 from learnrules.networks.core.stepwise import Stepwise
 from learnrules.networks.core.words import listed
-from learnrules.networks.engine.arithmetic import STARTING, keys_for, stream
+from learnrules.networks.engine.arithmetic import STARTING, keys_for, softplus, stream
 from learnrules.rules import CorrelationRule
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import Setting
@@ -34,10 +34,6 @@ AT_ONCE = 256  # rows that are classified together
 
 def _logistic(net: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * net)
-
-
-def _softplus(net: np.ndarray) -> np.ndarray:
-    return np.maximum(net, 0) + np.log1p(np.exp(-np.abs(net)))
 
 
 def _scale(job: Job) -> str:
@@ -212,7 +208,7 @@ class Belief(Transformer, Network):
             rows = slice(first, first + AT_ONCE)
             net = self._top_inputs(X[rows]) @ w[:, :inputs].T + hidden_biases
             for label, more in enumerate(from_labels):
-                scores[rows, label] = _softplus(net + more).sum(axis=1, dtype=float)
+                scores[rows, label] = softplus(net + more).sum(axis=1, dtype=float)
         return scores + codes @ visible_biases[inputs:]
 
     def class_scores(self, X: Any) -> np.ndarray:

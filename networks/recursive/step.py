@@ -11,17 +11,9 @@ import numpy as np
 
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.epochs import LOSS, SSE, UPDATES, Steps, Turn, epoch_loop
+from learnrules.networks.engine.errors import add_squares, subtract
 from learnrules.networks.engine.jit import Kernel
-from learnrules.networks.engine.operations import (
-    add_outer,
-    adding,
-    anything,
-    each,
-    multiply,
-    product,
-    product_back,
-    take,
-)
+from learnrules.networks.engine.operations import add_outer, anything, each, multiply, product, product_back, take
 from learnrules.networks.engine.primitives import Layout
 from learnrules.rules.kinds import Correction
 
@@ -46,10 +38,6 @@ class Buffers(NamedTuple):
     shrink: Array
     divisors: Array  # of the targets, so that the loss is in the data's units
     forgetting: float
-
-
-subtract = each(lambda d, y: d - y)
-add_squares = adding(lambda error, divisor, share: share * (error * divisor) ** 2)
 
 
 @functools.lru_cache(64)

@@ -7,13 +7,13 @@ import numpy as np
 
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.epochs import LOSS, SSE, UPDATES, Steps, Turn, epoch_loop
+from learnrules.networks.engine.errors import add_squares, subtract
 from learnrules.networks.engine.jit import Kernel
 from learnrules.networks.engine.operations import (
     add_cells,
     add_outer,
     add_rows,
     add_to_rows,
-    adding,
     anything,
     clear,
     copy,
@@ -77,9 +77,7 @@ class Buffers(NamedTuple):
     averages: bool
 
 
-subtract = each(lambda d, y: d - y)
 hidden_delta = each(lambda from_outputs, from_later, h: (from_outputs + from_later) * (1.0 - h * h))
-add_squares = adding(lambda error, divisor, share: share * (error * divisor) ** 2)
 
 
 def backward(net: Any, rows: int) -> None:
