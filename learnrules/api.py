@@ -33,6 +33,7 @@ from .networks.core.changes import Change
 from .networks.core.drawing import Marks, Wiring
 from .networks.core.files import load
 from .networks.core.job import Job
+from .networks.core.named_measures import measure
 from .networks.core.report import Report
 from .networks.core.runs import Step
 from .networks.core.standing import Standing
@@ -67,8 +68,8 @@ __all__ = [
     "Multilayer", "Network", "PluginError", "RadialBasis", "ReadoutRule", "Report", "Resonance", "ResonanceRule",
     "Rule", "Setting", "SettingError", "SimpleRecurrent", "SingleLayer", "Standing", "Step", "Sweep", "Synapse",
     "SynapticRule", "Table", "Trace", "Windows", "Wiring", "activation", "anneal", "compare", "cross_validate",
-    "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network", "paired_losses",
-    "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
+    "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "measure", "network",
+    "paired_losses", "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
 ]  # fmt: skip
 
 activation, loss = Activation.build, Loss.build

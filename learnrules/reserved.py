@@ -6,5 +6,6 @@ from learnrules.data import OPTIONS
 TAKEN = {
     *OPTIONS, "all", "animate", "axes", "desired", "digits", "fixed_points", "flips", "folds", "format", "help",
     "history", "inputs", "json", "kind", "measure", "network", "out", "patterns", "plot", "plugin", "probe", "rule",
-    "runs", "save", "scheduler", "seed", "split_seed", "states", "store", "test", "thorough", "vary", "workers",
+    "probe_rows", "runs", "save", "scheduler", "seed", "split_seed", "states", "store", "test", "test_flip", "thorough",
+    "vary", "workers",
 }  # fmt: skip

@@ -24,9 +24,11 @@ def _root(text: str) -> float:
 
 
 def number(value: Any) -> float:
-    """A finite number, also typed as 1/3, as 1/√2, as a percentage or with a pasted minus sign."""
+    """A finite number, also typed as 1/3, as 1/√2, as exp(−0.1), as a percentage or with a pasted minus sign."""
     if isinstance(value, str):
         text = re.sub("[−–]", "-", value).strip()
+        if power := re.fullmatch(r"exp\((.+)\)", text):
+            return math.exp(number(power[1]))
         top, slash, bottom = text.removesuffix("%").partition("/")
         value = _root(top) / (_root(bottom) if slash else 1) / (100 if text.endswith("%") else 1)
     if isinstance(value, bool) or not math.isfinite(value):

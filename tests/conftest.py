@@ -11,6 +11,7 @@ from hypothesis import settings
 
 import learnrules as lr
 from learnrules.cli import main
+from learnrules.networks.core import named_measures
 from learnrules.networks.engine import choice
 from learnrules.rules import plugins
 
@@ -46,7 +47,7 @@ def pytest_collection_finish():
 def own_registry():
     """What a test registers is gone after it."""
     tables = [*(kind.known for kind in (lr.Rule, lr.Activation, lr.Loss) if kind.catalogue()), plugins.sources]
-    tables += [plugins.files, plugins.failures, lr.Network.known]
+    tables += [plugins.files, plugins.failures, lr.Network.known, named_measures.catalogue()]
     before = [dict(table) for table in tables]
     yield
     for table, old in zip(tables, before):

@@ -50,6 +50,9 @@ OTHERS = {
     "bias": [False, True, "midway"], "metric": ["manhattan"], "tie": ["high", "low"], "patience": [1],
     "topology": ["ring"], "bounds": ["-0.0001 0.0001"], "expression": ["rate * y * x / 2"],
     "alpha": [0.25, 50], "L": [3], "window": [1], "bottom_up": [5],
+    "monitor": ["mse", "quantization_error", "error_rate"],
+    "measures": ["error_rate", "loss", "mse"], "class_weight": ["0=3"], "split": ["blocks"], "radius_factor": [0.3],
+    "centres": ["samples"],
 }  # fmt: skip
 
 # The other settings under which a setting has something to act on.
@@ -60,7 +63,7 @@ UNDER = {
     "keep": {"order": "given", "epochs": 3}, "memory": {"rate": 0.01}, "sweeps": {"temperature": 1.0},
     "tie": {"bias": False}, "annealing": {"sweeps": 8, "samples": 1, "chains": 2}, "rate": {"readout": "delta"},
     "epochs": {"readout": "delta"}, "order": {"readout": "delta"},
-    "alpha": {"vigilance": 0.75, "units": 16},
+    "alpha": {"vigilance": 0.75, "units": 16}, "split": {"validation": 0.3},
 }  # fmt: skip
 SHORT = {"epochs": 2, "units": 4, "chains": 1, "samples": 2, "sweeps": 3, "hidden": 2}
 

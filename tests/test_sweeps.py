@@ -14,7 +14,7 @@ from scipy import stats
 
 import learnrules as lr
 from learnrules.experiments import statistics
-from learnrules.experiments.sweeping import values_of
+from learnrules.experiments.planning import values_of
 from learnrules.networks.core.splits import folds, hold_out
 
 

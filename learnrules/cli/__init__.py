@@ -22,7 +22,7 @@ import learnrules as lr
 COMMANDS = {
     "compare": ("many", "Compare rules side by side, by default on AND and XOR."),
     "train": ("single", "Train one network, and say how it did and why."),
-    "plot": ("single", "Draw the decision boundary, or another picture of a run."),
+    "plot": ("drawing", "Draw the decision boundary, or another picture of a run."),
     "trace": ("single", "Show the working, step by step."),
     "predict": ("files", "Apply a saved model to new rows."),
     "recall": ("recurrent", "Store patterns in a Hopfield net, and recall them."),

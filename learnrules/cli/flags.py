@@ -21,6 +21,15 @@ from learnrules.working.document import as_text
 
 RECALL_NETWORK = "hopfield"  # on which `learnrules recall` stores its patterns, unless the rule has another store
 
+SPELLINGS = {"random_state": ["--seed", "--random-state"], "measures": ["--measure", "--measures"]}
+MEASURING = ("train", "plot", "sweep", "compare", "recall")  # the commands that take --measure
+
+vary_option = click.option(
+    "--vary",
+    multiple=True,
+    metavar="NAME=A,B,...",
+    help="A setting of the rule or the data. Ranges are 1:5, 0:1:0.25 or 0.001:1:x10.",
+)
 as_json = click.option("--json", "json", is_flag=True, help="Print the result as JSON.")
 
 
@@ -29,12 +38,12 @@ def recall_network(rule: str) -> str:
 
 
 def flag(name: str, declared: Setting, place: int, hidden: bool = False) -> click.Option:
-    names = ["--seed", "--random-state"] if name == "random_state" else ["--" + name.replace("_", "-")]
+    names = SPELLINGS.get(name, ["--" + name.replace("_", "-")])
     switch: Any = {"is_flag": False, "flag_value": "true"} if declared.kind is bool or name == "conscience" else {}
-    metavar = "|".join(declared.choices) if declared.kind is None else "VALUE"
+    metavar = "|".join(declared.choices) if declared.kind is None else "NAME" if name == "measures" else "VALUE"
     return click.Option(
         [*names, f"setting_{place}"],
-        multiple=name in ("weights", "biases"),
+        multiple=name in ("weights", "biases", "measures"),
         metavar=metavar,
         help=declared.help,
         hidden=hidden,
@@ -64,8 +73,9 @@ class Configurable(click.Command):
             if not rule.networks or any(kind.name in rule.networks for kind in self.networks):
                 declared = {name: own for name, own in rule.settings().items() if name not in TAKEN} | declared
         own = {word for parameter in self.params for word in parameter.opts} | {"--help"}
+        shown = {"target", "shape", "random_state", *(["measures"] if self.name in MEASURING else [])}
         options = {
-            name: flag(name, setting, place, hidden=name not in ("target", "shape", "random_state"))
+            name: flag(name, setting, place, hidden=name not in shown)
             for place, (name, setting) in enumerate((declared | OPTIONS).items())
         }
         return {name: option for name, option in options.items() if not own & {*option.opts}}
@@ -157,6 +167,34 @@ def exercise(function: Callable) -> Callable:
     ]:
         function = decorate(function)
     return function
+
+
+def held_out(function: Callable) -> Callable:
+    """The rows to test on."""
+    flip = "Flip this share of the bits in each test row or, without --test, in a copy of each training row."
+    function = click.option("--test-flip", metavar="P", help=flip)(function)
+    return click.option("--test", metavar="FILE|FRACTION", help="Rows to test on, which training never sees.")(function)
+
+
+def probed(function: Callable) -> Callable:
+    """Which patterns are stored, and which are recalled."""
+    for decorate in [
+        click.option(
+            "--probe-rows", metavar="1-3,7", help="Start from only these rows of --probe, or of the patterns."
+        ),
+        click.option("--probe", metavar="FILE|ROWS", help="The patterns to start from."),
+        click.option("--store", metavar="N", help="Store only the first N patterns."),
+    ]:
+        function = decorate(function)
+    return function
+
+
+def varied(items: tuple[str, ...]) -> dict[str, str]:
+    """The names and the typed values of each --vary."""
+    found = {name.strip(): values for name, _, values in (item.partition("=") for item in items)}
+    if len(found) < len(items) or not all(found.values()):
+        raise SettingError("Write each --vary as NAME=A,B,C, and vary each name once.")
+    return found
 
 
 def source_of(

@@ -7,25 +7,31 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from learnrules import experiments, export
 from learnrules.experiments.comparing import Comparison
+from learnrules.experiments.planning import plan
 from learnrules.experiments.setup import stores_patterns
-from learnrules.experiments.sweeping import Sweep, check_plot, execute, plan
+from learnrules.experiments.statistics import values_in
+from learnrules.experiments.sweeping import Sweep, asked_columns, execute, picture_kind
+from learnrules.experiments.tasks import Task
+from learnrules.networks import Network
 from learnrules.networks.core.blocks import Block, Figures, Heading, Table
+from learnrules.networks.core.named_measures import is_share, without_part
 from learnrules.rules.errors import SettingError
 from learnrules.working.commands import command, flags
 
-from .flags import RECALL_NETWORK, as_json, network_option, trains
+from .flags import RECALL_NETWORK, as_json, held_out, network_option, probed, trains, varied, vary_option
 from .output import Progress, check_outputs, check_picture, note, picture, show
 
 
 def repeats(function: Callable) -> Callable:
+    function = held_out(function)
     for decorate in [
         as_json,
         click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster."),
         click.option("--workers", type=int, help="How many cores to use. Left out, all."),
-        click.option("--test", metavar="FILE|FRACTION", help="Rows to test on, which training never sees."),
         click.option("-o", "--out", metavar="FILE", help="Write a CSV row for each run, as it finishes."),
         click.option("--plot", metavar="FILE", help="Draw the result, as PNG, SVG or PDF."),
         click.option("--runs", type=int, default=20, show_default=True, help="How many seeds."),
@@ -37,7 +43,7 @@ def repeats(function: Callable) -> Callable:
 def _shown(name: str, value: Any) -> str:
     if value is None:
         return ""
-    share = name.endswith("accuracy") or name == "success"
+    share = ("accuracy" in name and is_share(name)) or name == "success"
     return (
         f"{value:.1%}".replace(".0%", "%")
         if share
@@ -45,6 +51,25 @@ def _shown(name: str, value: Any) -> str:
         if name in ("epochs", "updates")
         else Figures(5 if "error" in name else 4)(value)
     )
+
+
+def _on_every_part(result: Sweep) -> list[str]:
+    """The columns of the named measures, on the training rows and on any others."""
+    columns = [part + name for name in result.asked for part in ("", "validation_", "test_")]
+    return [name for name in dict.fromkeys(columns) if name in result.rows[0]]
+
+
+def _spread(result: Sweep) -> Table:
+    """How each named measure varies from run to run."""
+    lines = []
+    for name in _on_every_part(result):
+        for summary, rows in zip(result.summary, result.groups):
+            values, figures = values_in(rows, name), Figures(4).significant
+            found = [summary[f"{name}_mean"], summary[f"{name}_sd"]]
+            found += [values.min(), np.median(values), values.max()] if len(values) else [None] * 3
+            cells = ["" if value is None else figures(value) for value in found]
+            lines.append([name, *(export.typed_value(summary[key]) for key in result.varied), len(values), *cells])
+    return Table(["measure", *result.varied, "runs", "mean", "sd", "least", "median", "most"], lines)
 
 
 def _compared(result: Comparison) -> Iterator[Block]:
@@ -56,6 +81,7 @@ def _compared(result: Comparison) -> Iterator[Block]:
             for key in ("accuracy", "r2", "validation_accuracy", "validation_r2", "test_accuracy", "test_r2", "epochs")
             if any(row.get(key) is not None for row in rows)
         ]
+        measures += [key for key in _on_every_part(result) if key not in measures]
         lines = [
             [
                 row["rule"],
@@ -120,7 +146,7 @@ def compare(
         picture(result.plot(), plot, quiet=json)
 
 
-def _swept(result: Sweep) -> Iterator[Block]:
+def _swept(result: Sweep, may_validate: bool) -> Iterator[Block]:
     wanted = (
         "success",
         "accuracy",
@@ -137,6 +163,9 @@ def _swept(result: Sweep) -> Iterator[Block]:
         measures.append("loss")
     usual = {*wanted, "loss", "rmse", "updates"}
     tabulated = [key.removesuffix("_low") for key in result.summary[0] if key.endswith("_low")]
+    usual |= {without_part(key) for key in result.asked} | {
+        *result.asked
+    }  # the named measures have a table of their own
     measures += [key for key in tabulated if key not in usual and not key.startswith(("validation_", "test_"))]
     diverged = ["diverged"] if any(row["diverged"] for row in result.summary) else []
 
@@ -155,75 +184,91 @@ def _swept(result: Sweep) -> Iterator[Block]:
     yield "In brackets, 95% confidence intervals. Accuracies and error rates are means, and the rest are medians."
     if min(row["runs"] - row["diverged"] for row in result.summary) < 6:
         yield "A median of fewer than 6 runs has no such interval, and shows their range instead."
+    if _on_every_part(result):
+        yield _spread(result)
     if (best := result.best) and result.varied:
-        yield "Best on the validation rows: " + ", ".join(
+        by = f", by {result.ranked_by.removeprefix('validation_')}" if result.ranked_by else ""
+        yield f"Best on the validation rows{by}: " + ", ".join(
             f"{key}={export.typed_value(best[key])}" for key in result.varied
         )
-    elif result.varied and "one_step_error" not in measures and any(row["loss"] is not None for row in result.summary):
+    elif result.varied and may_validate and any(row["loss"] is not None for row in result.summary):
         yield "These are the training rows. To rank the settings, hold some out with --validation 0.2."
+
+
+def _replay(task: Task, net: Network, data: str, files: dict[str, str | None], settings: dict[str, Any]) -> str:
+    """The command that makes one run of a task again."""
+    run, probing = task.setup, task.probing
+    words = [task.source or data, *flags(task.options | files)]
+    if "measures" not in net.given():
+        words += flags({"measure": run.measures or None})
+    if stores_patterns(net) and net.report().needs_data():
+        words += flags({"store": probing.store, "probe_rows": probing.rows, "noise": probing.noise})
+        return command("recall --rule", net, words).replace(f" --network {RECALL_NETWORK}", "")
+    held = {"test_flip": run.test_flip, "validation": settings["validation"] if run.validation else None}
+    return command("train", net, words + flags(held | {"split": None if "split" in net.given() else run.split}))
 
 
 @trains
 @click.argument("rule")
 @click.argument("data")
-@click.option(
-    "--vary",
-    multiple=True,
-    metavar="NAME=A,B,...",
-    help="A setting of the rule or the data. Ranges are 1:5, 0:1:0.25 or 0.001:1:x10.",
-)
+@vary_option
 @network_option
-@click.option("--measure", metavar="NAME", help="What --plot shows: success, accuracy, epochs, one_step_error, ...")
+@click.option("--kind", metavar="NAME", help="What --plot draws: curves, heat-map or histogram.")
+@probed
 @repeats
 def sweep(
     rule: str,
     data: str,
     vary: tuple[str, ...],
     network: str | None,
-    measure: str | None,
+    kind: str | None,
+    store: str | None,
+    probe: str | None,
+    probe_rows: str | None,
     plot: str | None,
     out: str | None,
     test: str | None,
+    test_flip: str | None,
     json: bool,
     settings: dict,
     options: dict,
     **how: Any,
 ) -> None:
     """Every run's row is written to sweep.csv, or to the next free name, unless -o names the file. To rank the
-    settings, hold rows out with --validation 0.2.
+    settings, hold rows out with --validation 0.2. --plot shows the first --measure, which may also be success or a
+    column such as test_accuracy.
     """
     names = itertools.chain(["sweep.csv"], (f"sweep-{count}.csv" for count in itertools.count(2)))
     out = out or next(name for name in names if not Path(name).exists())
-    check_outputs([plot, out], [data, test])
+    check_outputs([plot, out], [data, test, probe])
     check_picture(plot)
-    varied = {name.strip(): values for name, _, values in (item.partition("=") for item in vary)}
-    if len(varied) < len(vary) or not all(varied.values()):
-        raise SettingError("Write each --vary as NAME=A,B,C, and vary each name once.")
-    tasks = plan(rule, data, varied, settings | options | {"network": network}, test)
+    of_run = {"store": store, "probe": probe, "probe_rows": probe_rows, "test_flip": test_flip}
+    tasks = plan(rule, data, varied(vary), settings | options | of_run | {"network": network}, test)
+    asked = asked_columns(tasks, settings.get("measures"))
     if plot:
-        check_plot(tasks, measure)
-    elif measure:
-        raise SettingError("--measure chooses what --plot shows. Name its file, or leave it out.")
+        picture_kind(list(tasks[0].labels), next(iter(asked), None), kind)
+    elif kind:
+        raise SettingError("--kind chooses what --plot draws. Name its file, or leave it out.")
     note(f"Read {tasks[0].setup.whole.summary()}. The network: {tasks[0].setup.net.name}.")
     try:
         with Progress() as progress:
-            result = Sweep(execute(tasks, out=out, progress=progress.runs, **how), list(tasks[0].labels))
+            result = Sweep.of(tasks, execute(tasks, out=out, progress=progress.runs, **how), settings.get("measures"))
     finally:
         with contextlib.suppress(OSError):
             note(f"Saved a row for each finished run in {out}" if Path(out).stat() else "")
-    first, words = (
-        tasks[0].setup.with_seed(result.rows[0]["seed"]).net,
-        [tasks[0].source or data, *flags(options | {"test": test})],
-    )
-    replay = command("train", first, words)
-    if stores_patterns(first) and first.report().needs_data():
-        replay = command("recall --rule", first, [*words, *flags({"noise": tasks[0].noise})])
-        replay = replay.replace(f" --network {RECALL_NETWORK}", "")
+    task = tasks[0]
+    first = task.setup.with_seed(result.rows[0]["seed"]).net
+    replay = _replay(task, first, data, {"test": test, "probe": probe}, settings)
     if json:
         click.echo(
             export.as_json({"results": result.rows, "summary": result.summary, "best": result.best, "replay": replay})
         )
     else:
-        show([*_swept(result), f"To replay a row, put its settings and seed into: {replay}"])
+        show(
+            [
+                *_swept(result, not stores_patterns(first) and not task.setup.has_test),
+                f"To replay a row, put its settings and seed into: {replay}",
+            ]
+        )
     if plot:
-        picture(result.plot(measure), plot, quiet=json)
+        picture(result.plot(kind=kind), plot, quiet=json)

@@ -12,8 +12,9 @@ from typing import Any
 import click
 import numpy as np
 
-from learnrules.networks.core.blocks import Block, printable
+from learnrules.networks.core.blocks import Block, Figures, Table, printable
 from learnrules.networks.core.files import replacing
+from learnrules.networks.core.named_measures import is_share
 from learnrules.networks.core.runs import Run
 from learnrules.rules import plugins
 from learnrules.rules.errors import DataError, SettingError
@@ -28,6 +29,23 @@ def note(text: str) -> None:
 def show(blocks: Iterable[Block]) -> None:
     if text := as_text(list(blocks)):
         click.echo(text)
+
+
+def shown_measure(name: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    if "accuracy" in name and is_share(name):
+        return f"{value:.2%}"
+    return f"{value:,}" if isinstance(value, int) else Figures()(value)
+
+
+def measures_table(parts: dict[str, dict[str, Any]]) -> Table:
+    """A row for each part of the data and a column for each measure or, with many measures, the other way round."""
+    names = [name for name in next(iter(parts.values())) if any(one.get(name) is not None for one in parts.values())]
+    cells = [[shown_measure(name, values.get(name)) for name in names] for values in parts.values()]
+    if len(names) > 7 or sum(map(len, names)) > 80:
+        return Table(["", *parts], [[name, *column] for name, column in zip(names, zip(*cells))])
+    return Table(["", *names], [[part, *line] for part, line in zip(parts, cells)])
 
 
 class Progress:
@@ -69,7 +87,8 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Any]) -> None:
     """Before any work: each output can be written, and is neither an input nor another output."""
     context = click.get_current_context(silent=True)
     options = context.params.get("options", {}) if context else {}
-    second_files = [options.get(name) for name in ("target", "test_target", "names")]
+    second_files = [options.get(name) for name in ("target", "test_target", "validation_target", "names")]
+    second_files.append(context.params.get("settings", {}).get("validation") if context else None)
     sources = [path for path in [*inputs, *second_files, *plugins.sources] if isinstance(path, str)]
     sources += [str(file) for path in sources if os.path.isdir(path) for file in Path(path).rglob("*")]
     taken = {

@@ -1,29 +1,28 @@
-"""The commands that make one run: train, plot and trace."""
+"""The commands that make one run: train and trace."""
 
 import dataclasses
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 import numpy as np
 
 from learnrules import export
-from learnrules.data import Dataset, typed
-from learnrules.experiments import cross_validate
+from learnrules.data import Dataset
 from learnrules.experiments.diagnosis import Examination
-from learnrules.experiments.evaluation import evaluate
+from learnrules.experiments.evaluation import fold_values, measures_of
 from learnrules.experiments.setup import Setup
 from learnrules.networks import Network
-from learnrules.networks.core.blocks import Block, Figures, Table
-from learnrules.rules.errors import DivergedError, SettingError
+from learnrules.networks.core.blocks import Block, Figures
+from learnrules.rules.errors import DataError, DivergedError, SettingError
 from learnrules.working import tracing
 from learnrules.working.catalogue import in_force
 
 from .asking import Request
-from .flags import as_json, exercise, source_of, trains
-from .output import Progress, check_outputs, check_picture, file_name, note, picture, show, write
+from .flags import as_json, exercise, held_out, source_of, trains
+from .output import Progress, check_outputs, check_picture, measures_table, note, picture, show, write
 
 FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 kind_option = click.option(
@@ -105,21 +104,22 @@ def _summary(net: Network, data: Dataset, measures: dict[str, Any]) -> Iterator[
     if net.network_settings_["scale"] != "none":
         yield _scaling(net)
     yield from _equations(net, data)
-    parts = {name: values for name, values in measures.items() if values}
-    names = [name for name, value in parts["train"].items() if value is not None]
-    cells = {"rows": "{:,}".format, "accuracy": "{:.2%}".format}
-    yield Table(
-        ["", *names],
-        [
-            [part, *("" if values[name] is None else cells.get(name, figures)(values[name]) for name in names)]
-            for part, values in parts.items()
-        ],
-    )
+    yield measures_table({part: values for part, values in measures.items() if values})
+
+
+def _cross_validated(run: Setup, folds: int) -> dict[str, np.ndarray]:
+    """The accuracy or R² of each fold, and any further measures."""
+    score = "accuracy" if run.job.task == "classify" else "r2"
+    names = [score, *(name for one in run.measures for name in one.columns(run.job.class_labels))]
+    values = fold_values(run, folds, run.measures)
+    if any(len(fold) != len(names) for fold in values):
+        raise DataError("A class has too few rows to be measured in every fold. Leave out class-accuracy.")
+    return dict(zip(names, np.array(values, float).T))
 
 
 @trains
 @exercise
-@click.option("--test", metavar="FILE|FRACTION", help="Rows to test on, which training never sees.")
+@held_out
 @click.option("--split-seed", type=click.IntRange(0), metavar="N", help="The seed of the test rows, if not --seed.")
 @click.option("--folds", type=int, help="Also cross-validate on the training rows, in so many folds.")
 @click.option("--save", metavar="FILE", help="Write the model.")
@@ -136,6 +136,7 @@ def train(
     desired: str | None,
     network: str | None,
     test: str | None,
+    test_flip: str | None,
     split_seed: int | None,
     folds: int | None,
     save: str | None,
@@ -150,14 +151,15 @@ def train(
 ) -> None:
     check_outputs([save, history, plot], [data, test])
     check_picture(plot)
-    request = Request(*source_of(data, inputs, desired, options), options, test, split_seed)
-    run = request.prepare(rule, settings | {"network": network})
+    request = Request(*source_of(data, inputs, desired, options), options, test, split_seed, test_flip)
+    measuring: Literal["end", "epochs"] = "epochs" if history or kind == "curve" else "end"
+    run = request.prepare(rule, settings | {"network": network}, measuring, folds is not None)
     if (kind or axes) and not plot:
         raise SettingError("--kind and --axes choose the picture of --plot. Name its file, or leave them out.")
     check_drawing(run, kind, axes)
     if folds is not None and not run.taught:
         raise SettingError("Cross-validation scores answers against targets, and this run has none.")
-    scores = None if folds is None else cross_validate(run.net, run.data, folds=folds)
+    by_fold = {} if folds is None else _cross_validated(run, folds)
     net, finished = run.net, fit(run, request, thorough, json)
     if save and not finished and Path(save).exists():
         save = f"{save}.interrupted"  # half a run does not replace a whole one
@@ -166,7 +168,7 @@ def train(
         note(f"Saved {save}")
     if history:
         write(history, export.as_csv([list(net.history_), *zip(*net.history_.values())]))
-    measures = evaluate(net, run.data.X, run.y, run.test)
+    measures = measures_of(run)
     examination = Examination(net, run.data, test=run.test, thorough=thorough, measures=measures)
     if json:
         reason = examination.whole(request.experiments(run, examination))
@@ -186,75 +188,25 @@ def train(
             "features": run.data.features,
             "equation": equation and {"weights": equation[0], "biases": equation[1]},
         }
-        judged = {"folds": scores, "diagnosis": reason, "cure": reason.cure}
+        judged = {
+            "folds": next(iter(by_fold.values()), None),
+            "by_fold": by_fold or None,
+            "diagnosis": reason,
+            "cure": reason.cure,
+        }
         click.echo(export.as_json(about | net.result_._asdict() | learned | measures | judged))
     else:
-        score_name = "accuracy" if net.network_settings_["task"] == "classify" else "R²"
-        crossed = (
-            []
-            if scores is None
-            else [f"Cross-validation in {folds} folds: {score_name} {scores.mean():.4f} ± {scores.std(ddof=1):.4f}"]
-        )
+        crossed = [
+            f"Cross-validation in {folds} folds: {'R²' if name == 'r2' else name} "
+            f"{values.mean():.4f} ± {values.std(ddof=1):.4f}"
+            for name, values in by_fold.items()
+        ]
         show([*_summary(net, run.data, measures), *crossed, examination.seen])
         show(request.experiments(run, examination).splitlines())
     if not finished:
         raise KeyboardInterrupt
     if plot:
         picture(draw(run, kind, axes), plot, quiet=json)
-
-
-@trains
-@exercise
-@click.option("-o", "--out", metavar="FILE", help="Where to save it: PNG, SVG or PDF; GIF or HTML with --animate.")
-@kind_option
-@axes_option
-@click.option("--animate", is_flag=True, help="Show the learning step by step.")
-@click.option("--probe", metavar="ROW", help="Draw how a net with real-valued states settles from this row.")
-def plot(
-    rule: str,
-    data: str | None,
-    inputs: str | None,
-    desired: str | None,
-    network: str | None,
-    out: str | None,
-    kind: str | None,
-    axes: str | None,
-    animate: bool,
-    probe: str | None,
-    settings: dict,
-    options: dict,
-) -> None:
-    """`plot activations` and `plot losses` draw those functions with their slopes; DATA may then list some."""
-    from learnrules import plots
-
-    out = out or file_name(rule, *filter(None, [data, kind])) + (".gif" if animate else ".png")
-    check_outputs([out], [data])
-    check_picture(out, animate)
-    if rule in ("activations", "losses"):
-        if settings or options or any([inputs, desired, network, kind, axes, animate, probe]):
-            raise SettingError(f"`plot {rule}` takes only a list of {rule} and -o. Leave out the other flags.")
-        picture(getattr(plots, rule)(data and data.split(",")), out)
-        return
-    if probe is not None:
-        if animate or kind not in (None, "activity"):
-            raise SettingError("--probe draws the picture activity. Leave out --kind and --animate.")
-        kind = "activity"
-    alone = probe if data is inputs is None else inputs
-    request = Request(*source_of(data, alone, desired, options), options)
-    run = request.prepare(rule, settings | {"network": network})
-    if animate and kind:
-        raise SettingError("--animate shows its own picture. Leave out --kind.")
-    check_drawing(run, kind, axes)
-    if not fit(run, request):
-        raise KeyboardInterrupt
-    if probe is not None:
-        figure: Any = plots.draw(run.net, typed(probe), kind)
-    else:
-        figure = plots.animate(run.net, run.data, axes and axes.split(",")) if animate else draw(run, kind, axes)
-    examination = Examination(run.net, run.data)
-    show([f"Task: {run.net.network_settings_['task'] or 'unsupervised'}. {examination.seen}"])
-    picture(figure, out)
-    show(request.experiments(run, examination).splitlines())
 
 
 @trains

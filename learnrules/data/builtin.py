@@ -225,7 +225,7 @@ def _series(values: np.ndarray, horizon: int, name: str, task: str) -> Dataset:
 
 
 @_register(
-    n=Setting(2000, "The number of rows.", int, low=2, high=10**6),
+    n=Setting(2000, "The length of the series.", int, low=2, high=10**6),
     tau=Setting(17, "The delay τ; from 17 on the series is chaotic.", int, low=1, high=1000),
     horizon=Setting(1, "How many steps ahead the target lies.", int, low=1, high=10**4),
 )

@@ -12,7 +12,7 @@ from . import words
 from .dataset import Dataset, Schema, counted, listed
 from .options import Options
 from .roles import Roles
-from .series import tapped
+from .series import Window
 from .table import Column, Table
 from .target_coding import code_targets
 
@@ -51,12 +51,14 @@ def code(table: Table, roles: Roles, options: Options, like: Schema | None, to_a
         row_names = np.array(cells, object)[index[rows]].tolist()
     if taps:
         if levels:
-            raise SettingError(f"--taps needs numbers, and {listed(list(levels))} holds text. Use --drop.")
+            raise SettingError(f"A series needs numbers, and {listed(list(levels))} holds text. Use --drop.")
         own_past = roles.inputs == roles.targets
-        X, later = tapped(X, taps, None if own_past else X if y is None else y)
+        window = Window.of(like or options, own_past)
+        X, later = window.cut(X.astype(float), X.astype(float) if own_past or y is None else y)
         y, row_names = None if y is None else later, row_names and row_names[-len(X) :]
-        lags = range(own_past, taps + own_past)
-        features = [f"{name}(t-{lag})" if lag else f"{name}(t)" for name in names for lag in lags]
+        by_taps = own_past and not (like or options).get("lags") and (like or options).get("horizon") is None
+        steps = [lag + 1 for lag in window.lags] if by_taps else window.lags  # taps count back from the target
+        features = [f"{name}(t-{step})" if step else f"{name}(t)" for name in names for step in steps]
 
     schema = like or {
         "columns": [column.name for column in table.columns],
@@ -67,6 +69,8 @@ def code(table: Table, roles: Roles, options: Options, like: Schema | None, to_a
         "one_hot": targets.one_hot,
         "separate": len(targets.names) > 1,
         "taps": taps,
+        "lags": options.get("lags") and list(options["lags"]),
+        "horizon": options.get("horizon"),
         "missing": missing,
     }
     data = Dataset(
@@ -121,7 +125,7 @@ def _complete_rows(
         row, count = int(gaps[column].argmax()), sum(int(gap.sum()) for gap in gaps.values())
         cure = "Use --missing drop to leave out such rows, or --missing fill to fill them in."
         if series:
-            cure = "A series for --taps can have no gaps: fill them in the file."
+            cure = "A series can have no gaps: fill them in the file."
         if column.kind == "text" and column.cell(row) not in words.BLANK:
             cure += f" If {column.cell(row)!r} is a label, use --text {table.flag(column)}."
         if emptiest and not series and 4 * gaps[emptiest].sum() > len(table.lines):

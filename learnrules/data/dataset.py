@@ -66,7 +66,7 @@ class Dataset:
             "targets": targets,
             "labels": labels,  # of a text target
             "shape": self.shape and list(self.shape),
-            "taps": None,
+            "taps": None,  # of a series, which may also have "lags" and a "horizon"
             "one_hot": None,  # the columns that a target of classes was read from, and their two values
             "separate": y is not None and y.ndim == 2 and inputs.one_hot_levels(y) is None,  # not one class per row
             **self.schema,
@@ -171,6 +171,8 @@ class Dataset:
         if self.shape:
             parts[-1] += f" ({'x'.join(map(str, self.shape))})"
         parts.append(f"target {listed(self.targets)}" if self.targets else "no target")
+        if self.targets and self.schema.get("horizon"):
+            parts[-1] += f" at t+{self.schema['horizon']}"
         remarks = [about["classes"] and counted(len(about["classes"]), "class", "classes"), self.why, self.alternative]
         if self.targets and any(remarks):
             parts[-1] += f" ({'; '.join(filter(None, remarks))})"

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from learnrules.networks.core.inputs import one_hot_levels
+from learnrules.networks.core.inputs import one_hot_levels, stated
 from learnrules.rules.errors import DataError, SettingError, unknown
+from learnrules.rules.settings import split_spec
 
 from . import arrays, files, formats, images, roles, second_files
 from .builtin import BUILTIN, make
 from .coding import code
 from .dataset import ColumnsError, Dataset, Schema, counted
 from .matching import match
-from .options import Request, chosen_rows
+from .options import OPTIONS, Request, chosen_rows
 from .patterns import regroup, two_valued
 from .table import Table, from_array, from_dataset
 
@@ -76,7 +77,7 @@ def _load(source: str | Path, request: Request, coding: str) -> Dataset:
     if isinstance(source, str) and source != "-" and not os.path.isfile(path):
         if word in BUILTIN:
             formats.require_no_transpose(source, request)
-            return _finish(make(source, coding), request)
+            return _built_in(source, request, coding)
         if re.fullmatch(r"[\w-]{2,}|", word) and not os.path.exists(path) and "/" not in source:
             raise unknown("file or built-in data", word, BUILTIN)
     if os.path.isdir(path):
@@ -91,6 +92,20 @@ def _load(source: str | Path, request: Request, coding: str) -> Dataset:
         X, y = (arrays.read_idx(files.gunzip(*file), file[1]) for file in ((content, name), files.content_of(labels)))
         return _finish(arrays.from_values(name, X, y), request)
     return _finish(formats.read(content, name, request), request)
+
+
+def _built_in(spec: str, request: Request, coding: str) -> Dataset:
+    """Under lags or a horizon, a built-in series is one column, which is predicted from its own past."""
+    data, asked = make(spec, coding), request.like or request.options
+    if not stated(data.X, "series") or (not asked.get("lags") and asked.get("horizon") is None):
+        return _finish(data, request)
+    if "horizon" in (given := split_spec(spec)[1]) and not request.like:
+        if "horizon" in request.options:
+            raise SettingError(f"{spec} has a horizon already. Leave out that one, or --horizon.")
+        horizon = OPTIONS["horizon"].read("horizon", given["horizon"])
+        request = replace(request, options=request.options | {"horizon": horizon})
+    column = replace(from_dataset(replace(data, y=None, targets=[], schema={})), targets=None)
+    return replace(_finish(column, request), builtin=True, task=data.task)
 
 
 def _finish(found: Table | Dataset, request: Request) -> Dataset:
@@ -159,7 +174,7 @@ def _from_table(table: Table, request: Request) -> Dataset:
         return code(table, chosen, options, like, to_answer=bool(like) and not request.supervised)
     rows = chosen_rows(options, len(table.lines), table.name)
     if (like["taps"] if like else "taps" in options) and np.any(np.diff(rows) != 1):
-        raise SettingError("A series for --taps can have no gaps. Give --rows one range, such as 1-500.")
+        raise SettingError("A series can have no gaps. Give --rows one range, such as 1-500.")
     data = code(*chosen.take(table, rows), options, like, to_answer=bool(like) and not request.supervised)
     if like or data.schema["taps"]:
         return data

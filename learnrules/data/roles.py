@@ -174,7 +174,7 @@ def _require_usable(table: Table, roles: Roles, why: dict[Column, str]) -> None:
         left = listed([f"{column.name} ({reason})" for column, reason in why.items()])
         raise DataError(
             f"{table.name} has no column left as an input{left and '; left out ' + left}. Choose inputs with "
-            "--features, read a time series with --taps N, or check --separator."
+            "--features, read a time series with --taps N or --lags, or check --separator."
         )
     for column in roles.inputs + roles.targets:
         if column.kind == "empty":

@@ -1,34 +1,66 @@
-"""Tapped delay lines, for adaptive filters and time series."""
+"""Delay lines, for adaptive filters and time series."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from learnrules.networks.core.inputs import describing
 from learnrules.networks.core.limits import require_memory
-from learnrules.rules.errors import DataError
+from learnrules.rules.errors import DataError, SettingError
 
-from .options import OPTIONS
+from .options import OPTIONS, with_taps
 
 
-def tapped(series: Any, taps: int, desired: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Inputs that hold successive values of a series, the newest first, and their targets.
+class Window(NamedTuple):
+    """The inputs are the values so many steps before a time t, and the target is the value at t + horizon."""
+
+    lags: tuple[int, ...]
+    horizon: int
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], own_past: bool) -> "Window":
+        """From options or a schema. A series is predicted one step ahead, and another target at the same time."""
+        lags = tuple(options.get("lags") or range(options["taps"]))
+        horizon = int(own_past) if options.get("horizon") is None else options["horizon"]
+        if own_past and horizon == 0 and 0 in lags:
+            raise SettingError("At a horizon of 0 the target would be the input of lag 0. Raise --horizon.")
+        return cls(lags, horizon)
+
+    def cut(self, x: np.ndarray, desired: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inputs and the target of each time that has them all."""
+        first, last = max(self.lags), len(x) - self.horizon
+        if last <= first:
+            raise DataError(
+                f"A series of {len(x):,} values is too short: each row spans {first + self.horizon + 1:,}. "
+                "Lower --taps, --lags or --horizon."
+            )
+        require_memory(8.0 * x.size * len(self.lags), f"{len(self.lags):,} taps", "Lower --taps.")
+        X = np.stack([x[first - lag : last - lag] for lag in self.lags], axis=-1).reshape(last - first, -1)
+        return describing(X, series=True), describing(desired[first + self.horizon :].copy(), series=True)
+
+
+def tapped(
+    series: Any, taps: int | None = None, desired: Any = None, *, lags: Any = None, horizon: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Inputs that hold past values of a series, the newest first, and their targets.
 
     Alone, x(t) is the target of x(t−1) ... x(t−taps). With `desired`, d(t) is the target of
-    x(t) ... x(t−taps+1). A series with several columns gives the taps of one column after another.
+    x(t) ... x(t−taps+1). With `lags` in place of `taps`, the inputs are x(t−lag), and the target lies `horizon` steps
+    after t. A series with several columns gives the taps of one column after another.
     Both arrays say that they are a series, so that they are split in time.
 
     >>> tapped([1, 2, 3, 4], 2)
     (array([[2., 1.],
            [3., 2.]]), array([3., 4.]))
+    >>> tapped([1, 2, 3, 4, 5], lags=[0, 2], horizon=2)
+    (array([[3., 1.]]), array([5.]))
     """
-    taps = OPTIONS["taps"].read("taps", taps)
+    given = {"taps": taps, "lags": lags, "horizon": horizon}
+    options = with_taps({name: OPTIONS[name].read(name, value) for name, value in given.items() if value is not None})
+    if not options:
+        raise SettingError("Say which past values are the inputs, with taps or lags.")
     x = np.asarray(series, float)
     if x.ndim not in (1, 2) or (desired is not None and np.shape(desired)[:1] != (len(x),)):
         raise DataError("A series needs a value or a row per time step, and as many desired values, if any.")
-    if len(x) < taps + (desired is None):
-        raise DataError(f"A series of {len(x)} values is too short for {taps} taps. Lower --taps.")
-    x, y = (x[:-1], x[taps:]) if desired is None else (x, np.asarray(desired)[taps - 1 :])
-    require_memory(8.0 * x.size * taps, f"{taps:,} taps", "Lower --taps.")
-    windows = np.lib.stride_tricks.sliding_window_view(x, taps, axis=0)[..., ::-1]
-    return describing(windows.copy().reshape(len(y), -1), series=True), describing(y.copy(), series=True)
+    return Window.of(options, own_past=desired is None).cut(x, x if desired is None else np.asarray(desired))

@@ -5,8 +5,7 @@ from learnrules.networks.core.separability import separability
 from .comparing import compare
 from .diagnosis import Diagnosis, diagnose
 from .evaluation import cross_validate
-from .splitting import split
+from .splitting import split, spoil
 from .sweeping import Sweep, sweep
-from .tasks import spoil
 
 __all__ = ["Diagnosis", "Sweep", "compare", "cross_validate", "diagnose", "separability", "split", "spoil", "sweep"]

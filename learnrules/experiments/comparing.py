@@ -12,8 +12,10 @@ from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, DivergedError, LearnRulesError, SettingError, unknown
 
 from .diagnosis import diagnose
-from .setup import Setup, setup, stores_patterns
-from .sweeping import Sweep, cached_reader, execute, require_acting
+from .evaluation import measures_of
+from .planning import require_acting
+from .setup import Setup, cached_reader, is_share, setup, stores_patterns
+from .sweeping import Sweep, asked_columns, execute
 from .tasks import Task
 
 BASIC = ("perceptron", "delta", "backprop", "knn", "hebb", "covariance", "competitive", "boltzmann")
@@ -26,10 +28,12 @@ class Comparison(Sweep):
     examples: dict[tuple[str, str], Setup]
     skipped: dict[tuple[str, str], str]  # rules that were not asked for by name, and do not fit the data
 
-    def plot(self, measure: str | None = None) -> Any:
-        """The grid of decision boundaries."""
+    def plot(self, measure: str | None = None, kind: str | None = None) -> Any:
+        """The grid of decision boundaries or, with a `kind`, a picture of a measure as for a sweep."""
         from learnrules import plots
 
+        if kind:
+            return super().plot(measure, kind)
         cells = {}
         for row in self.summary:
             run, key = self.examples[row["data"], row["rule"]], (row["data"], row["rule"])
@@ -60,6 +64,7 @@ def compare(
     runs: int = 20,
     *,
     test: Any = None,
+    test_flip: Any = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
@@ -86,7 +91,9 @@ def compare(
         raise unknown("setting of these rules", name, sorted(known))
     options = {name: value for name, value in settings.items() if name in OPTIONS and value is not None}
     for name, value in settings.items():
-        if name not in OPTIONS:  # a bad value is the user's mistake, and no reason to pass over a rule
+        if name not in OPTIONS and (
+            name != "validation" or is_share(value)
+        ):  # a bad value is the user's mistake, and no reason to pass over a rule
             _read_by_any([net for _, net in nets.values() if name in {*net.declared(), "seed"}], name, value)
     tasks: dict[tuple[str, str], Task] = {}
     reader = cached_reader()
@@ -102,7 +109,14 @@ def compare(
                     raise SettingError(
                         f"{title} stores patterns, and has no outputs to compare. See `learnrules recall`."
                     )
-                run = setup(rule, source, own, options, test=test, comparing=True, optional=own, reader=reader)
+                how: dict[str, Any] = {
+                    "test": test,
+                    "measuring": "end",
+                    "comparing": True,
+                    "optional": own,
+                    "reader": reader,
+                }
+                run = setup(rule, source, own, options, test_flip=test_flip, **how)
                 if run.y is None:
                     raise DataError(f"{name} has no target to compare the rules on. Name it with --target.")
                 run.with_settings().start()
@@ -112,15 +126,15 @@ def compare(
                     raise
                 skipped[name, title] = str(error)
     require_acting([task.setup for task in tasks.values()])
-    result = Comparison(
-        execute(list(tasks.values()), runs, workers, scheduler, out, progress), ["data", "rule"], {}, skipped
-    )
+    asked = asked_columns(list(tasks.values()), settings.get("measures"))
+    rows = execute(list(tasks.values()), runs, workers, scheduler, out, progress)
+    result = Comparison(rows, ["data", "rule"], {}, skipped, asked=asked)
     for index, (summary, (key, task)) in enumerate(zip(result.summary, tasks.items())):
         rows = result.rows[index * summary["runs"] : (index + 1) * summary["runs"]]
         typical = next((row for row in rows if row["solved"] == ((summary["success"] or 0) >= 0.5)), rows[0])
         result.examples[key] = run = task.setup.with_seed(typical["seed"])
         try:
-            found = diagnose(run.fit(), run.data, test=run.test, experiments=False)
+            found = diagnose(run.fit(), run.data, test=run.test, measures=measures_of(run), experiments=False)
             summary |= {"reason": found.brief, "diagnosis": str(found)}
         except DivergedError as error:
             summary |= {"reason": "diverged", "diagnosis": str(error)}

@@ -4,6 +4,7 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.networks.core.case import CHEAP, Case, Finding, Found, sample
+from learnrules.networks.core.monitor import Level
 from learnrules.networks.core.standing import GAIN, commonest, decimal, percent
 from learnrules.networks.core.words import counted, listed
 
@@ -12,12 +13,12 @@ def _ending(case: Case) -> str:
     result = case.net.result_
     settings = case.net.network_settings_
     epochs = counted(result.epochs, "epoch")
+    level = Level.of(settings.get("stop") or "")
+    watched = f"{settings['monitor']} no longer improved" if settings.get("monitor") else "loss no longer fell"
     endings = {
         "converged": f"Stopped improving after {epochs}" if case.poor else f"Converged after {epochs}",
-        "level": f"Reached the error level in epoch {result.epochs:,}",
-        "validation": (
-            f"Stopped after {epochs}, since the validation loss no longer fell, and went back to the best weights"
-        ),
+        "level": f"Reached the {'error ' if level and level.tallied else ''}level in epoch {result.epochs:,}",
+        "validation": f"Stopped after {epochs}, since the validation {watched}, and went back to the best weights",
         "stalled": f"Stalled after {epochs}, since its mistakes no longer change the weights",
         "stored": "Learned in one pass",
         "interrupted": f"Interrupted in epoch {result.epochs:,}",

@@ -7,22 +7,25 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
-from learnrules.data.options import NO_TEST_FILE, for_other_rows
+from learnrules.data.options import NO_SUCH_FILE, OTHER_TARGETS, for_other_rows
 from learnrules.networks import Network, network
 from learnrules.networks.core.inputs import describing
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.levels import find_levels
+from learnrules.networks.core.named_measures import Measure, catalogue, for_job, without_part
 from learnrules.networks.core.runs import Run
+from learnrules.networks.core.settings import SETTINGS
 from learnrules.networks.core.settling import PatternReport
 from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import number, split_spec
 
-from .splitting import as_dataset, split
+from .splitting import FLIPPED, as_dataset, in_time, split, spoil
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +39,43 @@ class Setup:
     spec: str | None = None  # of built-in patterns, which each seed draws anew
     dropped: dict[str, str] = field(default_factory=dict)  # optional settings that would do nothing here, and why
     split_seed: int | None = None  # draws the test rows, in place of the network's seed
+    split: str | None = None  # how shares are held out, if the user said: random or blocks
+    validation: Dataset | None = None  # rows to watch, in place of a share
+    test_flip: float | None = None  # the share of the test rows' bits that are flipped
+    measures: tuple[Measure, ...] = ()  # further ones, to take when the run has ended
 
     @cached_property
     def _parts(self) -> tuple[Dataset, Dataset | None]:
-        if not isinstance(self.held, float):
-            return self.whole, self.held
         seed = self.seed if self.split_seed is None else self.split_seed
-        return split(self.whole, self.held, seed, None if self.taught else "regress")
+        if isinstance(self.held, float):
+            train, test = split(self.whole, self.held, seed, None if self.taught else "regress", self.split)
+            return train, self._spoilt(test, seed)
+        if self.held is None and self.test_flip is None:
+            return self.whole, None
+        return self.whole, self._spoilt(self.held or self.whole, seed)
+
+    def _spoilt(self, test: Dataset, seed: int) -> Dataset:
+        """Without a teacher, the clean rows are the targets of the noisy ones."""
+        if self.test_flip is None:
+            return test
+        noisy = replace(test, X=spoil(test.X, self.test_flip, seed, find_levels(self.whole.X)))
+        return noisy if self.taught else replace(noisy, y=test.X, targets=test.features, task="regress")
+
+    @property
+    def has_test(self) -> bool:
+        return self.held is not None or self.test_flip is not None
+
+    @property
+    def draws_test_rows(self) -> bool:
+        """Whether a seed chooses them."""
+        return isinstance(self.held, float) and not in_time(self.whole, self.split)
+
+    @property
+    def watched(self) -> tuple | None:
+        """The validation rows (X, y), for a network that watches them as it learns."""
+        if self.validation is None or not ("patience" in self.net.settings or "measures" in self.net.given()):
+            return None
+        return self.validation.X, self.validation.y if self.taught else None
 
     @property
     def seed(self) -> int:
@@ -64,10 +97,10 @@ class Setup:
     @cached_property
     def job(self) -> Job:
         """The task, the validation rows, the scaling and every setting, as the network will take them."""
-        return self.net.job(self.data.X, self.y)
+        return self.net.job(self.data.X, self.y, self.watched)
 
     def start(self, watch: Callable | None = None) -> Run:
-        run = self.net.start(self.data.X, self.y, copy=False)
+        run = self.net.start(self.data.X, self.y, self.watched, copy=False)
         self.net.schema_ = copy.deepcopy(self.data.schema)
         if watch:
             run.watch = watch  # type: ignore[method-assign]
@@ -133,6 +166,19 @@ def read_source(source: Any, patterns: bool, supervised: bool, coding: str, **op
     )
 
 
+def cached_reader() -> Callable[..., Dataset]:
+    """Reads each source once for all the runs. Only a built-in set depends on the rule's coding."""
+    known: dict[str, Dataset] = {}
+
+    def reader(source: Any, coding: str, **how: Any) -> Dataset:
+        key = repr((source, built_in(source) and coding, how))
+        if key not in known:
+            known[key] = read_source(source, coding=coding, **how)
+        return known[key]
+
+    return reader
+
+
 def read(
     net: Network, source: Any, options: dict | None = None, comparing: bool = False, reader: Callable = read_source
 ) -> Dataset:
@@ -148,7 +194,7 @@ def read(
     wanted = comparing or net.supervised or rule.teacher == "usual" or task is not None
     two_valued = stores_patterns(net) and net.report().needs_data()
     how = {"patterns": two_valued, "supervised": wanted and task != "autoencode"}
-    own = {name: value for name, value in (options or {}).items() if name != "test_target"}
+    own = {name: value for name, value in (options or {}).items() if name not in OTHER_TARGETS}
     data = reader(source, **how, coding=net.report().coding(), **own)
     return data.as_columns() if task == "regress" or net.defaults.get("task") == "regress" else data
 
@@ -159,21 +205,74 @@ def _draws_patterns(net: Network, source: Any) -> bool:
     return bool(net.recurrent and name and "seed" in BUILTIN[name].settings and "seed" not in split_spec(source)[1])
 
 
-def _test_rows(net: Network, data: Dataset, test: Any, options: dict[str, Any]) -> float | Dataset | None:
-    """A share of the rows, or another file that is read like the training data."""
-    is_file = isinstance(test, str | Path) and (test == "-" or os.path.exists(os.path.expanduser(test)))
-    if options.get("test_target") is not None and not is_file:
-        raise SettingError(NO_TEST_FILE)
-    if test is None:
-        return data.test
-    if stores_patterns(net):
-        raise SettingError(f"A {net.name.title()} net has no test rows. Probe it with `learnrules recall`.")
-    if isinstance(test, Dataset | tuple):
-        return test if isinstance(test, Dataset) else Dataset("test", *test)
-    with contextlib.suppress(ValueError, TypeError, ArithmeticError, OSError):
-        if not is_file:
-            return number(test)
-    return load(test, like=data.schema, coding=net.report().coding(), **for_other_rows(options))
+def is_share(value: Any) -> bool:
+    """Whether this names a share of the rows, and no rows of its own."""
+    if isinstance(value, Dataset | tuple) or is_file(value):
+        return False
+    with contextlib.suppress(ValueError, TypeError, ArithmeticError):
+        return number(value) is not None
+    return False
+
+
+def is_file(source: Any) -> bool:
+    return isinstance(source, str | Path) and (source == "-" or os.path.exists(os.path.expanduser(source)))
+
+
+def _other_rows(part: str, source: Any, net: Network, data: Dataset, options: dict[str, Any]) -> Dataset | None:
+    """The test or the validation rows, unless they are a share. A file is read like the training data."""
+    if options.get(f"{part}_target") is not None and not is_file(source):
+        raise SettingError(NO_SUCH_FILE.format(part))
+    if source is not None and stores_patterns(net):
+        raise SettingError(f"A {net.name.title()} net has no {part} rows. Probe it with `learnrules recall`.")
+    if source is None or is_share(source):
+        return None
+    if isinstance(source, Dataset | tuple):
+        return source if isinstance(source, Dataset) else Dataset(part, *source)
+    return load(source, like=data.schema, coding=net.report().coding(), **for_other_rows(options, part))
+
+
+def _like_the_training_rows(part: str, rows: Dataset, run: Setup) -> Dataset:
+    if run.taught and rows.y is None:
+        raise DataError(
+            f"{rows.name} has no column {', '.join(run.whole.targets)}, so nothing can be tested on it. "
+            f"Give its targets with --{part}-target FILE, or use `learnrules predict`."
+        )
+    return rows.as_classes() if run.whole.schema.get("one_hot") else rows
+
+
+def _with_split(run: Setup, how: str | None, folds: bool) -> Setup:
+    """`split` acts on each share that is held out: the test rows, the validation rows and any folds."""
+    if how is None:
+        return run
+    if how == "random" and run.net.sequential:
+        raise SettingError(f"{run.job.title} reads its rows as one sequence, so they can only be split in blocks.")
+    return run.assuming(split=how) if folds or isinstance(run.held, float) else run.with_settings(split=how)
+
+
+def _with_test_flip(run: Setup, share: Any) -> Setup:
+    if share is None:
+        return run
+    if stores_patterns(run.net):
+        raise SettingError("A net that stores patterns has no test rows. Flip the bits of its probes with --noise.")
+    if find_levels(run.whole.X) is None:
+        raise SettingError(f"--test-flip flips bits, and the inputs of {run.whole.name} have more than two values.")
+    return replace(run, test_flip=FLIPPED.read("test_flip", share))
+
+
+def _with_measures(run: Setup, wanted: Any, measuring: str | None) -> Setup:
+    """The network takes the measures in each epoch only where those are wanted, or may stop the run."""
+    if wanted is None:
+        return run
+    if measuring is None:
+        raise SettingError("--measure does nothing here. It belongs to train, plot, sweep, compare and recall.")
+    own = {"success", *run.net.report().measure_names(run.job)} - catalogue().keys()  # which every sweep has
+    named = [
+        one if one.function else Measure(without_part(one.name)) for one in SETTINGS["measures"].read("measure", wanted)
+    ]
+    chosen = tuple(for_job(run.job, [one for one in named if one.function or one.name not in own]))
+    may_stop = run.net.given().keys() & {"stop", "monitor"}
+    by_epoch = [one for one in chosen if measuring == "epochs" or (may_stop and one.name not in catalogue())]
+    return replace(run.with_settings(measures=by_epoch) if by_epoch else run, measures=chosen)
 
 
 def _with_task(run: Setup, as_typed: bool) -> Setup:
@@ -203,6 +302,9 @@ def setup(
     options: dict[str, Any] | None = None,
     *,
     test: Any = None,
+    test_flip: Any = None,
+    folds: bool = False,
+    measuring: Literal["end", "epochs"] | None = None,
     comparing: bool = False,
     assume: Callable[[Setup], Setup] | None = None,
     optional: Collection[str] = (),
@@ -212,8 +314,12 @@ def setup(
 
     `source` is a spec, a path, a Dataset, or arrays (X, y), and `options` say how a file is read. `assume` adds
     settings where the user gave none. An `optional` setting that does not act is dropped, and any other is refused.
+    `measuring` says when the setting `measures` is taken, and `folds` that the caller will cross-validate.
     """
-    net = choose_network(rule, source, settings or {})
+    settings, options = dict(settings or {}), options or {}
+    measures, how = settings.pop("measures", None), settings.pop("split", None)
+    validation = None if is_share(settings.get("validation")) else settings.pop("validation", None)
+    net = choose_network(rule, source, settings)
     data = read(net, source, options, comparing, reader)
     if net.sequential:
         data = replace(data, X=describing(data.X, series=True))
@@ -227,20 +333,21 @@ def setup(
     if untaught and data.y is not None and data.schema.get("typed"):
         raise SettingError("This run has no use for targets. Leave them out, or pair patterns with network=bam.")
 
-    held = _test_rows(net, data, test, options or {})
-    if taught and isinstance(held, Dataset) and held.y is None:
-        raise DataError(
-            f"{held.name} has no column {', '.join(data.targets)}, so nothing can be tested on it. "
-            "Give its targets with --test-target FILE, or use `learnrules predict`."
-        )
+    test_rows = _other_rows("test", test, net, data, options) or data.test
+    validation_rows = _other_rows("validation", validation, net, data, options)
     as_typed = bool(data.schema.get("typed")) and not isinstance(rule, Network)
     run = _with_task(Setup(net, replace(data, test=None), taught), as_typed)
-    if isinstance(held, Dataset) and run.whole.schema.get("one_hot"):
-        held = held.as_classes()
-    run = replace(run, held=held, spec=source if _draws_patterns(net, source) and not options else None)
+    run = replace(
+        run,
+        held=number(test) if is_share(test) else test_rows and _like_the_training_rows("test", test_rows, run),
+        validation=validation_rows and _like_the_training_rows("validation", validation_rows, run),
+        spec=source if _draws_patterns(net, source) and not options else None,
+        split=how and SETTINGS["split"].read("split", how),
+    )
     standardised = comparing and not data.builtin and not data.shape and chosen.takes == "numbers"
     run = run.assuming(image=data.shape if given.get("shift") else None, scale="standard" if standardised else None)
     run = assume(run) if assume else run
+    run = _with_measures(_with_test_flip(_with_split(run, run.split, folds), test_flip), measures, measuring)
 
     if dropped := {name: message for name, message in run.job.refused().items() if name in optional}:
         run = replace(run.with_settings(**dict.fromkeys(dropped)), dropped=dropped)

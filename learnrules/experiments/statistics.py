@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from learnrules.networks.core.named_measures import is_share
+
 Z = 1.959964
 
 
@@ -31,8 +33,16 @@ def mean(values: np.ndarray) -> tuple[float, float, float]:
     return centre, max(0.0, centre - half), min(1.0, centre + half)
 
 
+def values_in(rows: list[dict[str, Any]], name: str) -> np.ndarray:
+    """A measure's value in each run that has one, and did not diverge."""
+    return np.array([row[name] for row in rows if row.get(name) is not None and row["stop"] != "diverged"], float)
+
+
 def summarise(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """Accuracies and error rates by their mean, anything else by its median. Diverged runs count as unsolved."""
+    """Shares by their mean, anything else by its median. Diverged runs count as unsolved.
+
+    Each measure also has its mean and its standard deviation, as NAME_mean and NAME_sd.
+    """
     solved = [row["solved"] for row in rows if row["solved"] is not None]
     judged = len(solved) == len(rows)
     summary: dict[str, Any] = {
@@ -42,12 +52,15 @@ def summarise(rows: list[dict[str, Any]]) -> dict[str, Any]:
     }
     names = list(rows[0])
     for name in ["success", *names[names.index("stop") + 1 : -1]]:
-        values = np.array([row[name] for row in rows if row.get(name) is not None and row["stop"] != "diverged"], float)
+        values = values_in(rows, name)
         found: Any = (None,) * 3
         if name == "success" and judged:
             found = wilson(sum(solved), len(rows))
         elif len(values):
-            found = (mean if name.endswith(("accuracy", "error")) else median)(values)
+            found = (mean if is_share(name) else median)(values)
         if name != "solved":
             summary |= dict(zip((name, f"{name}_low", f"{name}_high"), found))
+        if name not in ("solved", "success"):
+            summary[f"{name}_mean"] = float(values.mean()) if len(values) else None
+            summary[f"{name}_sd"] = float(values.std(ddof=1)) if len(values) > 1 else None
     return summary

@@ -40,6 +40,7 @@ class Exercise(NamedTuple):
     net: Network
     X: Any
     y: Any
+    validation: tuple | None = None  # rows to watch
 
 
 class TooMuchWork(Exception):
@@ -110,22 +111,22 @@ class Trials:
         """The same, with fewer added epochs if they would leave little work for other trials."""
         if "epochs" not in settings or settings["epochs"] <= 3 * self.job.epochs:
             return settings
-        net, X, y = self.exercise(settings)
+        net, *rows = self.exercise(settings)
         with choice.as_one_of(0):
-            times = net.start(X, y, copy=False).planned_work() / (self.usual_work / 2)
+            times = net.start(*rows, copy=False).planned_work() / (self.usual_work / 2)
         if times <= 1:
             return settings
         return settings | {"epochs": max(3 * self.job.epochs, int(float(f"{settings['epochs'] / times:.0e}")))}
 
     def fit(self, exercise: Exercise, allowed: float) -> bool:
         """Train as a command of its own would, and say whether it stayed finite. Raises TooMuchWork."""
-        net, X, y = exercise
+        net, X, y, validation = exercise
 
         def watch(_: Run) -> None:
             if choice.work_done() > allowed:
                 raise TooMuchWork
 
-        run = net.start(X, y, copy=False)
+        run = net.start(X, y, validation, copy=False)
         if not _may_stop(net) and run.planned_work() > allowed:
             raise TooMuchWork
         run.watch = watch  # type: ignore[method-assign, assignment]
@@ -154,7 +155,8 @@ class Trials:
         """The mean share on the second part of each pair of training rows, after training on the first."""
         shares = []
         for kept, held_out in parts:
-            net, X, y = self.exercise(settings | {"task": self.job.task})
+            net, X, y, validation = self.exercise(settings | {"task": self.job.task})
             X, y = np.asarray(X), np.asarray(y)
-            shares.append(self.run(Exercise(net, X[kept], y[kept]), Exercise(net, X[held_out], y[held_out])).share)
+            judged = Exercise(net, X[held_out], y[held_out])
+            shares.append(self.run(Exercise(net, X[kept], y[kept], validation), judged).share)
         return float(np.mean(np.fmax(shares, -1.0)))

@@ -15,6 +15,8 @@ from . import limits
 from .experiments import DATA, READING
 from .recall import remembering
 
+NOT_SHOWN = ("measures", "class_weight")  # the page shows neither further measures nor weighted arithmetic
+
 
 def control(name: str, declared: Setting, default: Any, main: bool = True) -> dict[str, Any]:
     """A `closed` control takes only its choices. Any other takes text, and suggests them."""
@@ -43,6 +45,7 @@ def _rule(about: dict[str, Any]) -> dict[str, Any]:
         networks[kind] = [
             control(name, declared[name], None if one["derived"] else one["default"], one["main"])
             for name, one in describe(f"{rule.name}:network={kind}")["settings"].items()
+            if name not in NOT_SHOWN
         ]
     formula = about["formula"] if "w" in Network.known[about["network"]].supplies else None
     return {key: about[key] for key in ("name", "family", "summary")} | {

@@ -7,19 +7,54 @@ X is a data set, an array or a data frame. A picture with several panels returns
 from .animation import Animation, animate, animate_recall
 from .boundaries import boundary, hidden
 from .choice import PICTURES, draw
-from .comparisons import grid, sweep
+from .compared import compare
+from .comparisons import grid
+from .curves import curve
 from .energy import activity, annealing, recall
 from .files import check_suffix, present, save
 from .functions import activations, losses
-from .learning import confusion, curve, fit, surface
+from .learning import confusion, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
 from .sequences import series
 from .style import COLOURS, MARKERS
+from .sweeps import spread, sweep
 from .weights import fields, hinton, network, patterns, samples
 
 __all__ = [
-    "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "activity", "animate", "animate_recall",
-    "annealing", "boundary", "check_suffix", "confusion", "curve", "directions", "draw", "fields", "fit", "grid",
-    "hidden", "hinton", "hits", "lattice", "losses", "network", "patterns", "present", "prototypes", "recall",
-    "samples", "save", "series", "surface", "sweep", "u_matrix",
+    "COLOURS",
+    "MARKERS",
+    "PICTURES",
+    "Animation",
+    "activations",
+    "activity",
+    "animate",
+    "animate_recall",
+    "annealing",
+    "boundary",
+    "check_suffix",
+    "compare",
+    "confusion",
+    "curve",
+    "directions",
+    "draw",
+    "fields",
+    "fit",
+    "grid",
+    "hidden",
+    "hinton",
+    "hits",
+    "lattice",
+    "losses",
+    "network",
+    "patterns",
+    "present",
+    "prototypes",
+    "recall",
+    "samples",
+    "save",
+    "series",
+    "spread",
+    "surface",
+    "sweep",
+    "u_matrix",
 ]  # fmt: skip

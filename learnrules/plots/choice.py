@@ -13,8 +13,9 @@ from learnrules.networks.core.runs import Run
 from learnrules.rules.errors import SettingError, unknown
 
 from .boundaries import boundary, hidden
+from .curves import curve
 from .energy import activity
-from .learning import confusion, curve, fit, surface
+from .learning import confusion, fit, surface
 from .maps import directions, hits, lattice, prototypes, u_matrix
 from .sequences import series
 from .subject import as_dataset, plane, subject, suited

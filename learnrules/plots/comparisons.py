@@ -1,38 +1,22 @@
-"""Many runs in one figure: rules side by side, and a measure over settings."""
+"""Rules side by side."""
 
-import numbers
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from learnrules.networks import Network
-from learnrules.rules.errors import DataError, SettingError
+from learnrules.rules.errors import DataError
 
 from .boundaries import boundary
 from .choice import PICTURES, natural
-from .style import (
-    COLOURS,
-    GREY,
-    INK,
-    PALE,
-    VERBATIM,
-    canvas,
-    colour_bar,
-    label,
-    name_ticks,
-    new_figure,
-    panels,
-    short,
-    table,
-)
+from .style import GREY, INK, PALE, VERBATIM, new_figure, short
 from .subject import as_dataset, suited
 
-MOST_ACROSS, MOST_PANELS = 8, 36
+MOST_ACROSS = 8
 
 
 def grid(cells: Mapping[tuple[str, str], tuple[Any, Any, str]]) -> Figure:
@@ -90,80 +74,3 @@ def _cell(ax: Axes, net: Network, data: Any) -> bool:
     ax.set_axis_on()
     ax.set_aspect("auto")
     return False
-
-
-def sweep(summary: Sequence[Mapping[str, Any]], varied: Iterable[str], measure: str) -> Figure:
-    """A measure over one setting as a curve with its band, over two as a heat map, over more as several.
-
-    Each row of `summary` holds the varied settings, the measure under its name, and the band's edges under
-    that name with _low and _high. A missing value, as of a run that diverged, leaves a gap.
-    """
-    names = [varied] if isinstance(varied, str) else list(varied)
-    if not summary or not names:
-        raise DataError("A sweep's picture needs some results, and a setting that was varied.")
-    if not any(measure in row for row in summary):  # it may also be under the word "measure"
-        summary = [{re.sub("^measure", lambda _: measure, key): row[key] for key in row} for row in summary]
-    if missing := [name for name in [*names, measure] if not any(name in row for row in summary)]:
-        raise SettingError(f"The results have no {missing[0]}. They have: {', '.join(summary[0])}.")
-    if len(names) == 1:
-        return _band(canvas(None), summary, names[0], measure).figure.figure
-
-    up, across = (_levels(summary, name) for name in names[:2])
-    sheets: dict[str, np.ndarray] = {}
-    for row in summary:
-        rest = ", ".join(f"{name} = {_word(row[name])}" for name in names[2:])
-        sheet = sheets.setdefault(rest, np.full((len(up), len(across)), np.nan))
-        sheet[up.index(_word(row[names[0]])), across.index(_word(row[names[1]]))] = _column([row], measure)[0]
-    known = _column(summary, measure)
-    known = known[np.isfinite(known)] if np.isfinite(known).any() else np.array([0, 1])
-    figure, frames = panels(min(len(sheets), MOST_PANELS), 4, *((4.2, 3.6) if len(sheets) > 1 else (7, 5)))
-    for ax, (rest, sheet) in zip(frames, sheets.items()):
-        image = table(ax, sheet, ".3g", cmap="cividis", vmin=known.min(), vmax=known.max(), origin="lower")
-        name_ticks(ax.xaxis, across)
-        name_ticks(ax.yaxis, up)
-        label(ax, textwrap.fill(rest, 32) or measure, x=names[1], y=names[0])
-    colour_bar(frames[-1], image, measure)
-    if len(sheets) > MOST_PANELS:
-        figure.suptitle(f"The first {MOST_PANELS} of {len(sheets)} combinations")
-    return figure
-
-
-def _band(ax: Axes, summary: Sequence[Mapping[str, Any]], name: str, measure: str) -> Axes:
-    numeric = all(_is_number(row[name]) for row in summary)
-    rows = sorted(summary, key=lambda row: row[name]) if numeric else summary
-    middle, low, high = (_column(rows, measure + edge) for edge in ("", "_low", "_high"))
-    across = _column(rows, name) if numeric else np.arange(len(rows))
-    ax.plot(across, middle, color=COLOURS[0], marker="o", linewidth=2, linestyle="-" if numeric else "none")
-    ax.update_datalim([(across[0], 0), (across[-1], 0)], updatey=False)  # a gap at either end still shows
-    if numeric:
-        ax.fill_between(across, low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
-        if across[0] > 0 and across[-1] >= 20 * across[0] and np.median(across) < 0.35 * across[-1]:
-            ax.set_xscale("log")
-        elif len(across) <= 12 and not np.any(across % 1):
-            ax.set_xticks(across)
-    else:
-        ax.vlines(across, low, high, color=COLOURS[0], alpha=0.3, linewidth=8)
-        ax.set_xlim(-0.5, len(rows) - 0.5)
-        name_ticks(ax.xaxis, [_word(row[name]) for row in rows])
-    ax.grid(alpha=0.25)
-    gaps = ", ".join(_word(row[name]) for row, value in zip(rows, middle) if not np.isfinite(value))
-    return label(ax, f"{measure} by {name}", gaps and f"No value at {gaps}", x=name, y=measure)
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)
-
-
-def _word(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return "-".join(map(_word, value))
-    return f"{value:.10g}" if _is_number(value) else str(value)
-
-
-def _levels(summary: Sequence[Mapping[str, Any]], name: str) -> list[str]:
-    values = [row[name] for row in summary]
-    return list(dict.fromkeys(map(_word, sorted(values) if all(map(_is_number, values)) else values)))
-
-
-def _column(rows: Sequence[Mapping[str, Any]], name: str) -> np.ndarray:
-    return np.array([row.get(name) for row in rows], float)

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import MaxNLocator
 
 from learnrules.networks import Network
 from learnrules.networks.core.inputs import class_indices
-from learnrules.rules.errors import DataError, unknown
+from learnrules.rules.errors import DataError
 
 from .plane import scatter
 from .replay import Replay, targets_for
@@ -17,32 +16,6 @@ from .style import COLOURS, INK, canvas, colour, colour_bar, label, legend, name
 from .subject import choose, labels_of, some_rows, subject, title_of
 
 HEIGHTS = LinearSegmentedColormap.from_list("heights", ["white", COLOURS[5], COLOURS[0]])
-MEASURES = {"errors": "rows wrong", "length": "length of the weights", "sse": "sum of squared errors"}
-
-
-def curve(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, measure: str = "") -> Axes:
-    """The loss in each epoch, on the training and the validation rows; or another `measure` of `history_`."""
-    data, history = subject("curve", net, X, y), net.history_
-    measure = measure or net.report().curve()
-    if measure not in history:
-        raise unknown("measure", measure, history)
-    ax, epochs = canvas(ax), history["epoch"]
-    lines = {"training": history[measure], "validation": history.get(f"validation_{measure}")}
-    drawn = {name: values for name, values in lines.items() if values is not None}
-    entries = []
-    for k, (name, values) in enumerate(drawn.items()):
-        pen: dict[str, Any] = {"linestyle": ("-", "--")[k], "marker": "o" if len(epochs) <= 30 else ""}
-        entries.append((ax.plot(epochs, values, color=colour(k), linewidth=2, **pen)[0], name))
-    everything = np.concatenate(list(drawn.values()))
-    if np.nanmin(everything) > 0 and np.nanmax(everything) > 100 * np.nanmin(everything):
-        ax.set_yscale("log")
-    elif measure == "errors":
-        ax.set_ylim(bottom=-0.03 * max(1, np.nanmax(everything)))
-        ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    ax.grid(alpha=0.25)
-    legend(ax, entries if len(entries) > 1 else [], loc="best")
-    return label(ax, title_of(net, data), x="epoch", y=MEASURES.get(measure, measure))
 
 
 def confusion(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from learnrules.networks.boltzmann.machine import Boltzmann
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.monitor import Monitor
 from learnrules.networks.core.runs import Result, Run, Step
 from learnrules.rules import Rule
 
@@ -83,6 +84,11 @@ class GreedyRun(Run):
         rbm.set_params(**dict.fromkeys(rbm.job(X, y).refused()))
         self.run = rbm._start(X, y, None, classes=None if y is None else np.arange(job.classes))
         self.run.watch = self._watch  # type: ignore[method-assign]
+        self.run.monitor = self.monitor
+
+    def follow(self, monitor: Monitor) -> None:
+        monitor.refresh = self._publish
+        self.monitor = self.run.monitor = monitor
 
     def _watch(self, run: Run) -> None:
         self._publish()

@@ -7,6 +7,7 @@ import numpy as np
 
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.settings import SETTINGS
+from learnrules.networks.core.starts import need_shape
 from learnrules.networks.engine.arithmetic import SAMPLING, aligned, keys_for, short, stream
 from learnrules.networks.engine.choice import CALL, CELL
 from learnrules.networks.engine.jit import Kernel
@@ -109,11 +110,22 @@ def run_chains(
     return seen
 
 
-def anneal(
-    couplings: Any, runs: int = 64, sweeps: int | None = None, annealing: Any = "geometric", random_state: int = 0
-) -> Annealed:
-    """Seek ±1 states of low energy E = −½ Σ w·s·s, for a symmetric matrix w, dense or sparse.
+def _fields(biases: Any, units: int) -> np.ndarray:
+    given = np.concatenate(SETTINGS["biases"].read("biases", biases))
+    return need_shape("biases", given, (units,), "one for each unit")
 
+
+def anneal(
+    couplings: Any,
+    runs: int = 64,
+    sweeps: int | None = None,
+    annealing: Any = "geometric",
+    random_state: int = 0,
+    biases: Any = None,
+) -> Annealed:
+    """Seek ±1 states of low energy E = −½ Σ w·s·s − Σ b·s, for a symmetric matrix w, dense or sparse.
+
+    `biases` is the field b on each unit, or one number for all.
     The temperatures, of 1,000 sweeps by default, follow from the couplings, unless `annealing` lists them.
     For max-cut, w is minus the edge weights, and a state cuts (Σ edge weights − E) / 2.
     """
@@ -135,21 +147,23 @@ def anneal(
         raise DataError("The couplings must be a square, symmetric table of finite numbers.")
     n, entries = w.shape[0], w.tocoo()
     require_memory(40 * n * max(runs, 32), f"{runs:,} runs of {n:,} units", "Use fewer runs.")
+    b = np.zeros(n) if biases is None else _fields(biases, n)
     between = entries.row != entries.col  # a unit's coupling to itself only adds a constant
-    weights, unit = entries.data[between], largest or 1.0
-    least = np.abs(weights).min(initial=unit)
-    if whole := not np.any(weights % least) and abs(w).sum(axis=1).max() < least * 2**15:
+    weights, unit = entries.data[between], max(largest, np.abs(b).max()) or 1.0
+    terms = np.append(weights, b[b != 0])  # of the units' net inputs
+    least = np.abs(terms).min(initial=unit)
+    if whole := not np.any(terms % least) and (abs(w).sum(axis=1) + np.abs(b)).max() < least * 2**15:
         unit = least  # every field is then a small whole number, and twice as many fit in a vector
     if isinstance(annealing, str):
-        field = unit * np.sqrt(((weights / unit) ** 2).sum() / max(1, np.count_nonzero(np.diff(w.indptr)))) or 1.0
-        cold = min(0.1 * field, 0.5 * np.median(np.abs(weights)) if len(weights) else 1)
+        linked = max(1, np.count_nonzero(np.diff(w.indptr) + np.abs(b)))
+        field = unit * np.sqrt(((terms / unit) ** 2).sum() / linked) or 1.0
+        cold = min(0.1 * field, 0.5 * np.median(np.abs(terms)) if len(terms) else 1)
         temperatures = falling(annealing, 0.7 * field, cold, sweeps)
         temperatures[len(temperatures) - min(5, (sweeps + 9) // 10) :] = cold / 1000  # end on a minimum
     else:
         temperatures = np.array(annealing)
-    links = links_of(
-        entries.row[between], entries.col[between], weights / unit, np.zeros(n, np.int16 if whole else np.float32), -1
-    )
+    fields = (b / unit).round().astype(np.int16) if whole else (b / unit).astype(np.float32)
+    links = links_of(entries.row[between], entries.col[between], weights / unit, fields, -1)
     states, rough = np.empty((runs, n), np.int8), (w / unit).astype(np.float32)
     seen = run_chains(
         links,
@@ -157,9 +171,9 @@ def anneal(
         np.arange(n),
         temperatures / unit,
         seed,
-        lambda s: -0.5 * unit * np.einsum("ij,ij->j", rough @ s, s).astype(float),
+        lambda s: -0.5 * unit * np.einsum("ij,ij->j", rough @ s, s).astype(float) - (b @ s if b.any() else 0),
     )
-    energies = 0.0 - 0.5 * np.einsum("ij,ji->j", w @ states.T.astype(float), states)
+    energies = 0.0 - 0.5 * np.einsum("ij,ji->j", w @ states.T.astype(float), states) - states @ b
     return Annealed(
         states, energies, temperatures[[done - 1 for done, _ in seen]], np.array([energy for _, energy in seen])
     )

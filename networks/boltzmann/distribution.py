@@ -129,7 +129,7 @@ class Distribution(Transformer, Stepwise):
         """Σ p·ln(p / q), where p is the share of each distinct row of X and q its probability in the machine."""
         _, first, counts = np.unique(self._admit(X), axis=0, return_index=True, return_counts=True)
         shares = counts / counts.sum()
-        return float(shares @ (np.log(shares) - self.log_likelihood(X)[first]))
+        return max(0.0, float(shares @ (np.log(shares) - self.log_likelihood(X)[first])))  # rounding may go below
 
     def _run_free(self, states: np.ndarray, units: np.ndarray, temperatures: np.ndarray, seed: Any, **how: Any) -> None:
         energy, seed = (

@@ -19,6 +19,7 @@ from learnrules.networks.engine.jit import Kernel, frozen
 from learnrules.networks.engine.operations import average
 from learnrules.networks.engine.primitives import Layout
 from learnrules.networks.engine.threads import in_pieces
+from learnrules.rules.errors import SettingError
 from learnrules.rules.python_numbers import one_at_a_time
 
 from . import step
@@ -67,6 +68,22 @@ def measure(X: np.ndarray, w: np.ndarray, metric: str, whole: bool = False) -> t
     return winners, least, table
 
 
+def usual_radius_schedule(job: Job) -> str:
+    """linear on a lattice; exponential for ranks, or if a radius_factor is given"""
+    return "exponential" if hasattr(job.rule, "rank_outcome") or "radius_factor" in job.given else "linear"
+
+
+def _shrinking(job: Job) -> tuple[bool, float]:
+    """Whether the radius falls by equal factors, and by how much it or else its logarithm changes over the run."""
+    if factor := getattr(job, "radius_factor", None):
+        return True, (job.epochs - 1) * math.log(factor)
+    if (getattr(job, "radius_schedule", None) or usual_radius_schedule(job)) == "linear":
+        return False, job.final_radius - job.radius
+    if not min(job.radius, job.final_radius) > 0:
+        raise SettingError("radius and final_radius must be above 0. For the winner alone to learn, use competitive.")
+    return True, math.log(job.final_radius / job.radius)
+
+
 def engine(network: Any, job: Job) -> Engine:
     real, count = job.X.dtype.type, len(network.weights_[0])
     binding, parameters = bind(network.rule_), network._packed()
@@ -74,7 +91,7 @@ def engine(network: Any, job: Job) -> Engine:
     D = network._indices(job.y)[:, None] if network.labelled else np.zeros((1, 1), int)
     # A later piece takes up the shrinking radius where the last one left it.
     done = min(1, network.result_.epochs / (job.epochs - 1)) if job.epochs > 1 else 0
-    shrunk = step.shrinking(binding)
+    exponential, shrinkage = _shrinking(job)
     wins = carried(network.state_, "wins", np.zeros(count))
     kept = np.zeros((0, 0), real)
     if "carried" in binding.analysis.reads:
@@ -99,9 +116,10 @@ def engine(network: Any, job: Job) -> Engine:
         labels=labels,
         lines=network.lattice()[:, 0].astype(real),
         columns=network.lattice()[:, 1].astype(real),
-        around=real(count if job.topology == "ring" else math.inf),
-        radius=real(shrunk(job.radius, job.final_radius, done)),
-        final_radius=real(job.final_radius),
+        around=tuple(map(real, network.closes_after())),
+        radius=real(step.shrunk(job.radius, shrinkage, exponential, done)),
+        shrinkage=real(shrinkage),
+        exponential=exponential,
         conscience=real(job.conscience),
         bounds=tuple(map(real, job.bounds or (0, 0))),
     )

@@ -22,6 +22,7 @@ from learnrules.rules.settings import Need
 
 from . import buffers
 from .buffers import measure
+from .lattice import places_of, principal_start
 
 if TYPE_CHECKING:
     from .report import CompetitiveReport
@@ -34,7 +35,7 @@ def _units(job: Job) -> tuple[int, ...]:
 
 def _radius(job: Job) -> float:
     """a third of the lattice's length, or 1 in a single epoch"""
-    return max(job.units) / (6 if job.topology == "ring" else 3) if job.epochs > 1 else 1.0
+    return max(job.units) / (6 if job.topology in ("ring", "torus") else 3) if job.epochs > 1 else 1.0
 
 
 def _given_labels(job: Job) -> np.ndarray:
@@ -58,6 +59,11 @@ NEIGHBOURS = Need(
     lambda job: MAP.met(job) or hasattr(job.rule, "rank_outcome"),
     fixed=True,
 )
+EPOCHS_TO_SHRINK = Need("more than one epoch", lambda job: job.piece or job.epochs != 1)
+
+
+def _radius_changes(job: Job) -> bool:
+    return bool(job.radius_factor) or job.radius != job.final_radius
 
 
 class Competitive(Transformer, Stepwise):
@@ -72,17 +78,21 @@ class Competitive(Transformer, Stepwise):
     kinds = (SynapticRule,)
     supplies = frozenset({"w", "x", "y", "d", "net", "rank", "x_average", "carried"})
     settings = settings(
-        f"{STEPWISE} bounds units normalize conscience labels topology radius final_radius",
+        f"{STEPWISE} bounds units normalize conscience labels topology "
+        "radius final_radius radius_schedule radius_factor",
         main="epochs units metric order topology radius random_state",
         needs={
             "task": [Need("a rule that can also regress", lambda job: not job.network.labelled, fixed=True)],
             "topology": [MAP],
             "radius": [NEIGHBOURS],
-            "final_radius": [NEIGHBOURS, Need("more than one epoch", lambda job: job.piece or job.epochs != 1)],
+            "final_radius": [NEIGHBOURS, EPOCHS_TO_SHRINK, Need("no radius_factor", lambda job: not job.radius_factor)],
+            "radius_schedule": [NEIGHBOURS, EPOCHS_TO_SHRINK, Need("a radius that changes", _radius_changes)],
+            "radius_factor": [NEIGHBOURS, EPOCHS_TO_SHRINK, Need("a radius above 0", lambda job: job.radius)],
             "labels": [Need("a rule that learns from labels, such as lvq", lambda job: job.network.labelled, True)],
         },
         metric=changed("metric", choices=("euclidean", "dot", "manhattan", "cosine")),
         order=changed("order", choices=SETTINGS["order"].choices[:-1]),
+        init=changed("init", choices=(*SETTINGS["init"].choices, "pca")),
     )
     defaults = Stepwise.defaults | {
         "task": described(
@@ -98,6 +108,7 @@ class Competitive(Transformer, Stepwise):
             "grid, or line for one row of units", lambda job: "line" if len(job.units) == 1 else None
         ),
         "radius": _radius,
+        "radius_schedule": buffers.usual_radius_schedule,
         "final_radius": described("0.4, or the radius if that is less", lambda job: min(job.radius, 0.4)),
     }
     textbook = {"rate": 0.5, "units": 2, "epochs": 2}
@@ -133,10 +144,8 @@ class Competitive(Transformer, Stepwise):
     def _create(self, job: Job) -> None:
         if self.labelled and not job.classes:
             raise DataError(f"{job.title} learns from class labels, so it cannot regress. Try rbf or knn.")
-        if hasattr(job.rule, "rank_outcome") and not min(job.radius, job.final_radius) > 0:
-            raise SettingError(
-                "radius and final_radius must be above 0. For the winner alone to learn, use competitive."
-            )
+        if job.radius_factor and job.radius_schedule == "linear":
+            raise SettingError("radius_factor makes the radius fall exponentially. Leave out radius_schedule.")
         count = math.prod(job.units)
         require_memory(32 * count * job.inputs, f"{count:,} units", "Use fewer.")
         if job.topology in ("line", "ring") and job.units[-1] != count:
@@ -151,6 +160,8 @@ class Competitive(Transformer, Stepwise):
             w = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each unit")
         elif job.init == "samples":
             w = job.X[self._starting_rows(job, count)]
+        elif job.init == "pca":
+            w = principal_start(job, places_of(job.units, job.topology))
         else:
             w = first_weights(job, count, job.inputs, keys_for(job.random_state, STARTING))[..., 0]
         if self.labelled and not hasattr(self, "unit_labels_"):
@@ -171,16 +182,19 @@ class Competitive(Transformer, Stepwise):
 
     def lattice(self) -> np.ndarray:
         """Each unit's position (down, across) on the map. Neighbours are 1 apart."""
-        down, across = np.divmod(np.arange(len(self.weights_[0])), self._using.units[-1])
-        if self._using.topology == "hex":
-            return np.column_stack([down * math.sqrt(0.75), across + down % 2 / 2])
-        return np.column_stack([down, across]).astype(float)
+        return places_of(self._using.units, self._using.topology)
+
+    def closes_after(self) -> tuple[float, float]:
+        """The lines and the columns after which a torus or a ring closes. Infinity stands for an open side."""
+        lines, columns = (1, *self._using.units)[-2:]
+        topology = self._using.topology
+        return lines if topology == "torus" else math.inf, columns if topology in ("torus", "ring") else math.inf
 
     def neighbours(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Whether these units touch on the lattice; on a grid, also at a corner."""
-        gaps, count = np.abs(self.lattice()[first] - self.lattice()[second]), len(self.weights_[0])
-        apart = np.linalg.norm(gaps, axis=-1)
-        return ((apart > 0) & (apart < 1.5)) | ((self._using.topology == "ring") & (apart == count - 1))
+        gaps = np.abs(self.lattice()[first] - self.lattice()[second])
+        apart = np.linalg.norm(np.minimum(gaps, self.closes_after() - gaps), axis=-1)
+        return (apart > 0) & (apart < 1.5)
 
     def _engine(self, job: Job) -> Engine:
         return buffers.engine(self, job)

@@ -1,5 +1,6 @@
 """One step of competitive learning: measure every unit, find the winner, and let the rule move them."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from learnrules.rules import SynapticRule
 from learnrules.rules.arrays import Numbers, larger, smaller
 
 Array = np.ndarray
+LEAST_RADIUS = 1e-9  # the square of a much smaller one would be 0
 
 
 class Notes(NamedTuple):
@@ -47,9 +49,10 @@ class Arena(NamedTuple):
     labels: Array  # each unit's class
     lines: Array  # each unit's position on the lattice
     columns: Array
-    around: float  # the length of a ring, else infinity
+    around: tuple[float, float]  # the lines and the columns after which a torus or a ring closes, else infinity
     radius: float
-    final_radius: float
+    shrinkage: float  # from the first epoch to the last: the change of the radius, or of its logarithm
+    exponential: bool
     conscience: float
     bounds: tuple[float, float]
     notes: Notes = Notes()
@@ -77,7 +80,7 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool, bo
     share_out, facts = _sharing_out(binding, square), binding.analysis
     losers_rest, labelled, reads_net = "y" in facts.factors, facts.supervised, "net" in facts.reads
     ranked, averages, carries = "rank" in facts.reads, "x_average" in facts.reads, "carried" in facts.reads
-    carry, shrunk = carrying(binding), shrinking(binding)
+    carry = carrying(binding)
     ranked = ranked or hasattr(binding.kind, "rank_outcome")
 
     def learn(values: tuple, net: Arena, X: Array, D: Array, turn: Turn, tally: Array) -> None:
@@ -97,7 +100,7 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool, bo
             label = D[turn.order[0, turn.first], 0]
             _agreement(net.labels, label, net.d)
             tally[ERRORS, 0] += 1.0 if net.labels[winner] != label else 0.0
-        share_out(rule, net, winner, shrunk(net.radius, net.final_radius, turn.progress))
+        share_out(rule, net, winner, real(shrunk(net.radius, net.shrinkage, net.exponential, turn.progress)))
         if reads_net:
             _negate(distances, net.net)
         moving = net.y if losers_rest else net.ones
@@ -116,11 +119,11 @@ def competition(binding: Binding, metric: str, normalize: bool, square: bool, bo
     return learn
 
 
-def shrinking(binding: Binding) -> Callable[[float, float, float], float]:
-    """The radius at a progress from 0 to 1. It falls by equal factors for ranks, and by equal steps on a lattice."""
-    if hasattr(binding.kind, "rank_outcome"):
-        return lambda first, last, progress: first * (last / first) ** progress
-    return lambda first, last, progress: first + (last - first) * progress
+def shrunk(radius: float, shrinkage: float, exponential: bool, progress: float) -> float:
+    """The radius at a progress from 0 to 1. It falls by equal factors, or by equal steps."""
+    if exponential:
+        return max(radius * math.exp(shrinkage * progress), min(radius, LEAST_RADIUS))
+    return radius + shrinkage * progress
 
 
 def _sharing_out(binding: Binding, square: bool) -> Callable:
@@ -169,9 +172,9 @@ def _by_place(binding: Binding, square: bool) -> Callable:
     """By a unit's place on the lattice beside the winner's."""
     outcome = binding.kind.outcome
 
-    def of_unit(rule: Any, line: Numbers, column: Numbers, place: tuple, around: float, radius: float) -> Numbers:
+    def of_unit(rule: Any, line: Numbers, column: Numbers, place: tuple, around: tuple, radius: float) -> Numbers:
         down, across = abs(line - place[0]), abs(column - place[1])
-        across = smaller(across, around - across)
+        down, across = smaller(down, around[0] - down), smaller(across, around[1] - across)
         apart = np.sqrt(down * down + across * across)
         return outcome(rule, apart, larger(down, across) if square else np.ceil(apart - 0.001), radius)
 

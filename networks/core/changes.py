@@ -19,7 +19,8 @@ class Change(NamedTuple):
     suspicion: float = 0.5  # the higher, the sooner it is tried; 1 is for a setting that is ten times its default
 
 
-KEPT = {"task", "validation", "random_state", "labels", "image", "expression"}  # they say what the job is
+# These say what the job is.
+KEPT = {"task", "validation", "split", "measures", "random_state", "labels", "image", "expression"}
 SUSPECT = {"bias", "scale", "init", "weights", "biases", "max_steps", "links", "stop", "patience", "normalize"}
 CAUSES = {
     "l1": "the penalty",

@@ -20,6 +20,7 @@ from learnrules.rules.settings import read_settings
 
 from .limits import require_memory
 from .migration import upgrade
+from .named_measures import Measure
 from .network import Network
 from .runs import Result
 
@@ -75,7 +76,13 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"dict": {name: _encode(part, arrays) for name, part in value.items()}}
     if isinstance(value, list | tuple):
         return [_encode(part, arrays) for part in value]
-    return value.spec() if isinstance(value, Plugin) else value.item() if isinstance(value, np.generic) else value
+    return (
+        value.spec()
+        if isinstance(value, Plugin | Measure)
+        else value.item()
+        if isinstance(value, np.generic)
+        else value
+    )
 
 
 def save(network: Network, file: str | Path | IO[bytes]) -> None:

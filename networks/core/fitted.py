@@ -15,6 +15,15 @@ from .offers import classifies, has_yes_no_outputs, offered_if
 from .runs import Result
 
 
+def r_squared(answers: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The share of each column's variance that the answers explain, as a mean over the columns."""
+    missed = np.average((targets - answers) ** 2, axis=0, weights=weights)
+    spread = np.average((targets - np.average(targets, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
+    varies = np.ptp(targets, axis=0) > 0
+    exact = missed <= (1e-9 * targets[0]) ** 2  # a constant target has no R², so it counts as right or wrong
+    return float(np.mean(np.where(varies, 1 - missed / np.where(varies, spread, 1), exact)))
+
+
 class Fitted(Estimator):
     """The half of `Network` that answers."""
 
@@ -77,11 +86,7 @@ class Fitted(Estimator):
             self._check_labels(targets)
             return float(np.average(answers == targets.ravel(), weights=weights))
         targets = self._numbers(targets, answers.size // len(answers)).astype(float)
-        missed = np.average((targets - answers.reshape(targets.shape)) ** 2, axis=0, weights=weights)
-        spread = np.average((targets - np.average(targets, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
-        varies = np.ptp(targets, axis=0) > 0
-        exact = missed <= (1e-9 * targets[0]) ** 2  # a constant target has no R², so it counts as right or wrong
-        return float(np.mean(np.where(varies, 1 - missed / np.where(varies, spread, 1), exact)))
+        return r_squared(answers.reshape(targets.shape), targets, weights)
 
     def loss(self, X: Any, y: Any = None) -> float:
         """The mean over the rows of what the rule lowers. Failing that, the error rate or the squared error."""
@@ -92,9 +97,13 @@ class Fitted(Estimator):
         return float(0.5 * ((targets - answers.reshape(targets.shape)) ** 2).sum() / len(answers))
 
     def targets_for(self, X: Any, y: Any = None) -> np.ndarray:
-        """What the answers to these rows are compared with: y, or for an autoencoder the rows themselves."""
+        """What the answers to these rows are compared with: y, or for an autoencoder the rows themselves.
+
+        An autoencoder takes a y in the shape of X for the clean form of noisy rows.
+        """
         if self._using.task == "autoencode":
-            return scaling.unscaled(self._admit(X), self.target_scaling_)
+            clean = y if np.shape(y) == np.shape(X) else X
+            return scaling.unscaled(self._admit(clean), self.target_scaling_)
         if y is None:
             raise DataError("A score or a loss compares answers with targets. Give y.")
         return self.as_labels(inputs.as_targets(y, np.shape(X)[0]))

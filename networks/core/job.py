@@ -35,6 +35,7 @@ class Rows:
     validation: tuple | None = None  # other rows (X, y) to watch
     separate: bool = False  # the data set says that several targets are not one-hot classes
     levels: np.ndarray | None = None  # the values for no and yes, if classes or yes/no outputs came as columns
+    weights: np.ndarray | None = None  # how much each row counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ class Job:
         """Where a default is looked up. What the user gave overrules the rule's habits: a given rate stays."""
         overruled = {
             "schedule": "factor" in self.given or self.rate_given,
-            "stop": "patience" in self.given,
+            "stop": "patience" in self.given or "monitor" in self.given,
             "epochs": "max_steps" in self.given,
         }
         if overruled.get(name) or name in self.rule.settings():
@@ -238,8 +239,13 @@ class Job:
         if data.validation is not None or self.piece or not self.validation:
             return slice(None), None
         labels = data.y if self.classes else None
-        in_time = data.series or is_series(data.X, data.y)
-        return hold_out(len(data.X), self.validation, labels, [self.random_state, 1], in_time)
+        return hold_out(len(data.X), self.validation, labels, [self.random_state, 1], self._in_blocks())
+
+    def _in_blocks(self) -> bool:
+        split = getattr(self, "split", None)
+        if split == "random" and self.network.sequential:
+            raise SettingError(f"{self.title} reads its rows as one sequence, so they can only be split in blocks.")
+        return split == "blocks" if split else self.all.series or is_series(self.all.X, self.all.y)
 
     @cached_property
     def held(self) -> Any:

@@ -37,7 +37,9 @@ def suits_lanes(net: Any, X: Any, y: Any) -> bool:
     if not hasattr(net, "_lanes") or not isinstance(run := net.start(X, y), EpochRun):
         return False
     job = run.job
-    alike = not job.held and job.order != "misclassified" and job.init not in ("samples", "responsive")
+    alike = (
+        not job.held and not run.monitor and job.order != "misclassified" and job.init not in ("samples", "responsive")
+    )
     return bool(alike and job.epochs and net._lanes(job))
 
 

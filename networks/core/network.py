@@ -15,12 +15,13 @@ import numpy as np
 
 from learnrules.rules import Rule, SynapticRule, described
 from learnrules.rules.errors import DataError, PluginError, SettingError
-from learnrules.rules.settings import Setting, plain
+from learnrules.rules.settings import plain
 
-from . import inputs, online, scaling
+from . import inputs, online, scaling, weighting
 from .columns import read_columns
 from .fitted import Fitted
 from .job import Job, Rows, Scaling
+from .monitor import monitor_for
 from .runs import Result, Run, Step
 from .scikit import ScikitEstimator
 from .settings import changed, settings
@@ -43,30 +44,38 @@ class Network(ScikitEstimator, Fitted):
         needs={},
         epochs=changed("epochs", default=10),
         order=changed("order", choices=("given", "shuffle", "shuffle-once", "random")),
-        stop=Setting("none", "converged stops after an epoch that changes nothing", choices=("none", "converged")),
+        stop=changed("stop", help="converged stops after an epoch that changes nothing", choices=("none", "converged")),
     )
     textbook: ClassVar[dict[str, Any]] = {"epochs": 2}
     defaults = {"task": described("as the targets suggest", lambda job: job.suggested_task)}
 
-    def fit(self, X: Any, y: Any = None, validation: tuple | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, validation: tuple | None = None, **weighted: Any) -> Self:
         """Learn afresh. `validation` gives rows (X, y) to watch, in place of a share held out.
 
+        The keyword `sample_weight` says how much each row counts, for a rule that takes a `class_weight`.
         After Ctrl-C the network is usable as it then stands. After an error it is as it was before.
         """
         with self._all_or_nothing(), ThreadPoolExecutor(1) as pool:
             checks: list[Future] = []
             try:
-                self._start(X, y, validation, later=lambda *call: checks.append(pool.submit(*call))).finish()
+                weights = weighting.sample_weight_in(weighted)
+                run = self._start(
+                    X, y, validation, later=lambda *call: checks.append(pool.submit(*call)), weights=weights
+                )
+                run.finish()
             finally:
                 for check in checks:
                     check.result()
         return self
 
-    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **weighted: Any) -> Self:
         """Add one pass over these rows. `classes` names every label, if the first rows do not show them all."""
         with self._all_or_nothing():
-            run = self._resume(X, y) if self.__sklearn_is_fitted__() else self._start(X, y, None, classes, piece=True)
-            run.finish()
+            weights = weighting.sample_weight_in(weighted)
+            if self.__sklearn_is_fitted__():
+                self._resume(X, y, weights).finish()
+            else:
+                self._start(X, y, None, classes, piece=True, weights=weights).finish()
         return self
 
     def start(self, X: Any, y: Any = None, validation: tuple | None = None, *, copy: bool = True) -> Run:
@@ -186,6 +195,7 @@ class Network(ScikitEstimator, Fitted):
         piece: bool = False,
         copy: bool = False,
         later: Callable | None = None,
+        weights: Any = None,
     ) -> Run:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -194,7 +204,7 @@ class Network(ScikitEstimator, Fitted):
             later(inputs.require_finite, table, "X", X)
         else:
             inputs.require_finite(table, "X", X)
-        rows = self._rows(table, X, y, validation, classes)
+        rows = replace(self._rows(table, X, y, validation, classes), weights=inputs.as_weights(weights, len(table)))
         if copy:
             rows = replace(rows, X=rows.X.copy(), y=None if rows.y is None else rows.y.copy())
         job = self._check(Job(self, rows, piece))
@@ -216,22 +226,29 @@ class Network(ScikitEstimator, Fitted):
         job.rule.check(job)
         self._create(job)
         self._adopt_job(job)
+        run = self._monitored_run(job)
         if validation is not None:
             self._check_validation(*validation)
-        return self._run(job)
+        return run
 
-    def _resume(self, X: Any, y: Any) -> Run:
+    def _resume(self, X: Any, y: Any, weights: Any = None) -> Run:
         table = self._admit(X, scale=False)
         for name, value in self.resolved()[1].items():
             if name in STRUCTURE and self.origins_[name] != "unused" and plain(value) != self.network_settings_[name]:
                 raise SettingError(f"{name} cannot change from one partial_fit to the next. Use fit to start again.")
-        rows = self._rows(table, None, y)
+        rows = replace(self._rows(table, None, y), weights=inputs.as_weights(weights, len(table)))
         if (rows.y is None) != (self.target_shape_ is None):
             raise DataError(f"This network began {'with' if rows.y is None else 'without'} targets, and must go on so.")
         job = self._check(Job(self, rows, piece=True, continues=True))
         self.state_ = {name: part.copy() if part.nbytes < 2**26 else part for name, part in self.state_.items()}
         self._adopt_job(job)
-        return self._run(job)
+        return self._monitored_run(job)
+
+    def _monitored_run(self, job: Job) -> Run:
+        run = self._run(job)
+        if monitor := monitor_for(self, job, run.tallies):
+            run.follow(monitor)
+        return run
 
     def _check(self, job: Job) -> Job:
         """The job, once its targets suit its task and all its settings act."""
@@ -245,9 +262,12 @@ class Network(ScikitEstimator, Fitted):
         self._check_targets(job)
         if job.all.classes is not None and job.task != "classify":
             raise SettingError("classes names the labels of a classifier, and this run does not classify.")
-        if job.all.validation is not None and (job.given.get("validation") or "patience" not in self.settings):
-            raise SettingError("Validation rows are watched by a rule that learns in epochs, in place of a share.")
+        if job.all.validation is not None and job.given.get("validation"):
+            raise SettingError("Validation rows are given in place of a share. Leave out one or the other.")
+        if job.all.validation is not None and not ("patience" in self.settings or job.given.get("measures")):
+            raise SettingError("Validation rows are watched by a rule that learns in epochs, or for further measures.")
         job.check()
+        weighting.check(job)
         return job
 
     def _check_targets(self, job: Job) -> None:

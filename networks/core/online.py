@@ -147,12 +147,15 @@ class OnlineRun(Run):
         line: dict[str, Any] = {"epoch": number, "updates": self.epoch_updates, "length": float(length)}
         if self.epoch_losses or "loss" in self.history:
             line["loss"] = np.mean(self.epoch_losses or np.nan)
+        if self.monitor:
+            self._publish()
+            line |= self.monitor.line()
         earlier = len(self.history.get("epoch", ()))
-        for name, value in line.items():
-            if name not in self.history:
-                self.history[name] = [np.nan] * earlier
-            self.history[name].append(value)
-        if whole and self.job.stop == "converged" and not self.job.piece and not self.epoch_updates:
+        for name in self.history | line:
+            self.history.setdefault(name, [np.nan] * earlier).append(line.get(name, np.nan))
+        if self.monitor and self.monitor.reached(line):
+            self.stop = "level"
+        elif whole and self.job.stop == "converged" and not self.job.piece and not self.epoch_updates:
             self.stop = "converged"
         elif self.steps == self.last_step:
             self.stop = self.ending

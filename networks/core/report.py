@@ -102,6 +102,10 @@ class Report:
         classifier = hasattr(net, "classes_") or hasattr(net, "target_levels_")
         return measures.of_classifier(net, X, y) if classifier else measures.of_regression(net, X, y)
 
+    def measured_rows(self, X: np.ndarray, y: np.ndarray | None) -> tuple[Network, np.ndarray, np.ndarray | None]:
+        """Those of the rows that count in a measure, with the network as it answers them."""
+        return self.net, X, y
+
     def measure_names(self, job: Job) -> list[str]:
         """The measures that a sweep tabulates. It must know them before any run ends."""
         return ["accuracy", "loss", "r2", "rmse"] if job.task in ("regress", "autoencode") else ["accuracy", "loss"]
@@ -145,7 +149,9 @@ class Report:
     def closing(self, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
         """What comes after one or more steps."""
         if self.net.result_.stop != "diverged" and self.net.network_settings_.get("stop") == "validation":
-            yield "The network ends with the weights of the epoch that had the lowest validation loss."
+            watched = self.net.network_settings_.get("monitor")
+            best = f"best validation {watched}" if watched else "lowest validation loss"
+            yield f"The network ends with the weights of the epoch that had the {best}."
 
     def usual_probes(self, X: np.ndarray) -> np.ndarray | None:
         """The rows to answer in an exercise that gives neither steps nor probes."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
+    from .monitor import Monitor
     from .network import Network
 
 
@@ -39,6 +40,8 @@ class Run:
     steps_per_epoch: int
     rounds = 1  # how often it goes through its epochs
     has_curve = True  # it adds measures to the network's history in each epoch
+    tallies = False  # its loop watches the usual levels of `stop` by itself
+    monitor: "Monitor | None" = None  # takes further measures at the end of each epoch
 
     def __init__(self, network: "Network") -> None:
         self.network = network
@@ -52,6 +55,10 @@ class Run:
     def step(self) -> Step | None:
         """Take one step and return its record, or None if there is none left to take."""
         raise NotImplementedError
+
+    def follow(self, monitor: "Monitor") -> None:
+        """Add the monitor's measures to the history."""
+        self.monitor = monitor
 
     def planned_work(self) -> float:
         """The work of the whole run if it does not stop early, as `engine/choice.py` counts it. 0 if it is little."""
@@ -84,7 +91,7 @@ class OnePass(Run):
     def __init__(self, network: "Network", items: int, store: Callable[[int, int], None], describe: Callable) -> None:
         super().__init__(network)
         self.steps_per_epoch, self.store, self.describe = items, store, describe
-        self.before = network.result_
+        self.before, self.earlier = network.result_, network.history_
         self.advance(0)
 
     def advance(self, steps: int) -> None:
@@ -95,6 +102,9 @@ class OnePass(Run):
         epochs = self.before.epochs + (last > 0)
         self.network.result_ = Result("stored" if self.done else "running", epochs, self.before.updates + last)
         self.network.history_ = {"epoch": np.arange(1, epochs + 1)}
+        if self.monitor and self.done and last:
+            for name, value in self.monitor.line().items():
+                self.network.history_[name] = np.append(self.earlier.get(name, [np.nan] * (epochs - 1)), value)
 
     def step(self) -> Step | None:
         if self.done:

@@ -11,7 +11,11 @@ from learnrules.rules.errors import DataError, unknown
 
 from .offers import has_yes_no_outputs
 
-METADATA = {"fit": ("validation",), "partial_fit": ("classes",), "score": ("sample_weight",)}
+METADATA = {
+    "fit": ("validation", "sample_weight"),
+    "partial_fit": ("classes", "sample_weight"),
+    "score": ("sample_weight",),
+}
 
 CONTAINERS = ("default", "pandas", "polars")
 

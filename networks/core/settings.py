@@ -12,6 +12,10 @@ from learnrules.rules import Loss, SettingError
 from learnrules.rules.schedules import SCHEDULES, listed
 from learnrules.rules.settings import Need, Setting, cells, matrix, number, sizes, switch, whole
 
+from .monitor import Level
+from .named_measures import read_measures
+from .weighting import read_class_weight
+
 MOST_UNITS = 100_000
 
 
@@ -55,10 +59,15 @@ def _activations(value: Any) -> tuple[Activation, ...]:
 
 
 def _level(value: Any) -> str:
-    measure, _, level = value.lower().replace(" ", "").partition(":") if isinstance(value, str) else ("", "", "")
-    if measure not in ("loss", "sse", "mse", "rmse", "errors") or number(level) < 0:
+    level = Level.of(value.lower()) if isinstance(value, str) else None
+    if level is None or (number(level.typed) < 0 and level.tallied):
         raise ValueError(value)
-    return f"{measure}:{level}"
+    return level.spec()
+
+
+def _measure_name(value: Any) -> str:
+    (one,) = read_measures(str(value))
+    return one.name
 
 
 def _labels(value: Any) -> tuple:
@@ -109,6 +118,21 @@ def _strength(value: Any) -> float:
     return float(switch(value)) if str(value).isalpha() else number(value)
 
 
+def _distribution(value: Any) -> str:
+    """uniform(0, 1) or normal(0, 0.01), also written U(0, 1) and N(0, 0.01)."""
+    found = re.fullmatch(r"(u|uniform|n|normal)\((?:low=|mean=)?([^,]+),(?:high=|sd=)?([^,]+)\)", _tight(value))
+    if not found:
+        raise ValueError(value)
+    name, first, second = "uniform" if found[1][0] == "u" else "normal", number(found[2]), number(found[3])
+    if not second > (first if name == "uniform" else 0):
+        raise ValueError(value)
+    return f"{name}({first:.15g},{second:.15g})"
+
+
+def _tight(value: Any) -> str:
+    return "".join(str(value).lower().split())
+
+
 def _choice(default: str | None, help: str, *choices: str) -> Setting:
     return Setting(default, help, choices=choices)
 
@@ -120,6 +144,10 @@ SETTINGS: dict[str, Setting] = {
         "none", "how the data are scaled, from the training rows", "none", "center", "standard", "minmax", "unit"
     ),
     "validation": Setting(0.0, "the share of the rows that is held out to watch", float, low=0, below=1),
+    "split": _choice(
+        None, "which rows are held out: random ones, or the last; left out, the last of a series", "random", "blocks"
+    ),
+    "measures": Setting(None, "further measures, such as mae or error-rate", read_measures, example="their names"),
     "random_state": Setting(0, "the seed of all random numbers", int, low=0, below=2**63),
     # Training by steps
     "schedule": Setting("constant", "how the rate falls", listed, SCHEDULES, example="a rate for each epoch"),
@@ -131,14 +159,19 @@ SETTINGS: dict[str, Setting] = {
         "when to stop early",
         _level,
         ("none", "converged", "validation"),
-        example="a level (sse:0.04, errors:1%, loss:, mse:, rmse:)",
+        example="a level of any measure (sse:0.04, errors:1%, accuracy:0.95)",
     ),
+    "monitor": Setting(None, "what stop=validation watches, if not the loss", _measure_name, example="a measure"),
     "patience": Setting(10, "the epochs without a lower validation loss that stop=validation waits", int, low=1),
     "order": _choice("shuffle", "the order of the rows", *ORDERS),
     "batch": Setting(1, "the rows in one step", int, ("all",), low=1),
     "reduce": _choice("mean", "how a batch's changes are combined", "mean", "sum"),
-    "init": _choice(
-        "zeros", "the starting weights", "zeros", "uniform", "normal", "xavier", "he", "samples", "unit", "responsive"
+    "init": Setting(
+        "zeros",
+        "the starting weights",
+        _distribution,
+        ("zeros", "uniform", "normal", "xavier", "he", "samples", "unit", "responsive"),
+        example="uniform(LOW,HIGH) or normal(MEAN,SD)",
     ),
     "weights": Setting(
         None, "starting weights, a row for each receiving unit", _weights, example='a table for each layer ("1 2; 3 4")'
@@ -179,21 +212,32 @@ SETTINGS: dict[str, Setting] = {
     "image": Setting(
         None, "the shape of the images to shift, if they are not square", _units, example="rows x columns (28x28)"
     ),
+    "class_weight": Setting(
+        None, "how much each class's rows count", read_class_weight, ("balanced",), example='weights ("a=1 b=4")'
+    ),
     "keep": _choice("last", "which weights training ends with", "last", "best"),
     "memory": Setting(200, "the steps that a running mean spans", int, low=1, high=10**7),
     # Distances
     "k": Setting(1, "how many neighbours vote", int, low=1, high=10**7),
     "metric": _choice("euclidean", "the measure of distance", "euclidean", "manhattan", "cosine", "hamming"),
-    "centres": _choice("competitive", "where the bumps are put", "competitive", "samples"),
+    "centres": Setting(
+        "competitive",
+        "where the bumps are put: by competitive learning, on some or all rows, on an even grid, or as given",
+        matrix,
+        ("competitive", "samples", "all", "even"),
+        example='a row for each centre ("0 0; 1 1")',
+    ),
     "readout": _choice("least-squares", "how the output layer learns", "least-squares", "delta"),
     "normalize": Setting(False, "keep each unit's weights at length 1", bool),
     "conscience": Setting(
         0.0, "handicaps units that win too often; 1 leaves none dead", _strength, low=0, example="a number"
     ),
     "labels": Setting(None, "the class of each unit", _labels, example='labels ("a a b")'),
-    "topology": _choice("grid", "the lattice of a map", "line", "ring", "grid", "hex"),
+    "topology": _choice("grid", "the lattice of a map", "line", "ring", "grid", "hex", "torus"),
     "radius": Setting(None, "the neighbourhood's radius in the first epoch", float, low=0),
     "final_radius": Setting(None, "its radius in the last epoch", float, low=0),
+    "radius_schedule": _choice(None, "the radius falls by equal steps, or by equal factors", "linear", "exponential"),
+    "radius_factor": Setting(None, "multiplies the radius each epoch", float, above=0, high=1),
     # Recurrent networks
     "diagonal": Setting(False, "keep each unit's connection to itself", bool),
     "update": _choice("async", "recall by one unit at a time, or by all at once", "async", "sync"),
@@ -220,13 +264,14 @@ SETTINGS: dict[str, Setting] = {
     "persistent": Setting(False, "let the free chains go on from step to step", bool),
     "flip": Setting(
         None,
-        "the chances that a clamped on bit, and an off bit, is flipped",
+        "the chances that a training row's on bit, and an off bit, is flipped",
         _chances,
-        example='two chances ("0.15 0.05")',
+        example='a chance, or two ("0.15 0.05")',
     ),
 }
 
-STEPWISE = "schedule factor epochs max_steps stop patience order init weights"
+EVERY = "task scale validation split measures random_state"
+STEPWISE = "schedule factor epochs max_steps stop patience monitor order init weights"
 
 TARGETS = Need("targets", lambda job: job.teacher)
 CLASSES = Need("classes", lambda job: job.classes)
@@ -242,6 +287,8 @@ SHARED_NEEDS = {
     "schedule": [RATE, RATE_ACTS, LATER_EPOCHS],
     "factor": [RATE, RATE_ACTS, Need("schedule=exponential", lambda job: job.schedule == "exponential"), LATER_EPOCHS],
     "patience": [Need("stop=validation", lambda job: job.stop == "validation")],
+    "monitor": [Need("stop=validation", lambda job: job.stop == "validation")],
+    "split": [Need("a share of validation or test rows", lambda job: job.validation and job.all.validation is None)],
     "init": [NO_WEIGHTS],
 }
 
@@ -260,7 +307,7 @@ def settings(names: str, main: str, needs: dict[str, list[Need]], **own: Setting
 
     `main` names the chief ones. `needs` says what each needs on this kind of network in order to act.
     """
-    found = {name: SETTINGS[name] for name in f"{names} task scale validation random_state".split()} | own
+    found = {name: SETTINGS[name] for name in f"{names} {EVERY}".split()} | own
     return {
         name: dataclasses.replace(
             declared, main=name in main.split(), needs=(*needs.get(name, ()), *SHARED_NEEDS.get(name, ()))

@@ -19,12 +19,16 @@ def random_weights(init: str, units: int, inputs: int, keys: np.ndarray) -> np.n
         return np.zeros((units, inputs, len(keys)))
     index = np.arange(units * inputs).reshape(units, inputs, 1)
     even = uniform(keys, index)
+    init, _, typed = init.removesuffix(")").partition("(")
+    first, second = map(float, typed.split(",")) if typed else (0.0, 0.1)  # by default, those of `normal`
+    if init == "uniform" and typed:
+        return first + (second - first) * even
     if init in ("uniform", "xavier"):
         return (2 * even - 1) * (0.5 if init == "uniform" else np.sqrt(6 / (inputs + units)))
     bell = np.sqrt(-2 * np.log(even)) * np.cos(2 * np.pi * uniform(keys, ~index - 1))
     if init == "unit":
         return bell / np.sqrt(np.cumsum(bell**2, axis=1)[:, -1:])
-    return bell * (np.sqrt(2 / inputs) if init == "he" else 0.1)
+    return bell * np.sqrt(2 / inputs) if init == "he" else first + second * bell
 
 
 def sample_rows(job: Job, count: int, groups: np.ndarray | None = None) -> np.ndarray:
@@ -76,7 +80,7 @@ def starting_layers(job: Job, sizes: list[int], keys: np.ndarray) -> tuple[list[
     weights, biases = [], []
     for layer, ((fan_in, units), w, b) in enumerate(zip(itertools.pairwise(sizes), *given), 1):
         if b is None and job.threshold is None:
-            drawn = job.init in ("uniform", "normal") and job.bias is True and w is None
+            drawn = job.init.startswith(("uniform", "normal")) and job.bias is True and w is None
             biases.append(random_weights(job.init if drawn else "zeros", units, 1, keys + np.uint64(layer))[:, 0])
         else:
             b = np.array([0.0 - job.threshold]) if b is None else b

@@ -25,7 +25,8 @@ class Stepwise(Network):
 
     defaults = Network.defaults | {
         "stop": described(
-            "none, or validation if a patience is given", lambda job: "validation" if "patience" in job.given else None
+            "none, or validation if a patience or a monitor is given",
+            lambda job: "validation" if job.given.keys() & {"patience", "monitor"} else None,
         ),
         "epochs": described(
             "100, or as many as max_steps takes",
@@ -33,8 +34,8 @@ class Stepwise(Network):
         ),
         "patience": described("10, or a tenth of the epochs", lambda job: max(10, job.epochs // 10)),
         "validation": described(
-            "0, or 0.2 for stop=validation",
-            lambda job: 0.2 if job.stop == "validation" and job.all.validation is None else None,
+            "0, or 0.2 if stop watches validation rows",
+            lambda job: 0.2 if job.stop.startswith("validation") and job.all.validation is None else None,
         ),
         "order": described(
             "shuffle, or given for a whole batch", lambda job: "given" if job.steps_per_epoch == 1 else None

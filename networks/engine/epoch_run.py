@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.monitor import Level
 from learnrules.networks.core.runs import Result, Run, Step
 from learnrules.rules import schedules
-from learnrules.rules.errors import DivergedError, PluginError, SettingError
+from learnrules.rules.errors import DivergedError, PluginError
 from learnrules.rules.settings import number
 
 from . import choice
@@ -44,13 +45,23 @@ class Engine(NamedTuple):
     blas: bool = False
 
 
+def _tally_of(measure: str) -> str:
+    return "sse" if measure.endswith("mse") else measure
+
+
+def _tallies(job: Job, engine: Engine) -> bool:
+    """Whether `stop` is a level of one of the loop's own tallies."""
+    level = Level.of(job.stop)
+    return level is not None and level.tallied and _tally_of(level.column) in engine.watched
+
+
 def _plan(job: Job, engine: Engine, first_step: int) -> loop.Plan:
     measure, _, typed = ("none" if job.piece else job.stop).partition(":")
     tally, level = loop.ERRORS if "errors" in engine.watched else loop.LOSS, 0.0
+    if typed and not _tallies(job, engine):
+        typed = ""  # the monitor watches this level
     if typed:
-        tally = loop.TALLIES.index("sse" if measure.endswith("mse") else measure)
-        if loop.TALLIES[tally] not in engine.watched:
-            raise SettingError(f"This run has no {measure} to stop on. It has: {', '.join(engine.watched)}.")
+        tally = loop.TALLIES.index(_tally_of(measure))
         cells = engine.targets.size
         scale = {"loss": job.rows, "errors": job.rows if typed.endswith("%") else 1, "sse": 1}.get(measure, cells)
         level = scale * number(typed) ** (2 if measure == "rmse" else 1) * (1 - 1e-12)
@@ -80,6 +91,7 @@ class EpochRun(Run):
         self.X, self.D, self.before = frozen(engine.inputs), frozen(engine.targets), network.result_
         self.first_step = int(network.state_.get("steps", 0))
         self.plan, self.steps_per_epoch = _plan(job, engine, self.first_step), job.steps_per_epoch
+        self.tallies = _tallies(job, engine)
         self.pockets = getattr(job, "keep", "last") == "best"
         keys = keys_for(job.random_state if seeds is None else seeds, TRAINING)
         lanes, parameters = len(keys), engine.net.parameters
@@ -215,7 +227,9 @@ class EpochRun(Run):
         compiled = engine.kernel.compiles(self._step_work(False) * min(steps, self._sure_steps(epoch)), numbers)
         work = self._step_work(compiled)
         steps, taken = min(steps, int((0.1 if compiled else 0.05) / work) + 1), self.steps
-        covered = 1 if self.job.held else min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
+        covered = min(self.plan.epochs - epoch, steps // self.steps_per_epoch + 2, 2**14)
+        if self.job.held or self.monitor:  # each epoch's weights are measured
+            covered = 1
         rates, fall = self._rates(np.arange(epoch, epoch + covered))
         self.log = log = self.log._replace(rates=rates, history=np.empty((covered, 6)))
         try:
@@ -259,8 +273,7 @@ class EpochRun(Run):
         new |= {
             name: values[name].astype(int if name in ("errors", "updates") else float) for name in self.engine.watched
         }
-        if job.held:
-            new["validation_loss"] = np.full(len(lines), self._validate(epoch + 1))
+        new |= {name: np.full(len(lines), value) for name, value in self._measure(epoch + 1).items()}
         self.network.history_ = _extended(self.network.history_, new)
 
     def one_more(self) -> np.ndarray:
@@ -268,17 +281,29 @@ class EpochRun(Run):
         whole = self.steps_per_epoch == 1 and measures(self.job)
         return whole & (self.log.stop == loop.LEVEL) & (self.log.epochs < self.job.epochs)
 
-    def _validate(self, epoch: int) -> float:
-        self.network._settle(self)
-        loss = self.network.loss(*self.job.held)
+    def _measure(self, epoch: int) -> dict[str, float]:
+        """The validation loss and any further measures of an epoch that has ended. They may end the run."""
+        if not (self.job.held or self.monitor):
+            return {}
+        self._publish(settle=True)
+        line = {"validation_loss": self.network.loss(*self.job.held)} if self.job.held else {}
+        if self.monitor:
+            line |= self.monitor.line()
+            if self.monitor.reached(line):
+                self.stop, self.done = "level", True
+        if self.job.stop == "validation" and self.job.held:
+            badness = self.monitor.badness(line) if self.monitor else None
+            self._keep_best(epoch, line["validation_loss"] if badness is None else badness)
+        return line
+
+    def _keep_best(self, epoch: int, badness: float) -> None:
+        """Note the best epoch so far. Go back to it when the patience has run out, or the run has ended."""
         parameters = self.log.kept if self.pockets else self.engine.net.parameters  # those that the network shows
-        if self.job.stop == "validation":
-            self.best = min(self.best, (loss, epoch, parameters.copy()), key=lambda entry: entry[0])
-            if epoch - self.best[1] >= self.job.patience:
-                self.stop, self.done = "validation", True
-            if self.done and self.best[2] is not None:
-                parameters[:] = self.best[2]
-        return loss
+        self.best = min(self.best, (badness, epoch, parameters.copy()), key=lambda entry: entry[0])
+        if epoch - self.best[1] >= self.job.patience:
+            self.stop, self.done = "validation", True
+        if self.done and self.best[2] is not None:
+            parameters[:] = self.best[2]
 
     def _publish(self, settle: bool) -> None:
         log, begun = self.log, bool(self.log.clock[loop.ROW])
@@ -297,14 +322,16 @@ def largest_weight(X: np.ndarray) -> float:
 def measures(job: Job) -> bool:
     """Whether the loop must be able to tally rows without learning from them."""
     searches = job.order == "misclassified" or getattr(job, "keep", "last") == "best"
-    checks = ":" in job.stop or (job.stop == "converged" and job.order == "random")
+    level = Level.of(job.stop)
+    checks = (level is not None and level.tallied) or (job.stop == "converged" and job.order == "random")
     return "loss" in job.network.settings and (searches or checks)
 
 
 def _extended(history: dict[str, np.ndarray], new: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     if history:
         blank = np.full(len(new["epoch"]), np.nan)
-        new = {name: np.concatenate([values, new.get(name, blank)]) for name, values in history.items()}
+        before = np.full(len(history["epoch"]), np.nan)
+        new = {name: np.concatenate([history.get(name, before), new.get(name, blank)]) for name in history | new}
     if len(epoch := new["epoch"]) <= MOST_HISTORY:
         return new
     kept = (epoch - 1) % 2 ** math.ceil(math.log2(2 * epoch[-1] / MOST_HISTORY)) == 0

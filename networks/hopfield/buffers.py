@@ -48,7 +48,10 @@ def store(rule: Rule, w: np.ndarray, X: np.ndarray, Y: np.ndarray, mean: float, 
     return pairs.fields
 
 
-def relax(energy: Energy, using: Any, start: np.ndarray, log: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def relax(
+    energy: Energy, using: Any, start: np.ndarray, log: np.ndarray | None, averaged: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The last states, or the states `averaged` over all the sweeps; and how and when each recall ended."""
     w, n = energy.w, len(energy.b)
     sequence = np.array(using.sequence or range(1, n + 1)) - 1
     if sequence.max() >= n:
@@ -64,6 +67,7 @@ def relax(energy: Energy, using: Any, start: np.ndarray, log: np.ndarray | None)
         sweeps=using.sweeps,
         temperature=using.temperature,
         key=keys_for(using.random_state, SAMPLING)[0],
+        sums=np.zeros((len(start) if averaged else 0, n)),
     )
     states, ends = start.copy(), np.zeros((len(start), 2), np.int64)
     sweeps = using.sweeps if using.temperature else min(using.sweeps, 4)
@@ -72,7 +76,8 @@ def relax(energy: Energy, using: Any, start: np.ndarray, log: np.ndarray | None)
 
     def run(part: slice) -> None:
         fields = start[part] @ w.T + energy.b
-        _settle(compiled, net, states[part], fields, sequence, sequence.copy(), np.empty((3, n)), ends[part], visits)
+        own = net._replace(sums=net.sums[part])
+        _settle(compiled, own, states[part], fields, sequence, sequence.copy(), np.empty((3, n)), ends[part], visits)
 
     in_pieces(run, len(start), sweeps * n * (100 + n / 10) if compiled else 1)
-    return states, ends
+    return net.sums / ends[:, 1:] if averaged else states, ends

@@ -208,6 +208,12 @@ class Hopfield(Network):
     def _predict(self, X: np.ndarray) -> np.ndarray:
         return to_values(self._relax(self._states(X))[0], self.levels_, self._energy().low)
 
+    def mean_states(self, X: Any) -> np.ndarray:
+        """Each unit's value, averaged over the ends of all the sweeps of a recall from each row."""
+        energy = self._energy()
+        means = buffers.relax(energy, self._recalling(), self._states(self._admit(X)), None, averaged=True)[0]
+        return to_values(means, self.levels_, energy.low).astype(float)
+
     def energy(self, X: Any) -> np.ndarray:
         """E = −½ Σ w·s·s − Σ b·s for each row."""
         return self._energy()(self._states(self._admit(X)))

@@ -12,7 +12,7 @@ from learnrules.networks.boltzmann.gibbs import flip_chance
 from learnrules.networks.engine.arithmetic import snapped, stream, uniform
 from learnrules.networks.engine.binding import Binding
 from learnrules.networks.engine.epochs import arrange
-from learnrules.networks.engine.operations import add_outer, each
+from learnrules.networks.engine.operations import add_cells, add_outer, each
 from learnrules.rules import Synapse
 from learnrules.rules.arrays import Numbers
 
@@ -71,6 +71,7 @@ class Dynamics(NamedTuple):
     sweeps: int
     temperature: float
     key: np.uint64
+    sums: Array  # of each probe's states after its sweeps; without rows, if they are not wanted
 
 
 def _response(net: Dynamics, state: float, field: float, chance: float) -> float:
@@ -120,6 +121,8 @@ def settle(
                 _set(net, state, field, unit, wanted[unit])
                 still &= state[unit] == start[unit]
                 repeats &= state[unit] == earlier[unit]
+            if len(net.sums):
+                add_cells(net.sums[probe], state, net.sums[probe])
             stable = still and net.temperature == 0.0
             for unit in range(len(state) if stable else 0):  # a sweep may have missed some units
                 stable &= _response(net, state[unit], snapped(field[unit], net.size[unit]), 0.0) == state[unit]

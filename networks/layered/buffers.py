@@ -3,13 +3,17 @@
 import functools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from learnrules.networks.core import scaling
 from learnrules.networks.core.inputs import require_finite
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.levels import need_levels
 from learnrules.networks.core.stepwise import carried, split
+from learnrules.networks.core.weighting import row_weights
 from learnrules.networks.engine.arithmetic import ROUNDING, aligned
 from learnrules.networks.engine.binding import bind
 from learnrules.networks.engine.choice import CALL, CELL, FORMULA, PRODUCT, query_size
@@ -25,7 +29,7 @@ from learnrules.rules.python_numbers import one_at_a_time
 from . import step, tallies
 from .activations import Activation, Softmax, Step
 from .skipping import skipping
-from .stack import Descent, Layer, Method, Notes, Outputs, Shape, Signals, Stack, Tuning
+from .stack import ABSENT, Descent, Layer, Method, Notes, Outputs, Shape, Signals, Stack, Tuning
 
 Array = np.ndarray
 
@@ -59,6 +63,8 @@ def _check_settings(job: Job, functions: tuple[Activation, ...], reads: frozense
         raise DataError(f"{job.title} is told whether its answer was right, so it needs classes. Try delta.")
     if getattr(job.rule, "stochastic", False) and (hidden or output.range != (0, 1) or output.threshold):
         raise SettingError(f"{job.title} has one layer of stochastic units, which need activation=sigmoid.")
+    if job.flip and job.scale == "unit":
+        raise SettingError("flip needs inputs with two values, and under scale=unit they have more.")
     if job.order == "misclassified" and (job.batch_rows > 1 or not (job.classes or output.threshold)):
         raise SettingError("order=misclassified takes one wrong row at a time. It needs classes and batch=1.")
 
@@ -85,7 +91,7 @@ def shape_of(network: Any, batch: int, lanes: int = 1, learning: bool = False) -
     small = network.n_parameters_ <= 128 and (len(functions) > 1 or first.shape[1] < 16)
     large = learning and batch * max(layer.size for layer in network.weights_) >= 2**23
     size = "small" if small else "online" if batch == 1 else "blas" if large else "tiled"
-    distorts = learning and bool(using.noise or using.shift)
+    distorts = learning and bool(using.noise or using.shift or getattr(using, "flip", None))
     one_unit = len(functions) == len(first) == lanes == 1 and not distorts
     on_paper = small and len(functions) == 1 and not (learning and using.schedule == "linear")
     return Shape(
@@ -113,6 +119,7 @@ def _tuning(network: Any, real: Any, learning: bool) -> Tuning:
         middle=middle,
         cut=just_under if using.tie == "high" else real(middle * (1 + ROUNDING)),
         **{name: real(getattr(using, name, 0)) for name in ("momentum", "l1", "l2", "dropout", "noise", "memory")},
+        flips=tuple(map(real, getattr(using, "flip", None) or (0, 0))),
         largest=real(math.inf if learning else sum(math.sqrt(np.vdot(part, part)) for part in parts)),
         low=real(low),
         high=real(high),
@@ -193,8 +200,16 @@ def _learning_stack(network: Any, job: Job, shape: Shape, parameters: Array, blo
             parameters[:trained], pull[:trained], memories[0, :trained], memories[1, :trained], change, weights
         ),
         means=means,
+        levels=_levels(network, job) if shape.distorts else ABSENT,
         notes=Notes(np.empty((0, 3, means.shape[1]), real), pull[:0], np.empty((0, 2))),
     )
+
+
+def _levels(network: Any, job: Job) -> Array:
+    """Rows of each input's off and on value, as the network sees them."""
+    levels = need_levels(job.all.X) if job.flip else np.zeros(2)
+    rows = np.repeat(levels, job.inputs).reshape(2, -1).astype(job.X.dtype)
+    return scaling.scaled(rows, job.scale, job.scaling)
 
 
 def _formula_work(shape: Shape, network: Any) -> float:
@@ -280,7 +295,14 @@ def engine(network: Any, job: Job, parameters: Array) -> Engine:
     output, widest = shape.activations[-1], max(max(w.shape) for w in network.weights_)
     block = min(batch, max(256, 2**18 // (lanes * widest)))
     method = _method(network, job, shape, whole_batch=block == batch)
-    facts = method.binding.analysis
+    facts, weights = method.binding.analysis, row_weights(job)
+    if weights is None:
+        stack = _learning_stack(network, job, shape, parameters, block)
+    else:
+        method, block = replace(method, weighted=True), block if method.by_product else 1
+        column = weights.astype(job.X.dtype)[:, None]
+        stack = _learning_stack(network, job, shape, parameters, block)
+        stack = stack._replace(row_weights=column, counts=column[:block].copy())
     _check_settings(job, shape.activations, facts.reads)
     if job.teacher and facts.supervised:
         _check_targets(job, output, D)
@@ -288,7 +310,7 @@ def engine(network: Any, job: Job, parameters: Array) -> Engine:
     return Engine(
         kernel=_trainer(shape, method, measures(job), job.order == "misclassified", job.keep == "best"),
         values=method.binding.values(network.rule_, shape.layout.real),
-        net=_learning_stack(network, job, shape, parameters, block),
+        net=stack,
         inputs=job.X,
         targets=D,
         cost=3.0 * batch * parameters.size + 60 * batch * lanes * sum(map(len, network.biases_[:-1])),

@@ -7,6 +7,7 @@ import numpy as np
 from learnrules.networks.core.inputs import remembered
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.runs import OnePass, Run
+from learnrules.networks.core.weighting import row_weights
 from learnrules.rules import ClosedFormRule
 from learnrules.rules.errors import PluginError, SettingError
 
@@ -32,6 +33,7 @@ def run(network: Layered, job: Job) -> Run:
     if output.name != "linear" and not output.threshold:
         raise SettingError(f"{job.title} solves for linear or threshold units, not for {output.name}.")
     targets = network._targets(job.y, job.rows)
+    weights = row_weights(job)
 
     def solve(first: int, last: int) -> None:
         table = network.state_.get("table", np.empty((0, inputs + 1 + targets.shape[1])))
@@ -39,7 +41,10 @@ def run(network: Layered, job: Job) -> Run:
         step = max(BLOCK, 4 * table.shape[1]) if rule.least_squares else job.rows
         for start in range(0, job.rows, step):
             X, D = job.X[start : start + step], targets[start : start + step]
-            table = _absorb(table, np.column_stack([X, np.ones(len(X)), D]), rule.least_squares)
+            rows = np.column_stack([X, np.ones(len(X)), D])
+            if weights is not None:  # a row's squared error then counts so many times
+                rows = rows * np.sqrt(weights[start : start + step, None])
+            table = _absorb(table, rows, rule.least_squares)
         trained = job.bias is True
         level = network._middle() if output.threshold else 0.0
         X, ones, D = table[:, : inputs + trained], table[:, inputs : inputs + 1], table[:, inputs + 1 :]

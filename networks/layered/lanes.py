@@ -22,7 +22,15 @@ def lanes_of(network: Any, job: Job) -> Lanes | None:
     small = network.n_parameters_ <= 400 and job.classes and job.rows <= 1000
     fixed_parts = isinstance(network.rule_, CreditRule) or job.bias == "midway"
     tied_layers = shape.exact and len(shape.activations) > 1
-    if not (plain and small) or fixed_parts or tied_layers or shape.distorts or shape.stochastic or job.keep == "best":
+    if (
+        job.class_weight
+        or not (plain and small)
+        or fixed_parts
+        or tied_layers
+        or shape.distorts
+        or shape.stochastic
+        or job.keep == "best"
+    ):
         return None
 
     def measure(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,16 +7,16 @@ import numpy as np
 from learnrules.networks.core import inputs, scaling
 from learnrules.networks.core.job import Job, Scaling
 from learnrules.networks.core.lanes import Lanes
-from learnrules.networks.core.levels import low_state
+from learnrules.networks.core.levels import find_levels, low_state
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.offers import classifies, offered_if
 from learnrules.networks.core.scikit import Transformer
-from learnrules.networks.core.settings import BIAS, STEPWISE, TARGETS
+from learnrules.networks.core.settings import BIAS, CLASSES, STEPWISE, TARGETS
 from learnrules.networks.core.starts import starting_layers
 from learnrules.networks.core.stepwise import Stepwise
 from learnrules.networks.engine.arithmetic import STARTING, keys_for
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
-from learnrules.rules import CreditRule, described
+from learnrules.rules import ClosedFormRule, CreditRule, described
 from learnrules.rules.errors import DataError
 from learnrules.rules.formula import analyse
 from learnrules.rules.settings import Need
@@ -26,7 +26,7 @@ from .activations import Activation, Softmax, Step
 from .lanes import lanes_of
 
 SHARED = f"""{STEPWISE} biases batch reduce activation loss bias threshold coding tie dead_zone optimizer momentum
-l1 l2 bounds noise shift image keep"""
+l1 l2 bounds noise flip shift image keep class_weight"""
 FEW_ROWS = 20  # a first piece with fewer shows the size of its columns, but not their spread
 
 
@@ -40,6 +40,13 @@ def _has_thresholds(job: Job) -> bool:
 
 def _is_linear(job: Job) -> bool:
     return output_of(job).name == "linear"
+
+
+def _weighs_rows(job: Job) -> bool:
+    """Whether a row can count more than another: by its rate, or in a sum of squared errors."""
+    if isinstance(job.rule, ClosedFormRule):
+        return job.rule.least_squares
+    return job.network.supervised and "rate" in job.rule.settings() and not isinstance(job.rule, CreditRule)
 
 
 SUPERVISED = Need("a rule that learns from its errors", lambda job: job.network.supervised, fixed=True)
@@ -72,6 +79,8 @@ NEEDS = {
     "shift": [SUPERVISED],
     "image": [SUPERVISED, Need("a shift", lambda job: job.shift)],
     "keep": [TARGETS],
+    "flip": [SUPERVISED, Need("inputs with two values", lambda job: find_levels(job.all.X) is not None)],
+    "class_weight": [Need("a rule that learns from its errors at a rate", _weighs_rows, fixed=True), CLASSES],
 }
 
 
@@ -156,10 +165,14 @@ class Layered(Transformer, Stepwise):
         constant = (np.ptp(targets, axis=0) == 0) & (found["offset"] != 0)
         return found | {"divisor": np.where(constant, np.abs(found["offset"]), found["divisor"])}
 
-    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **weighted: Any) -> Self:
         """Add one pass over these rows. `classes` names every label, if the first rows do not show them all."""
         first = not self.__sklearn_is_fitted__()
-        super().partial_fit(X, y, classes)
+        super().partial_fit(X, y, classes, **weighted)
+        if weighted.get("sample_weight") is not None:  # the first rows could not be learned again without their weights
+            self.state_.pop("first_inputs", None)
+            self.state_.pop("first_targets", None)
+            return self
         derived = "scale" not in self.given() and callable(self.rule_.defaults.get("scale"))
         if y is not None and derived and (len(X) < FEW_ROWS if first else "first_inputs" in self.state_):
             self._gather_first_rows(self._admit(X, scale=False), self.as_labels(inputs.as_targets(y, len(X))))
@@ -283,7 +296,10 @@ class Layered(Transformer, Stepwise):
             with np.errstate(all="ignore"):  # ½‖x − y·w‖², multiplied out so that nothing of the size of X is made
                 crossed = np.sum((outputs @ (w @ w.T) - 2 * X @ w.T) * outputs, dtype=float)
             return float((np.einsum("ij,ij->i", X, X).sum(dtype=float) + crossed) / (2 * len(X)))
-        y = X if self._using.task == "autoencode" else self.as_labels(inputs.as_targets(y, len(X)))
+        if self._using.task == "autoencode":
+            y = self._admit(y) if np.shape(y) == X.shape else X
+        else:
+            y = self.as_labels(inputs.as_targets(y, len(X)))
         if hasattr(self, "classes_"):
             inputs.require_labels(y)
             self._indices(y, "No loss can be measured for it.")

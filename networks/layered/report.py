@@ -18,6 +18,7 @@ from learnrules.networks.core.runs import Step
 from learnrules.networks.core.standing import Standing
 from learnrules.networks.core.tables import beside, beside_largest, numbered
 from learnrules.rules import ClosedFormRule
+from learnrules.rules.errors import SettingError
 
 from . import changes, features, linear, residue
 from . import findings as checks
@@ -63,6 +64,11 @@ class LayeredReport(Report):
     def size(self) -> str:
         sizes = [self.net.n_features_in_, *map(len, self.net.weights_)]
         return f"({'-'.join(map(str, sizes))}) {super().size()}"
+
+    def check_trace(self, job: Job, states: bool, flips: bool, probed: bool) -> None:
+        super().check_trace(job, states, flips, probed)
+        if job.class_weight:
+            raise SettingError("A trace shows rows that count alike. Leave out class_weight, or use train.")
 
     def stated_settings(self) -> list[str]:
         return ["tie", "dead_zone"] if any(function.threshold for function in self.net.activations()) else []

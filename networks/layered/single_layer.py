@@ -78,8 +78,10 @@ def _needs() -> dict[str, list[Need]]:
     steps = Need("a rule that learns in steps", lambda job: not _solves(job), fixed=True)
     start = Need("a rule that learns in steps, or epochs=0", lambda job: not _solves(job) or job.epochs == 0, True)
     kept = Need("bias=fixed, or epochs=0", lambda job: not _solves(job) or job.epochs == 0 or job.bias == "fixed")
-    stepwise = "schedule factor max_steps stop patience order init batch reduce loss optimizer momentum l1 noise shift"
-    own = {name: [steps] for name in f"{stepwise} image keep bounds".split()} | {
+    stepwise = (
+        "schedule factor max_steps stop patience monitor order init batch reduce loss optimizer momentum l1 noise shift"
+    )
+    own = {name: [steps] for name in f"{stepwise} image keep bounds flip".split()} | {
         "epochs": [start],
         "weights": [start],
         "biases": [kept],

@@ -64,6 +64,7 @@ class Tuning(NamedTuple):
     l2: float
     dropout: float
     noise: float
+    flips: tuple[float, float]  # the chances that an input that is on, and one that is off, is flipped
     largest: float  # no unit's weights and bias are longer than this
     memory: float  # the steps that a running mean spans
     low: float  # the bounds of the weights
@@ -108,6 +109,9 @@ class Stack(NamedTuple):
     descent: Descent = ABSENT
     means: Array = ABSENT  # rows of x̄, ȳ, ⟨y²⟩, x̂ and the count behind them
     notes: Notes = ABSENT
+    row_weights: Array = ABSENT  # how much each row of the data counts, as a column
+    counts: Array = ABSENT  # the same for the rows in hand
+    levels: Array = ABSENT  # rows of each input's off and on value, as the network sees them
 
     def recording(self) -> "Stack":
         """The same buffers, with room for the notes of one step."""
@@ -142,3 +146,4 @@ class Method:
     bounded: bool
     biased: bool  # the biases learn
     by_product: bool  # Δw is x times a number for each unit, so that a batch is one matrix product
+    weighted: bool = False  # some rows count more than others

@@ -40,7 +40,7 @@ from learnrules.networks.engine.operations import (
 )
 from learnrules.networks.engine.primitives import first_rows, real
 from learnrules.rules import CreditRule, Synapse
-from learnrules.rules.arrays import Numbers
+from learnrules.rules.arrays import Numbers, where
 from learnrules.rules.optimizers import Pace, adam, corrections, plain
 
 from .activations import Activation, Softmax
@@ -57,6 +57,7 @@ def learning_step(shape: Shape, method: Method, put_by: Callable) -> Callable:
     gathers, online, adaptive = method.optimizer is not None, method.online, method.optimizer is adam
     descend, make_rule = _descending(shape, method), method.binding.builder()
     depth, rescales, bounded = len(shape.activations), shape.rescales, method.bounded
+    weighted, weighted_rate = method.weighted, method.weighted and not method.by_product
     learners = depth - 1 if issubclass(method.binding.kind, CreditRule) else depth  # its output unit is fixed
 
     def learn(values: tuple, stack: Stack, X: Array, D: Array, turn: Turn, tally: Array) -> None:
@@ -74,6 +75,10 @@ def learning_step(shape: Shape, method: Method, put_by: Callable) -> Callable:
             put_by(stack, top, tally)
             compare(top)
             pass_down(rule, stack, count)
+            if weighted:
+                take(stack.row_weights, turn.order, first, turn.shuffled, stack.counts[:count])
+            if weighted_rate:  # the rows then come one at a time
+                rule = make_rule((1.0 if adaptive else turn.rate) * stack.counts[0, 0], values)
             for index in range(learners):
                 changed |= ask_rule(rule, stack, stack.layers[index], first_rows(stack.signals[index], count), share)
             first += count
@@ -159,8 +164,20 @@ _subtract = each(lambda a, b: a - b)
 _add_noise = each(lambda x, key, size, place: x + size * normal(key, place))
 
 
+def _flipped(x: Numbers, off: Numbers, on: Numbers, chances: tuple, key: Numbers, place: Numbers) -> Numbers:
+    chance = where(x == on, chances[0], chances[1])
+    return where(uniform(key, place) < chance, where(x == on, off, on), x)
+
+
+_flip_bits = each(_flipped)
+
+
 def _distort(stack: Stack, now: Signals, key: np.uint64) -> None:
-    """Augment the rows: shift each as an image, and add noise."""
+    """Augment the rows: flip some bits, shift each row as an image, and add noise."""
+    if max(stack.tuning.flips) > 0.0:
+        _flip_bits(
+            now.x, stack.levels[0], stack.levels[1], stack.tuning.flips, stream(key, -3), now.input_places, now.x
+        )
     if stack.tuning.shift > 0:
         shift_images(stream(key, -2), stack.tuning.shift, stack.tuning.width, now.x)
     if stack.tuning.noise > 0.0:
@@ -220,6 +237,7 @@ def _by_product(method: Method) -> Callable:
     """Build the `ask_rule` for a rule of the form Δw = push·x, such as the delta rule and backpropagation."""
     change, clamped, biased = method.binding.kind.change, method.clamped, method.biased
     gathers, powers = method.optimizer is not None, "power" in method.binding.analysis.reads
+    weighted = method.weighted
 
     def push(rule: Any, share: float, *unit: Numbers) -> Numbers:
         y, d, net, slope, error, delta, power = unit
@@ -233,6 +251,9 @@ def _by_product(method: Method) -> Callable:
         if powers:
             _find_power(now, biased)
         find_pushes(rule, share, now.y, now.d, now.net, now.slope, now.error, now.delta, now.power, now.push)
+        if weighted:
+            for row in range(len(now.push)):
+                multiply(now.push[row], stack.counts[row, 0], now.push[row])
         if gathers:
             add_outer(now.push, now.x, layer.dw)
             add_rows(now.push, layer.db)

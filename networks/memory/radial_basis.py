@@ -9,11 +9,12 @@ import numpy as np
 from learnrules.networks.competitive.buffers import measure
 from learnrules.networks.competitive.network import Competitive
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.limits import require_memory
+from learnrules.networks.core.monitor import Monitor
 from learnrules.networks.core.network import Network
 from learnrules.networks.core.runs import OnePass, Run, Step
 from learnrules.networks.core.scikit import Transformer
 from learnrules.networks.core.settings import CLASSES, NO_WEIGHTS, changed, settings
-from learnrules.networks.core.starts import need_shape, sample_rows
 from learnrules.networks.layered.closed_form import BLOCK
 from learnrules.networks.layered.single_layer import SingleLayer
 from learnrules.rules import DistanceRule, SettingError, described
@@ -21,18 +22,11 @@ from learnrules.rules.error_correction.delta import Delta
 from learnrules.rules.hebbian.pseudo_inverse import PseudoInverse
 from learnrules.rules.settings import Need, Setting
 
+from .centres import given_centres, place_centres, placing_of, spacing
 from .voting import influences
 
 if TYPE_CHECKING:
     from .report import RadialBasisReport
-
-
-def _spacing(job: Job) -> float:
-    """The mean distance from a centre to the nearest other, or from a lone centre to the rows."""
-    centres = np.unique(job.network.weights_[0], axis=0)
-    if len(centres) == 1:
-        return float(measure(job.X, centres, job.metric)[1].mean()) or 1.0
-    return float(np.partition(measure(centres, centres, job.metric, whole=True)[2], 1, axis=1)[:, 1].mean()) or 1.0
 
 
 DELTA = Need("readout=delta", lambda job: job.readout == "delta")
@@ -49,9 +43,16 @@ class RadialBasis(Transformer, Network):
     kinds = (DistanceRule,)
     supplies = frozenset({"distance"})
     settings = settings(
-        "units centres metric readout",
+        "units centres conscience metric readout",
         main="units centres metric readout random_state",
-        needs={"centres": [NO_WEIGHTS], "rate": [DELTA], "epochs": [DELTA], "order": [DELTA], "coding": [CLASSES]},
+        needs={
+            "centres": [NO_WEIGHTS],
+            "conscience": [NO_WEIGHTS, Need("centres=competitive", lambda job: placing_of(job) == "competitive")],
+            "rate": [DELTA],
+            "epochs": [DELTA],
+            "order": [DELTA],
+            "coding": [CLASSES],
+        },
         weights=changed("weights", help="the centres, a row for each"),
         coding=changed("coding", help="the output layer's targets for classes: 0 and 1, or −1 and +1"),
         bias=Setting(True, "whether the output layer has a bias", bool),
@@ -69,7 +70,7 @@ class RadialBasis(Transformer, Network):
             lambda job: "delta" if job.given.keys() & {"rate", "epochs"} else None,
         ),
     }
-    facts = {"spacing": _spacing}
+    facts = {"spacing": spacing}
     textbook = {"centres": "samples"}
     supervised = True
     readout_: SingleLayer
@@ -84,7 +85,12 @@ class RadialBasis(Transformer, Network):
         return False
 
     def _implied(self, job: Job, name: str) -> Any:
-        return len(job.weights[0]) if name == "units" and job.weights else None
+        """Given centres set the units. Exact interpolation has a centre on each row, and no bias."""
+        if name == "units" and job.weights:
+            return len(job.weights[0])
+        if name == "units" and placing_of(job) in ("given", "all"):
+            return job.distinct(job.rows) if placing_of(job) == "all" else len(given_centres(job))
+        return False if name == "bias" and placing_of(job) == "all" else None
 
     def _shapes(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
         centres, outputs = self.readout_.n_features_in_, len(self.readout_.biases_[0])
@@ -94,18 +100,9 @@ class RadialBasis(Transformer, Network):
         if len(job.weights or ()) > 1:
             raise SettingError(f"weights gives the centres of {job.title}, as one table. The output layer is learned.")
         count = int(np.prod(job.units))
-        if job.weights:
-            centres = need_shape("weights", job.weights[0], (count, job.inputs), "a row for each centre").astype(
-                job.X.dtype
-            )
-        elif job.centres == "samples":
-            centres = job.X[np.sort(sample_rows(job, count))]
-        else:
-            finder = Competitive(
-                units=count, random_state=job.random_state, max_steps=min(200_000, 100 * count + 20 * job.rows)
-            )
-            centres = finder.fit(job.X).weights_[0]
-        self.weights_, self.biases_ = [centres], [np.zeros(count, centres.dtype)]
+        require_memory(32 * count * count, f"{count:,} centres", "Use fewer.")
+        self.weights_ = [place_centres(job).astype(job.X.dtype)]
+        self.biases_ = [np.zeros(count, job.X.dtype)]
 
     def _run(self, job: Job) -> Run:
         if job.continues:
@@ -178,6 +175,10 @@ class Readout(Run):
         whole.history_ = layer.history_
         self.steps = self.inner.steps
         self.done = self.inner.done
+
+    def follow(self, monitor: Monitor) -> None:
+        monitor.refresh = self._show
+        self.monitor = self.inner.monitor = monitor
 
     def advance(self, steps: int) -> None:
         self.inner.watch = self.watch  # type: ignore[method-assign]

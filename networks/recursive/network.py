@@ -36,7 +36,7 @@ class AdaptiveFilter(LinearOutputs, Stepwise):
         main="epochs order bias",
         needs=CODING_NEEDS | {"biases": [Need("bias=true", lambda job: job.bias)]},
         epochs=changed("epochs", default=1),
-        stop=changed("stop", choices=("none",), example="a level (sse:0.04, loss:, mse:, rmse:)"),
+        stop=changed("stop", choices=("none",), example="a level of any measure (sse:0.04)"),
         order=changed("order", default="given", choices=SETTINGS["order"].choices[:-1]),
         bias=Setting(True, "whether units have a bias", bool),
         coding=CODING,

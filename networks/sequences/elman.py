@@ -38,7 +38,7 @@ class SimpleRecurrent(Sequential, Stepwise):
         hidden=changed("hidden", help="the number of recurrent units", example="a number"),
         batch=changed("batch", default=10, help="the successive rows in one step, through which the error goes back"),
         order=changed("order", default="given", choices=("given",)),
-        stop=changed("stop", choices=("none", "validation"), example="a level (sse:0.04, loss:, mse:, rmse:)"),
+        stop=changed("stop", choices=("none", "validation"), example="a level of any measure (sse:0.04)"),
         weights=changed("weights", help="the starting weights U, W and V", example='three tables ("1 | 0.5 | -1")'),
         biases=changed("biases", help="the starting biases b and c", example='numbers for each ("0.5 | -1")'),
         coding=CODING,

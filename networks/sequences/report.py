@@ -10,6 +10,7 @@ from learnrules.networks.core.case import Case, Finding, Found
 from learnrules.networks.core.changes import Change, other_seeds
 from learnrules.networks.core.drawing import Wiring
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.network import Network
 from learnrules.networks.core.outputs import as_written
 from learnrules.networks.core.report import Limit, Report
 from learnrules.networks.core.runs import Step
@@ -152,12 +153,16 @@ class ReservoirReport(SequenceReport):
     def stated_settings(self) -> list[str]:
         return ["washout"] if self.net.network_settings_["washout"] else []
 
-    def measures(self, X: np.ndarray, y: np.ndarray | None) -> dict[str, float | None]:
+    def measured_rows(self, X: np.ndarray, y: np.ndarray | None) -> tuple[Network, np.ndarray, np.ndarray | None]:
         """Rows that start from a state of zeros are measured after the washout."""
         net, washout = self.net, self.net.network_settings_["washout"]
         if y is not None and 0 < washout < len(X) and not net.first_state(net.scaled(X)).any():
-            return Report(net.after(X[:washout])).measures(X[washout:], y[washout:])
-        return super().measures(X, y)
+            return net.after(X[:washout]), X[washout:], y[washout:]
+        return net, X, y
+
+    def measures(self, X: np.ndarray, y: np.ndarray | None) -> dict[str, float | None]:
+        net, X, y = self.measured_rows(X, y)
+        return {"rows": len(X), **Report(net).measures(X, y)}
 
     def opening(self, start: Step, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
         yield "The state starts at h = 0. The fixed weights have a row for each receiving unit."
