@@ -26,6 +26,8 @@ def install(extra: str) -> None:
         pip = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else "."]
         if subprocess.call(pip, cwd=HERE, stdout=sys.stderr):
             sys.exit("The installation failed. See pip's message above.")
+        folders = ["learnrules", "rules", "networks", "demos"]  # pip compiles only packages that are not editable
+        subprocess.call([PYTHON, "-m", "compileall", "-q", *folders], cwd=HERE, stdout=sys.stderr)
         stamp.write_bytes(wanted)
 
 

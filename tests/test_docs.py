@@ -23,7 +23,7 @@ def test_a_command_prints_what_its_page_shows(cli, shown):
     assert cli(line.removeprefix("$ learnrules ")).stdout == output
 
 
-@pytest.mark.parametrize("name", ["README.md", "using.md", "sweeps.md"])
+@pytest.mark.parametrize("name", ["README.md", "using.md", "sweeps.md", "measures.md"])
 def test_the_python_of_a_page_runs(name, folder, capsys):
     exec("\n".join(blocks(name, "python")), {})
     assert capsys.readouterr().out

@@ -10,8 +10,9 @@ import learnrules as lr
 from learnrules import export
 from learnrules.experiments import verdicts
 from learnrules.experiments.diagnosis import Examination
+from learnrules.experiments.judging import is_file
 from learnrules.experiments.probing import Probing, patterns_from
-from learnrules.experiments.setup import is_file, setup, stores_patterns
+from learnrules.experiments.setup import setup, stores_patterns
 from learnrules.experiments.splitting import FLIPPED
 from learnrules.networks.core.blocks import Figures, Table
 from learnrules.networks.core.named_measures import take_all

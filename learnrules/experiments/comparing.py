@@ -13,8 +13,9 @@ from learnrules.rules.errors import DataError, DivergedError, LearnRulesError, S
 
 from .diagnosis import diagnose
 from .evaluation import measures_of
+from .judging import is_share
 from .planning import require_acting
-from .setup import Setup, cached_reader, is_share, setup, stores_patterns
+from .setup import Setup, cached_reader, setup, stores_patterns
 from .sweeping import Sweep, asked_columns, execute
 from .tasks import Task
 

@@ -14,8 +14,9 @@ from learnrules.networks import Network
 from learnrules.rules.errors import SettingError, unknown
 from learnrules.rules.settings import Setting, number, plain, split_spec
 
+from .judging import is_file
 from .probing import PROBING, Probing
-from .setup import Setup, built_in, cached_reader, choose_network, is_file, pattern_store, setup, stores_patterns
+from .setup import Setup, built_in, cached_reader, choose_network, pattern_store, setup, stores_patterns
 from .splitting import FLIPPED
 from .tasks import Row, Task
 

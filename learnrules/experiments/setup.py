@@ -1,31 +1,30 @@
 """Puts a rule and data together. Every command, sweep, trace and the playground sets up its run by `setup`."""
 
-import contextlib
 import copy
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
-from learnrules.data.options import NO_SUCH_FILE, OTHER_TARGETS, for_other_rows
+from learnrules.data.options import OTHER_TARGETS
 from learnrules.networks import Network, network
 from learnrules.networks.core.inputs import describing
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.levels import find_levels
-from learnrules.networks.core.named_measures import Measure, catalogue, for_job, without_part
+from learnrules.networks.core.named_measures import Measure
 from learnrules.networks.core.runs import Run
 from learnrules.networks.core.settings import SETTINGS
-from learnrules.networks.core.settling import PatternReport
+from learnrules.networks.core.settling import stores_patterns
 from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import number, split_spec
 
-from .splitting import FLIPPED, as_dataset, in_time, split, spoil
+from .judging import is_share, like_the_training_rows, other_rows, with_measures, with_split, with_test_flip
+from .splitting import as_dataset, in_time, split, spoil
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,11 +136,6 @@ def built_in(source: Any) -> str | None:
     return name if name in BUILTIN and not os.path.isfile(source) else None
 
 
-def stores_patterns(net: Network) -> bool:
-    """Whether the network takes no targets, and is judged by how it recalls its patterns."""
-    return isinstance(net.report(), PatternReport)
-
-
 def pattern_store(rule: Rule) -> str | None:
     """The name of the first of the rule's networks that stores patterns, if it has one."""
     kinds = [Network.known[name] for name in rule.networks if name in Network.known]
@@ -205,76 +199,6 @@ def _draws_patterns(net: Network, source: Any) -> bool:
     return bool(net.recurrent and name and "seed" in BUILTIN[name].settings and "seed" not in split_spec(source)[1])
 
 
-def is_share(value: Any) -> bool:
-    """Whether this names a share of the rows, and no rows of its own."""
-    if isinstance(value, Dataset | tuple) or is_file(value):
-        return False
-    with contextlib.suppress(ValueError, TypeError, ArithmeticError):
-        return number(value) is not None
-    return False
-
-
-def is_file(source: Any) -> bool:
-    return isinstance(source, str | Path) and (source == "-" or os.path.exists(os.path.expanduser(source)))
-
-
-def _other_rows(part: str, source: Any, net: Network, data: Dataset, options: dict[str, Any]) -> Dataset | None:
-    """The test or the validation rows, unless they are a share. A file is read like the training data."""
-    if options.get(f"{part}_target") is not None and not is_file(source):
-        raise SettingError(NO_SUCH_FILE.format(part))
-    if source is not None and stores_patterns(net):
-        raise SettingError(f"A {net.name.title()} net has no {part} rows. Probe it with `learnrules recall`.")
-    if source is None or is_share(source):
-        return None
-    if isinstance(source, Dataset | tuple):
-        return source if isinstance(source, Dataset) else Dataset(part, *source)
-    return load(source, like=data.schema, coding=net.report().coding(), **for_other_rows(options, part))
-
-
-def _like_the_training_rows(part: str, rows: Dataset, run: Setup) -> Dataset:
-    if run.taught and rows.y is None:
-        raise DataError(
-            f"{rows.name} has no column {', '.join(run.whole.targets)}, so nothing can be tested on it. "
-            f"Give its targets with --{part}-target FILE, or use `learnrules predict`."
-        )
-    return rows.as_classes() if run.whole.schema.get("one_hot") else rows
-
-
-def _with_split(run: Setup, how: str | None, folds: bool) -> Setup:
-    """`split` acts on each share that is held out: the test rows, the validation rows and any folds."""
-    if how is None:
-        return run
-    if how == "random" and run.net.sequential:
-        raise SettingError(f"{run.job.title} reads its rows as one sequence, so they can only be split in blocks.")
-    return run.assuming(split=how) if folds or isinstance(run.held, float) else run.with_settings(split=how)
-
-
-def _with_test_flip(run: Setup, share: Any) -> Setup:
-    if share is None:
-        return run
-    if stores_patterns(run.net):
-        raise SettingError("A net that stores patterns has no test rows. Flip the bits of its probes with --noise.")
-    if find_levels(run.whole.X) is None:
-        raise SettingError(f"--test-flip flips bits, and the inputs of {run.whole.name} have more than two values.")
-    return replace(run, test_flip=FLIPPED.read("test_flip", share))
-
-
-def _with_measures(run: Setup, wanted: Any, measuring: str | None) -> Setup:
-    """The network takes the measures in each epoch only where those are wanted, or may stop the run."""
-    if wanted is None:
-        return run
-    if measuring is None:
-        raise SettingError("--measure does nothing here. It belongs to train, plot, sweep, compare and recall.")
-    own = {"success", *run.net.report().measure_names(run.job)} - catalogue().keys()  # which every sweep has
-    named = [
-        one if one.function else Measure(without_part(one.name)) for one in SETTINGS["measures"].read("measure", wanted)
-    ]
-    chosen = tuple(for_job(run.job, [one for one in named if one.function or one.name not in own]))
-    may_stop = run.net.given().keys() & {"stop", "monitor"}
-    by_epoch = [one for one in chosen if measuring == "epochs" or (may_stop and one.name not in catalogue())]
-    return replace(run.with_settings(measures=by_epoch) if by_epoch else run, measures=chosen)
-
-
 def _with_task(run: Setup, as_typed: bool) -> Setup:
     """Decide the task on all the rows, before any split. A rule that seldom has a teacher gets it as a setting."""
     if not run.taught or run.net.recurrent:
@@ -333,21 +257,21 @@ def setup(
     if untaught and data.y is not None and data.schema.get("typed"):
         raise SettingError("This run has no use for targets. Leave them out, or pair patterns with network=bam.")
 
-    test_rows = _other_rows("test", test, net, data, options) or data.test
-    validation_rows = _other_rows("validation", validation, net, data, options)
+    test_rows = other_rows("test", test, net, data, options) or data.test
+    validation_rows = other_rows("validation", validation, net, data, options)
     as_typed = bool(data.schema.get("typed")) and not isinstance(rule, Network)
     run = _with_task(Setup(net, replace(data, test=None), taught), as_typed)
     run = replace(
         run,
-        held=number(test) if is_share(test) else test_rows and _like_the_training_rows("test", test_rows, run),
-        validation=validation_rows and _like_the_training_rows("validation", validation_rows, run),
+        held=number(test) if is_share(test) else test_rows and like_the_training_rows("test", test_rows, run),
+        validation=validation_rows and like_the_training_rows("validation", validation_rows, run),
         spec=source if _draws_patterns(net, source) and not options else None,
         split=how and SETTINGS["split"].read("split", how),
     )
     standardised = comparing and not data.builtin and not data.shape and chosen.takes == "numbers"
     run = run.assuming(image=data.shape if given.get("shift") else None, scale="standard" if standardised else None)
     run = assume(run) if assume else run
-    run = _with_measures(_with_test_flip(_with_split(run, run.split, folds), test_flip), measures, measuring)
+    run = with_measures(with_test_flip(with_split(run, run.split, folds), test_flip), measures, measuring)
 
     if dropped := {name: message for name, message in run.job.refused().items() if name in optional}:
         run = replace(run.with_settings(**dict.fromkeys(dropped)), dropped=dropped)

@@ -107,7 +107,7 @@ def _curves(variants: Sequence[Variant], runs: int) -> Figure:
             remark = "" if not lost else "(diverged)" if lost == runs else f"({lost} diverged)"
             curves.append(Curve(nets, {"": _caption(variant)}, measure, _title(variants), remark))
         ax = figure.add_subplot(max(len(named), 1), 1, place)
-        draw_curves(ax, curves, None, note if place == 1 else "")
+        draw_curves(ax, curves, note=note if place == 1 else "")
         if place > 1:
             ax.set_title("", loc="left")
     return figure

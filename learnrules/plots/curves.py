@@ -1,5 +1,6 @@
 """Learning curves: a measure in each epoch, of one network or of several in one frame."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -19,6 +20,7 @@ from .style import COLOURS, GREY, canvas, colour, label, legend
 from .subject import as_dataset, subject, title_of
 
 PARTS: dict[str, tuple[str, Any]] = {"": ("training", "-"), "validation_": ("validation", "--")}
+GROUP = "curve"  # marks the lines that are drawn here
 COUNTS = ("errors", "updates", "reproduced", "most_wrong_bits")
 
 
@@ -43,13 +45,16 @@ def curve(
     Further curves on the same `ax` get other colours, and a legend of their settings or of each `label`.
     """
     data = as_dataset(net, X, y) if measure and net.__sklearn_is_fitted__() else subject("curve", net, X, y)
-    traits = {"": label} if label else {"": net.job().title, "data": data.name}
-    traits |= {} if label else {name: typed_setting(name, value) for name, value in net.settings_.items()}
-    shown = {name: value for name, value in traits.items() if name in ("", "data", "random_state", *net.given())}
-    shown.pop("measures", None)
+    shown = {"": label} if label else _traits(net, data.name)
     measure = measure or first_measure(net)
     columns_of(net, measure)
-    return draw_curves(ax, [Curve([net], shown, measure, title_of(net, data))], label or None)
+    return draw_curves(ax, [Curve([copy.copy(net)], shown, measure, title_of(net, data))], named=bool(label))
+
+
+def _traits(net: Network, data_name: str) -> dict[str, str]:
+    """The rule, the data, and the settings that were given."""
+    given = {name: typed_setting(name, value) for name, value in net.given().items() if name != "measures"}
+    return {"": net.job().title, "data": data_name, "random_state": "0"} | given
 
 
 def first_measure(net: Network) -> str:
@@ -102,25 +107,25 @@ def _line(ax: Axes, nets: Sequence[Network], column: str, **pen: Any) -> None:
         ax.fill_between(epochs, low, high, color=pen["color"], alpha=0.18, linewidth=0)
 
 
-def _names(curves: Sequence[Curve], titled: bool) -> list[str]:
-    """For each curve, the traits in which it differs from another."""
+def _names(curves: Sequence[Curve], named: bool) -> list[str]:
+    """For each curve, the traits in which it differs from another. Where the rules differ, they are enough."""
+    if len(curves) == 1:
+        return [curves[0].traits[""] if named else ""]
     keys = list(dict.fromkeys(key for one in curves for key in one.traits))
-    differing = [key for key in keys if len({one.traits.get(key) for one in curves}) > 1 or titled]
-    if len({one.traits.get("") for one in curves}) == len(curves) > 1:
-        differing = [key for key in differing if key == "" or all(key in one.traits for one in curves)]
-    measures_differ = len({one.measure for one in curves}) > 1
+    differing = [key for key in keys if len({one.traits.get(key) for one in curves}) > 1]
+    if len({one.traits[""] for one in curves}) == len(curves):
+        differing = [key for key in differing if all(key in one.traits for one in curves)]
     names = []
     for count, one in enumerate(curves, 1):
-        words = [
-            one.traits[key] if key in ("", "data") else f"{key.replace('random_state', 'seed')} {one.traits[key]}"
-            for key in differing
-            if one.traits.get(key)
-        ]
-        words += [measure_title(canonical(one.measure))] if measures_differ else []
-        names.append(
-            ", ".join(words) or ("" if len(curves) == 1 else "default settings" if differing else f"run {count}")
-        )
+        words = [_worded(key, one.traits[key]) for key in differing if one.traits.get(key)]
+        if len({other.measure for other in curves}) > 1:
+            words.append(measure_title(canonical(one.measure)))
+        names.append(", ".join(words) or ("default settings" if differing else f"run {count}"))
     return names
+
+
+def _worded(key: str, value: str) -> str:
+    return value if key in ("", "data") else f"{key.replace('random_state', 'seed')} {value}"
 
 
 def _scale(ax: Axes, measure: str) -> None:
@@ -137,43 +142,56 @@ def _scale(ax: Axes, measure: str) -> None:
     ax.grid(alpha=0.25)
 
 
-def draw_curves(ax: Axes | None, new: Sequence[Curve], titled: str | None = None, *notes: str) -> Axes:
-    """Add curves to a frame, and draw its legend again for all that it holds. A `titled` curve is always named."""
-    ax = canvas(ax)
-    earlier = _drawn.get(ax, []) if ax.lines else []
-    _drawn[ax] = curves = [*earlier, *new]
-    entries, parts_seen, place = [], set(), 0
-    for count, (one, name) in enumerate(zip(curves, _names(curves, bool(titled)))):
+class Strand(NamedTuple):
+    """The lines of one colour: a column of a curve's history, on the training and any validation rows."""
+
+    curve: Curve
+    column: str
+    name: str
+
+    def parts(self) -> list[str]:
+        return [part for part in PARTS if self.curve.nets and part + self.column in self.curve.nets[0].history_]
+
+
+def _strands(curves: Sequence[Curve], named: bool) -> list[Strand]:
+    strands = []
+    for one, name in zip(curves, _names(curves, named)):
         columns = columns_of(one.nets[0], one.measure) if one.nets else [""]
         for column in columns:
-            parts = [part for part in PARTS if one.nets and part + column in one.nets[0].history_]
-            pen: dict[str, Any] = {"color": colour(place), "alpha": 1.0 if place < len(COLOURS) else 0.5}
-            for part in parts if count >= len(earlier) else ():
-                lone = len(curves) == len(columns) == 1 and part
-                _line(
-                    ax,
-                    one.nets,
-                    part + column,
-                    linestyle=PARTS[part][1],
-                    **pen | ({"color": colour(1)} if lone else {}),
-                )
-            words = ", ".join(filter(None, [name, column[len("accuracy[") : -1] if len(columns) > 1 else ""]))
-            entries.append((Line2D([], [], linewidth=2 if one.nets else 0, **pen), f"{words} {one.remark}".strip()))
-            parts_seen |= {*parts}
-            place += 1
-    if earlier and len(ax.lines) > 1 and ax.lines[1].get_linestyle() == "--":
-        ax.lines[1].set_color(ax.lines[0].get_color())  # alone, the first validation curve had a colour of its own
-    entries = [entry for entry in entries if entry[1]]
-    if len(parts_seen) > 1:
-        shades = [GREY, GREY] if place > 1 else [colour(0), colour(1)]
-        pens = [
-            Line2D([], [], color=shade, linewidth=2, linestyle=style)
-            for shade, (_, style) in zip(shades, PARTS.values())
-        ]
-        entries += [(pen, words) for pen, (words, _) in zip(pens, PARTS.values())]
+            of_class = column.removeprefix("accuracy[").removesuffix("]") if len(columns) > 1 else ""
+            strands.append(Strand(one, column, f"{', '.join(filter(None, [name, of_class]))} {one.remark}".strip()))
+    return strands
+
+
+def _draw_strands(ax: Axes, strands: Sequence[Strand]) -> list[tuple[Line2D, str]]:
+    """Each has a colour, and its validation rows are dashed. A lone one has a second colour for those."""
+    entries, alone = [], len(strands) == 1
+    for place, strand in enumerate(strands):
+        pen: dict[str, Any] = {"color": colour(place), "alpha": 1.0 if place < len(COLOURS) else 0.5}
+        for index, part in enumerate(strand.parts()):
+            own = pen | {"color": colour(index)} if alone else pen
+            _line(ax, strand.curve.nets, part + strand.column, linestyle=PARTS[part][1], gid=GROUP, **own)
+        if strand.name:
+            entries.append((Line2D([], [], linewidth=2 if strand.curve.nets else 0, **pen), strand.name))
+    if any(len(strand.parts()) > 1 for strand in strands):
+        for index, (words, style) in enumerate(PARTS.values()):
+            entries.append(
+                (Line2D([], [], color=colour(index) if alone else GREY, linewidth=2, linestyle=style), words)
+            )
+    return entries
+
+
+def draw_curves(ax: Axes | None, new: Sequence[Curve], named: bool = False, note: str = "") -> Axes:
+    """Draw a frame's curves afresh, with these new ones. With `named`, even a lone curve has a legend."""
+    ax = canvas(ax)
+    earlier = [line for line in ax.lines if line.get_gid() == GROUP]
+    _drawn[ax] = curves = [*(_drawn.get(ax, []) if earlier else []), *new]
+    for line in earlier:
+        line.remove()
+    entries = _draw_strands(ax, _strands(curves, named))
     measures = list(dict.fromkeys(canonical(one.measure) for one in curves))
     _scale(ax, measures[0])
     legend(ax, entries, **({"loc": "best"} if len(entries) <= 2 else {}))
     titles = list(dict.fromkeys(one.title for one in curves))
     height = measure_title(measures[0]) if len(measures) == 1 else "value"
-    return label(ax, titles[0] if len(titles) == 1 else "Learning curves", *notes, x="epoch", y=height)
+    return label(ax, titles[0] if len(titles) == 1 else "Learning curves", note, x="epoch", y=height)

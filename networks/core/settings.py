@@ -1,136 +1,18 @@
 """Every setting that a network can take. Each kind of network names those that it does."""
 
 import dataclasses
-import re
 from typing import Any
-
-import numpy as np
 
 from learnrules.networks.engine.epochs import ORDERS
 from learnrules.networks.layered.activations import Activation
-from learnrules.rules import Loss, SettingError
+from learnrules.rules import Loss
 from learnrules.rules.schedules import SCHEDULES, listed
-from learnrules.rules.settings import Need, Setting, cells, matrix, number, sizes, switch, whole
+from learnrules.rules.settings import Need, Setting, matrix
 
-from .monitor import Level
+from . import readers
 from .named_measures import read_measures
+from .readers import MOST_UNITS
 from .weighting import read_class_weight
-
-MOST_UNITS = 100_000
-
-
-def _layers(value: Any) -> list[np.ndarray]:
-    """Numbers for each layer. One layer may be given alone, and typed layers are separated by |."""
-    parts = [value] if np.isscalar(value) else value
-    return [matrix(layer) for part in parts for layer in (part.split("|") if isinstance(part, str) else [part])]
-
-
-def _weights(value: Any) -> list[np.ndarray]:
-    flat = not np.isscalar(value) and not any(isinstance(part, str) or np.ndim(part) > 1 for part in value)
-    return _layers([value] if flat else value)
-
-
-def _biases(value: Any) -> list[np.ndarray]:
-    flat = isinstance(value, list | tuple | np.ndarray) and all(
-        np.isreal(part) is True or isinstance(part, np.number) for part in value
-    )
-    return [layer.ravel() for layer in _layers([value] if flat else value)]
-
-
-def _sizes(value: Any) -> tuple[int, ...]:
-    if len(found := sizes(value)) > 100 or max(found, default=0) > MOST_UNITS:
-        raise ValueError(value)
-    return found
-
-
-def _units(value: Any) -> tuple[int, ...]:
-    if not 1 <= len(found := sizes(value)) <= 2 or np.prod(found, dtype=float) > MOST_UNITS:
-        raise ValueError(value)
-    return found
-
-
-def _activations(value: Any) -> tuple[Activation, ...]:
-    if isinstance(value, str):
-        value = re.split(r"[,/]\s*(?![\w-]+\s*=|\d)", value)
-    found = tuple(map(Activation.build, [value] if isinstance(value, Activation) else value))
-    if not found:
-        raise ValueError(value)
-    return found
-
-
-def _level(value: Any) -> str:
-    level = Level.of(value.lower()) if isinstance(value, str) else None
-    if level is None or (number(level.typed) < 0 and level.tallied):
-        raise ValueError(value)
-    return level.spec()
-
-
-def _measure_name(value: Any) -> str:
-    (one,) = read_measures(str(value))
-    return one.name
-
-
-def _labels(value: Any) -> tuple:
-    if not isinstance(value, str):
-        return tuple(np.ravel(value).tolist())
-    return tuple(cell for row in cells(value) for cell in row)
-
-
-def _sequence(value: Any) -> tuple[int, ...]:
-    found = tuple(map(whole, matrix(value).ravel()))
-    if min(found) < 1:
-        raise ValueError(value)
-    return found
-
-
-def _temperatures(value: Any) -> tuple[float, ...]:
-    """A temperature for each sweep. 20x2 stands for two sweeps at 20."""
-    found: list[float] = []
-    for cell in _labels(value):
-        temperature, _, sweeps = str(cell).partition("x")
-        if number(temperature) <= 0 or not 0 < whole(sweeps or 1) <= 1_000_000:
-            raise ValueError(value)
-        found += [number(temperature)] * whole(sweeps or 1)
-    return tuple(found)
-
-
-def _bias(value: Any) -> bool:
-    if re.fullmatch(r"[-−+]?[\d.]+", str(value)):
-        raise SettingError("bias says whether there is a bias: true, false or fixed. Give its value with --biases.")
-    return switch(value)
-
-
-def _chances(value: Any) -> tuple[float, float]:
-    found = matrix(value).ravel()
-    if len(found) > 2 or found.min() < 0 or found.max() > 1:
-        raise ValueError(value)
-    return float(found[0]), float(found[-1])
-
-
-def _bounds(value: Any) -> tuple[float, float]:
-    low, high = matrix(value).ravel().tolist()
-    if not low < high:
-        raise ValueError(value)
-    return low, high
-
-
-def _strength(value: Any) -> float:
-    return float(switch(value)) if str(value).isalpha() else number(value)
-
-
-def _distribution(value: Any) -> str:
-    """uniform(0, 1) or normal(0, 0.01), also written U(0, 1) and N(0, 0.01)."""
-    found = re.fullmatch(r"(u|uniform|n|normal)\((?:low=|mean=)?([^,]+),(?:high=|sd=)?([^,]+)\)", _tight(value))
-    if not found:
-        raise ValueError(value)
-    name, first, second = "uniform" if found[1][0] == "u" else "normal", number(found[2]), number(found[3])
-    if not second > (first if name == "uniform" else 0):
-        raise ValueError(value)
-    return f"{name}({first:.15g},{second:.15g})"
-
-
-def _tight(value: Any) -> str:
-    return "".join(str(value).lower().split())
 
 
 def _choice(default: str | None, help: str, *choices: str) -> Setting:
@@ -157,11 +39,13 @@ SETTINGS: dict[str, Setting] = {
     "stop": Setting(
         "none",
         "when to stop early",
-        _level,
+        readers.level,
         ("none", "converged", "validation"),
         example="a level of any measure (sse:0.04, errors:1%, accuracy:0.95)",
     ),
-    "monitor": Setting(None, "what stop=validation watches, if not the loss", _measure_name, example="a measure"),
+    "monitor": Setting(
+        None, "what stop=validation watches, if not the loss", readers.measure_name, example="a measure"
+    ),
     "patience": Setting(10, "the epochs without a lower validation loss that stop=validation waits", int, low=1),
     "order": _choice("shuffle", "the order of the rows", *ORDERS),
     "batch": Setting(1, "the rows in one step", int, ("all",), low=1),
@@ -169,24 +53,31 @@ SETTINGS: dict[str, Setting] = {
     "init": Setting(
         "zeros",
         "the starting weights",
-        _distribution,
+        readers.distribution,
         ("zeros", "uniform", "normal", "xavier", "he", "samples", "unit", "responsive"),
         example="uniform(LOW,HIGH) or normal(MEAN,SD)",
     ),
     "weights": Setting(
-        None, "starting weights, a row for each receiving unit", _weights, example='a table for each layer ("1 2; 3 4")'
+        None,
+        "starting weights, a row for each receiving unit",
+        readers.weights,
+        example='a table for each layer ("1 2; 3 4")',
     ),
-    "biases": Setting(None, "starting biases", _biases, example='numbers for each layer ("0.5 -1")'),
-    "bounds": Setting(None, "clips the weights after each step", _bounds, example='the least and the most ("0 1")'),
+    "biases": Setting(None, "starting biases", readers.biases, example='numbers for each layer ("0.5 -1")'),
+    "bounds": Setting(
+        None, "clips the weights after each step", readers.bounds, example='the least and the most ("0 1")'
+    ),
     # Layers
-    "hidden": Setting((16,), "the sizes of the hidden layers", _sizes, example=f"sizes (16-16) up to {MOST_UNITS:,}"),
+    "hidden": Setting(
+        (16,), "the sizes of the hidden layers", readers.layer_sizes, example=f"sizes (16-16) up to {MOST_UNITS:,}"
+    ),
     "units": Setting(
-        (1,), "the number of units", _units, example=f"a number or a lattice (10x10), up to {MOST_UNITS:,}"
+        (1,), "the number of units", readers.units, example=f"a number or a lattice (10x10), up to {MOST_UNITS:,}"
     ),
     "activation": Setting(
         "linear",
         "the units' function; with hidden layers theirs, one for all or one each",
-        _activations,
+        readers.activations,
         example="an activation's name",
     ),
     "output": Setting(None, "the function of the last layer", Activation.build, example="an activation's name"),
@@ -194,7 +85,7 @@ SETTINGS: dict[str, Setting] = {
     "bias": Setting(
         True,
         "whether units have a bias: fixed is not trained, midway lies between the classes",
-        _bias,
+        readers.bias,
         ("fixed", "midway"),
         example="true or false",
     ),
@@ -210,7 +101,10 @@ SETTINGS: dict[str, Setting] = {
     "noise": Setting(0.0, "the standard deviation of noise added to training inputs", float, low=0),
     "shift": Setting(0, "the most pixels by which a training image is moved", int, low=0, high=1000),
     "image": Setting(
-        None, "the shape of the images to shift, if they are not square", _units, example="rows x columns (28x28)"
+        None,
+        "the shape of the images to shift, if they are not square",
+        readers.units,
+        example="rows x columns (28x28)",
     ),
     "class_weight": Setting(
         None, "how much each class's rows count", read_class_weight, ("balanced",), example='weights ("a=1 b=4")'
@@ -230,9 +124,9 @@ SETTINGS: dict[str, Setting] = {
     "readout": _choice("least-squares", "how the output layer learns", "least-squares", "delta"),
     "normalize": Setting(False, "keep each unit's weights at length 1", bool),
     "conscience": Setting(
-        0.0, "handicaps units that win too often; 1 leaves none dead", _strength, low=0, example="a number"
+        0.0, "handicaps units that win too often; 1 leaves none dead", readers.strength, low=0, example="a number"
     ),
-    "labels": Setting(None, "the class of each unit", _labels, example='labels ("a a b")'),
+    "labels": Setting(None, "the class of each unit", readers.labels, example='labels ("a a b")'),
     "topology": _choice("grid", "the lattice of a map", "line", "ring", "grid", "hex", "torus"),
     "radius": Setting(None, "the neighbourhood's radius in the first epoch", float, low=0),
     "final_radius": Setting(None, "its radius in the last epoch", float, low=0),
@@ -241,7 +135,9 @@ SETTINGS: dict[str, Setting] = {
     # Recurrent networks
     "diagonal": Setting(False, "keep each unit's connection to itself", bool),
     "update": _choice("async", "recall by one unit at a time, or by all at once", "async", "sync"),
-    "sequence": Setting(None, "the order in which units are visited", _sequence, example='units from 1 ("3 1 2")'),
+    "sequence": Setting(
+        None, "the order in which units are visited", readers.sequence, example='units from 1 ("3 1 2")'
+    ),
     "temperature": Setting(0.0, "the temperature T at which units are sampled", float, low=0),
     "sweeps": Setting(100, "the most passes through the units in a recall", int, low=1, high=10**7),
     "links": Setting(
@@ -255,7 +151,7 @@ SETTINGS: dict[str, Setting] = {
     "annealing": Setting(
         "geometric",
         "how the temperature falls",
-        _temperatures,
+        readers.temperatures,
         ("geometric", "linear"),
         example='temperatures ("20x2 15x2 10")',
     ),
@@ -265,7 +161,7 @@ SETTINGS: dict[str, Setting] = {
     "flip": Setting(
         None,
         "the chances that a training row's on bit, and an off bit, is flipped",
-        _chances,
+        readers.chances,
         example='a chance, or two ("0.15 0.05")',
     ),
 }

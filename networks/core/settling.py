@@ -84,6 +84,11 @@ class PatternReport(SettlingReport):
         return ["patterns", *super().natural(rows, targets, images)]
 
 
+def stores_patterns(net: Network) -> bool:
+    """Whether the network takes no targets, and is judged by how it recalls its patterns."""
+    return isinstance(net.report(), PatternReport)
+
+
 def recall_coding(net: Network, show: Figures) -> Iterator[str]:
     """Says so, if the units' states are not the values that the user gave."""
     low = low_state(net.network_settings_["coding"])
