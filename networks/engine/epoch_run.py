@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,9 +19,10 @@ from . import choice
 from . import epochs as loop
 from .arithmetic import TRAINING, keys_for
 from .jit import Kernel, frozen
-from .threads import ONE_AT_A_TIME, BlasPace
+from .threads import ONE_AT_A_TIME, BlasPace, one_blas_thread
 
 MOST_HISTORY = 100_000  # longer histories keep every second epoch, then every fourth, and so on
+SHARED_BY_BLAS = 9000  # no step with fewer multiplications has a product for which BLAS starts threads
 EPOCH_WORK = 90 * choice.CALL  # to order the rows, tally them and decide whether to stop
 
 
@@ -193,10 +194,17 @@ class EpochRun(Run):
         rates, fall = schedules.rates(schedule, rate, epochs + self.before.epochs, job.epochs, job.factor)
         return rates, fall / job.rows
 
-    def _turn(self, compiled: bool) -> contextlib.AbstractContextManager:
-        if self.engine.blas:
-            return self.pace.turn()
-        return contextlib.nullcontext() if compiled else ONE_AT_A_TIME
+    @contextlib.contextmanager
+    def _turn(self, compiled: bool) -> Iterator[None]:
+        """BLAS would share out even a small product, and on a busy machine its threads then wait for each other."""
+        with contextlib.ExitStack() as held:
+            if self.engine.blas:
+                held.enter_context(self.pace.turn())
+            elif not compiled:
+                held.enter_context(ONE_AT_A_TIME)
+                if self.engine.cost > SHARED_BY_BLAS:
+                    held.enter_context(one_blas_thread())
+            yield
 
     def _sure_steps(self, epoch: int) -> int:
         """The steps that are still to come, or a few epochs' worth if the run may stop early."""
