@@ -62,6 +62,15 @@ def test_both_back_ends_weigh_and_flip_alike(rule, monkeypatch):
     assert_allclose(*found, atol=1e-12)
 
 
+@pytest.mark.parametrize("rule", ["delta", "nlms", "backprop:optimizer=sgd"])
+def test_a_derived_rate_stays_stable_under_a_heavy_class(rule):
+    plain, heavy = (
+        lr.network(rule, epochs=9, class_weight=weights).fit(X, LABELS) for weights in (None, {"rare": 500})
+    )
+    assert_allclose(heavy.settings_["rate"], plain.settings_["rate"] / 500)
+    assert (heavy.predict(X[LABELS == "rare"]) == "rare").all()
+
+
 def test_weights_that_cannot_act_are_refused(cli):
     with pytest.raises(lr.SettingError, match="knn cannot honour"):
         lr.network("knn").fit(X, LABELS, sample_weight=WEIGHTS)

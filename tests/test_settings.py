@@ -63,7 +63,7 @@ UNDER = {
     "keep": {"order": "given", "epochs": 3}, "memory": {"rate": 0.01}, "sweeps": {"temperature": 1.0},
     "tie": {"bias": False}, "annealing": {"sweeps": 8, "samples": 1, "chains": 2}, "rate": {"readout": "delta"},
     "epochs": {"readout": "delta"}, "order": {"readout": "delta"},
-    "alpha": {"vigilance": 0.75, "units": 16}, "split": {"validation": 0.3},
+    "alpha": {"vigilance": 0.75, "units": 16}, "split": {"validation": 0.3}, "radius_schedule": {"epochs": 3},
 }  # fmt: skip
 SHORT = {"epochs": 2, "units": 4, "chains": 1, "samples": 2, "sweeps": 3, "hidden": 2}
 
@@ -140,15 +140,15 @@ def test_a_setting_changes_the_run_or_is_refused(rule, kind, uncompiled):
         if name == "scale" and blank.resolved()[0].takes == "binary":
             acted.add(name)  # it acts only on rows that are refused without it
             continue
-        under = circumstances(blank, name, X, teacher)
-        if (key := (taught, repr(sorted(under.items())))) not in usual:
-            usual[key] = blank.with_settings(**under).fit(X, teacher)
+        under, rows = circumstances(blank, name, X, teacher), np.sign(X) if name == "flip" else X
+        if (key := (taught, name == "flip", repr(sorted(under.items())))) not in usual:
+            usual[key] = blank.with_settings(**under).fit(rows, teacher)
         net, changes = usual[key], []
         for value in other_values(name, declared, net) if name != "random_state" else ():
             with contextlib.suppress(lr.LearnRulesError):
                 other = blank.with_settings(**under, **{name: value})
                 if plain(other.given()[name]) != net.settings_.get(name):
-                    changes.append(outcome(other.fit(X, teacher), probes) != outcome(net, probes))
+                    changes.append(outcome(other.fit(rows, teacher), probes) != outcome(net, probes))
             if any(changes):
                 acted.add(name)
                 break

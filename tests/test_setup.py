@@ -170,9 +170,9 @@ def test_typed_patterns_may_start_with_a_minus_sign(cli):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("sweep rbm xor --vary hidden=1,2 --measure kl --plot a.png", "Unknown measure 'kl'"),
-        ("sweep rbm xor --plot a.png", "--vary"),
-        ("sweep rbm xor --vary hidden=1,2 --measure loss", "--plot"),
+        ("sweep rbm xor --vary hidden=1,2 --measure luck --plot a.png", "Unknown measure 'luck'"),
+        ("sweep rbm xor --plot a.png --kind curves", "--vary"),
+        ("sweep rbm xor --vary hidden=1,2 --kind curves", "--plot"),
         ("train backprop xor --plot a.png --kind lattice --save m", "does not suit"),
         ("train backprop iris --plot a.png --axes 1,9 --save m", "no input '9'"),
         ("train backprop xor --kind curve", "--plot"),

@@ -13,7 +13,7 @@ from learnrules.rules.formula import analyse
 from learnrules.rules.plugin_files import is_built_in
 from learnrules.rules.settings import PER_INPUT, Setting, plain
 
-from . import scaling
+from . import scaling, weighting
 from .inputs import distinct_rows, infer_task
 from .splits import hold_out, is_series
 
@@ -89,7 +89,10 @@ class Job:
             return self.given["schedule"][0]  # the first of the listed rates
         if value is None and self.continues:
             return getattr(self.network.rule_, name, None)
-        return self._first(name, [self.rule.defaults, self.network.defaults]) if value is None else value
+        if value is not None:
+            return value
+        value = self._first(name, [self.rule.defaults, self.network.defaults])
+        return value / weighting.heaviest(self) if name == "rate" and value else value
 
     def default(self, name: str) -> Any:
         """The value that one of the network's settings has if the user gives none."""
@@ -243,8 +246,6 @@ class Job:
 
     def _in_blocks(self) -> bool:
         split = getattr(self, "split", None)
-        if split == "random" and self.network.sequential:
-            raise SettingError(f"{self.title} reads its rows as one sequence, so they can only be split in blocks.")
         return split == "blocks" if split else self.all.series or is_series(self.all.X, self.all.y)
 
     @cached_property

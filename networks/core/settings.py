@@ -184,7 +184,16 @@ SHARED_NEEDS = {
     "factor": [RATE, RATE_ACTS, Need("schedule=exponential", lambda job: job.schedule == "exponential"), LATER_EPOCHS],
     "patience": [Need("stop=validation", lambda job: job.stop == "validation")],
     "monitor": [Need("stop=validation", lambda job: job.stop == "validation")],
-    "split": [Need("a share of validation or test rows", lambda job: job.validation and job.all.validation is None)],
+    "split": [
+        Need(
+            "rows that are no sequence, since that is always split in blocks",
+            lambda job: not job.network.sequential,
+            True,
+        ),
+        Need("a network that holds rows out", lambda job: not job.network.settings["validation"].needs, True),
+        Need("a share of validation or test rows", lambda job: job.validation and job.all.validation is None),
+    ],
+    "measures": [Need("at least one epoch", lambda job: getattr(job, "epochs", 1) != 0)],
     "init": [NO_WEIGHTS],
 }
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from learnrules.rules.errors import SettingError, unknown
+from learnrules.rules.errors import DataError, SettingError, unknown
 from learnrules.rules.settings import number
+
+from .inputs import class_indices
 
 if TYPE_CHECKING:
     from .job import Job
@@ -41,6 +43,15 @@ def check(job: "Job") -> None:
         raise SettingError(
             f"{job.title} cannot honour a sample_weight. Repeat the rows, or use a rule that takes a class_weight."
         )
+    weights = row_weights(job)
+    if weights is not None and job.classes > 1 and not job.piece and len(np.unique(job.raw[1][weights > 0])) < 2:
+        raise DataError("Under this sample_weight or class_weight, only one class counts. A classifier needs two.")
+
+
+def heaviest(job: "Job") -> float:
+    """The largest weight, or 1. A default rate is divided by it, so that no row takes too long a step."""
+    weights = None if job.data is None or getattr(job, "optimizer", "") == "adam" else row_weights(job)
+    return 1.0 if weights is None else max(1.0, float(weights.max()))
 
 
 def _place(label: str, classes: np.ndarray) -> int:
@@ -55,9 +66,9 @@ def _place(label: str, classes: np.ndarray) -> int:
 def row_weights(job: "Job") -> np.ndarray | None:
     """A number for each training row, or None if they all count alike."""
     weights = None if job.all.weights is None else job.all.weights[job.parts[0]]
-    if not job.class_weight or job.class_labels is None:
+    if not getattr(job, "class_weight", None) or job.class_labels is None:
         return weights
-    places = job.network._indices(job.y)
+    places = class_indices(job.class_labels, job.raw[1])
     weights = np.ones(job.rows) if weights is None else weights
     if job.class_weight == "balanced":
         if job.piece:

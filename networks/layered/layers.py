@@ -148,6 +148,13 @@ class Layered(Transformer, Stepwise):
         "off_scale": _off_scale,
     }
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """scikit-learn takes a listed class_weight as a promise to honour it."""
+        params = super().get_params(deep)
+        if params["class_weight"] is None and self._chosen and not _weighs_rows(self.job()):
+            del params["class_weight"]
+        return params
+
     def _fit_scaling(self, job: Job, X: np.ndarray) -> Scaling:
         """A derived scaling does not centre if no bias could undo that, or if images are to be shifted."""
         if job.scale == "standard" and "scale" not in job.given:
