@@ -112,7 +112,9 @@ def predict(model: str, source: str, out: str | None, ahead: int | None, json: b
         answers = answers.astype(int)
     table = answers.reshape(len(answers), -1)
     header = ["prediction"] if table.shape[1] == 1 else [f"prediction_{k + 1}" for k in range(table.shape[1])]
-    lines = table.tolist()
+    details = {name: column.tolist() for name, column in net.report().answer_details(rows.X).items()}
+    header += details
+    lines = [[*line, *more] for line, *more in zip(table.tolist(), *details.values())]
     if rows.row_names:
         header, lines = ["name", *header], [[name, *line] for name, line in zip(rows.row_names, lines)]
     lines = [header, *_in_place(lines, rows, [""] * len(header))]
@@ -124,6 +126,8 @@ def predict(model: str, source: str, out: str | None, ahead: int | None, json: b
         write(out, export.as_csv(lines))
     if json:
         forecast = {"forecast": further} if further else {}
-        click.echo(export.as_json({"predictions": _in_place(answers.tolist(), rows, None), **forecast, **scores}))
+        columns = {"predictions": answers.tolist(), **details}
+        columns = {name: _in_place(column, rows, None) for name, column in columns.items()}
+        click.echo(export.as_json(columns | forecast | scores))
     elif not out:
         click.echo(export.as_csv(lines, "\n"), nl=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from learnrules.networks.boltzmann.enumeration import normalised
 from learnrules.networks.boltzmann.machine import Boltzmann
-from learnrules.networks.core.inputs import as_table, as_targets, class_indices, require_finite
+from learnrules.networks.core.inputs import as_targets, class_indices
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.network import Network
@@ -17,10 +17,9 @@ from learnrules.networks.core.scikit import Transformer
 from learnrules.networks.core.settings import SETTINGS, TARGETS, changed, never, settings
 from learnrules.networks.core.starts import need_shape, random_weights
 from learnrules.networks.core.stepwise import Stepwise
-from learnrules.networks.core.words import listed
 from learnrules.networks.engine.arithmetic import STARTING, keys_for, softplus, stream
 from learnrules.rules import CorrelationRule
-from learnrules.rules.errors import DataError, SettingError
+from learnrules.rules.errors import SettingError
 from learnrules.rules.settings import Setting
 
 from .greedy import GreedyRun
@@ -223,7 +222,7 @@ class Belief(Transformer, Network):
         """The label of lowest free energy or, without labels, the row as it comes back from the top."""
         if hasattr(self, "classes_"):
             return self.classes_[self._label_scores(X).round(9).argmax(axis=1)]
-        return self._rows_from(self._top_hidden(X))
+        return self._inverse_transform(self._top_hidden(X))
 
     def _top_hidden(self, X: np.ndarray) -> np.ndarray:
         labels = self._label_scores(X).argmax(axis=1) if hasattr(self, "classes_") else np.zeros(len(X), int)
@@ -244,33 +243,23 @@ class Belief(Transformer, Network):
 
     # Going down
 
-    def _rows_from(self, hidden: np.ndarray) -> np.ndarray:
+    def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
         """From the top RBM's hidden units down to the inputs, by probabilities, in the data's units."""
-        rows = self.down(-1, hidden)[:, : self.state_["sums"].shape[1]]
+        rows = self.down(-1, codes)[:, : self.state_["sums"].shape[1]]
         for index in reversed(range(len(self.weights_) - 1)):
             rows = self.down(index, rows)
         low, high = self.levels_.tolist()
         return self.unscaled(low + (high - low) * rows)
 
-    def inverse_transform(self, codes: Any) -> np.ndarray:
-        """The expected row for each row of values of the top RBM's hidden units."""
-        self._require_fitted()
-        require_finite(hidden := as_table(codes), "codes")
-        if hidden.shape[1] != self._features_out():
-            raise DataError(f"codes needs {self._features_out()} columns, one for each hidden unit of the top RBM.")
-        return self._rows_from(hidden)
+    def _has_way_down(self) -> bool:
+        return True
 
     def _sample_labels(self, n: int, label: Any, random: np.random.Generator) -> np.ndarray:
         """The class of each sample: the given one, or else drawn as often as in the training rows."""
         counts = self.state_["counts"][:, 0]
         if label is None:
             return random.choice(len(counts), n, p=counts / counts.sum() if counts.any() else None)
-        if not hasattr(self, "classes_"):
-            raise SettingError("This network learned without labels, so it cannot clamp one. Leave out label.")
-        known = self.classes_.tolist()
-        if np.ndim(label) or label not in known:
-            raise SettingError(f"label must be one of {listed([*map(repr, known)], 12)}, not {label!r}.")
-        return np.full(n, known.index(label))
+        return np.full(n, self._class_of(label))
 
     def sample(
         self, n: int = 1, sweeps: int = SWEEPS, *, label: Any = None, random_state: int | None = None
@@ -293,4 +282,4 @@ class Belief(Transformer, Network):
         for _ in range(sweeps):
             hidden = states(self.up(-1, np.hstack([states(chances), self.codes()[labels]])))
             chances = self.down(-1, hidden)[:, : chances.shape[1]]
-        return self._rows_from(hidden)
+        return self._inverse_transform(hidden)

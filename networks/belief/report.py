@@ -10,7 +10,7 @@ from learnrules.networks.core.case import Case, Finding, Found, sample
 from learnrules.networks.core.changes import Change, other_seeds
 from learnrules.networks.core.drawing import Samples, Wiring
 from learnrules.networks.core.job import Job
-from learnrules.networks.core.report import Report
+from learnrules.networks.core.report import Report, samples_by_label
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.standing import Standing
 from learnrules.networks.core.tables import numbered
@@ -18,7 +18,6 @@ from learnrules.networks.core.tables import numbered
 from .greedy import Stage, machine
 from .network import Belief
 
-MOST_CLASSES_DRAWN = 20
 FLAT = 0.02  # a unit whose probability has a smaller standard deviation tells little about the rows
 
 
@@ -113,11 +112,7 @@ class BeliefReport(Report):
         return ["samples"] if images else super().natural(rows, targets, images)
 
     def samples(self, count: int) -> Samples:
-        net = self.net
-        seed = net.network_settings_["random_state"]
-        labels = net.classes_.tolist()[:MOST_CLASSES_DRAWN] if hasattr(net, "classes_") else [None] * 5
-        rows = [net.sample(count, label=label, random_state=seed ^ line) for line, label in enumerate(labels)]
-        return Samples(np.array(rows), [str(label) for label in labels if label is not None])
+        return samples_by_label(self.net, count)
 
     def wiring(self, features: Sequence[str]) -> Wiring:
         """The way up. The label units are left out, since they are no layer's outputs."""

@@ -72,6 +72,17 @@ class Distribution(Transformer, Stepwise):
         means = self._energy().free(self._states(X))[1]
         return means[:, means.shape[1] - sum(self._using.hidden) :]
 
+    def _has_way_down(self) -> bool:
+        """Only without links among the visible units do the hidden ones alone give their probabilities."""
+        fitted = self.__sklearn_is_fitted__()
+        links = self._using.links if fitted else self.job().links
+        return isinstance(links, str) and links == "restricted" and (not fitted or self._features_out() > 0)
+
+    def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
+        energy, inputs = self._energy(), self.n_features_in_
+        means = energy.mean_state(codes @ energy.w[-codes.shape[1] :, :inputs] + energy.b[:inputs])
+        return self.unscaled(to_values(means, self.levels_, energy.low).astype(float))
+
     def free_energy(self, X: Any) -> np.ndarray:
         """−T·ln Σ exp(−E/T), over the states of the units that each row leaves open."""
         return self._energy().free(self._states(self._admit(X)))[0]
@@ -151,13 +162,24 @@ class Distribution(Transformer, Stepwise):
         return np.append(falling("geometric", 4 * T, T, sweeps // 2), [T] * (sweeps - sweeps // 2))
 
     def sample(
-        self, n: int = 1, sweeps: int = 200, hidden: bool = False, random_state: int | None = None
+        self, n: int = 1, sweeps: int = 200, hidden: bool = False, random_state: int | None = None, *, label: Any = None
     ) -> np.ndarray:
-        """The inputs, or with `hidden` all the units, of n independent chains that are annealed and left to run."""
+        """The inputs, or with `hidden` all the units, of n independent chains that are annealed and left to run.
+
+        With a `label`, the label units stay clamped to it.
+        """
         energy = self._energy()
         require_memory(24 * n * len(energy.b), f"{n:,} samples", "Take fewer.")
         states = np.empty((Setting(kind=int, low=1).read("n", n), len(energy.b)))
-        self._run_free(states, np.arange(len(energy.b)), self._cooling(sweeps), random_state)
+        free = np.arange(len(energy.b))
+        if label is not None:
+            index = self._class_of(label)
+            code = self._codes()[index]
+            clamped = self.n_features_in_ + np.arange(len(code))
+            states[:] = energy.low
+            states[:, clamped] = code
+            free = np.delete(free, clamped)
+        self._run_free(states, free, self._cooling(sweeps), random_state)
         return to_values(states if hidden else states[:, : self.n_features_in_], self.levels_, energy.low)
 
     def complete(self, X: Any, sweeps: int = 200) -> np.ndarray:

@@ -52,6 +52,7 @@ class Boltzmann(Distribution):
     Units are numbered inputs first, then label units, then hidden units. `weights_` holds the symmetric matrix
     of them all or, under contrastive sampling, a row for each hidden unit; `biases_` then holds the hidden
     units' and the visible units'. `transform` gives the mean state of each hidden unit, with the inputs clamped.
+    In a restricted machine, `inverse_transform` gives the mean of each input with the hidden units clamped.
     """
 
     name = "boltzmann"

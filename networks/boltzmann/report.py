@@ -7,9 +7,9 @@ import numpy as np
 from learnrules.networks.core.blocks import Block, Figures
 from learnrules.networks.core.case import Case
 from learnrules.networks.core.changes import Change, other_seeds
-from learnrules.networks.core.drawing import Fields, Wiring
+from learnrules.networks.core.drawing import Fields, Samples, Wiring
 from learnrules.networks.core.job import Job
-from learnrules.networks.core.report import Limit
+from learnrules.networks.core.report import Limit, samples_by_label
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.settling import SettlingReport
 from learnrules.networks.core.standing import Standing
@@ -90,7 +90,12 @@ class BoltzmannReport(SettlingReport):
             yield Change({"hidden": max(2, 2 * sum(job.hidden))}, "too few hidden units", 0.4)
 
     def pictures(self) -> set[str]:
-        return super().pictures() | ({"hidden"} if self._hidden() else set())
+        names = super().pictures() | {"samples"}
+        return names if self._hidden() else names - {"hidden"}
+
+    def samples(self, count: int) -> Samples:
+        lines = samples_by_label(self.net, count)
+        return lines._replace(rows=self.net.unscaled(lines.rows))
 
     def wiring(self, features: Sequence[str]) -> Wiring:
         net = self.net

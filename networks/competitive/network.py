@@ -64,6 +64,7 @@ class Competitive(Transformer, Stepwise):
     """Without targets it answers with the winning unit. With them, each unit is named after the rows it wins.
 
     `transform` gives each row's distance from each unit, or under metric=dot their dot product.
+    `inverse_transform` gives the prototype of the unit that wins with those values.
     """
 
     name = "competitive"
@@ -205,6 +206,17 @@ class Competitive(Transformer, Stepwise):
     def winner(self, X: Any) -> np.ndarray:
         """The winning unit for each row, counted from 0."""
         return measure(self._admit(X), self.weights_[0], self._using.metric)[0]
+
+    def cells(self, X: Any) -> np.ndarray:
+        """The row and the column of each row's winner on the map, counted from 0."""
+        return np.column_stack(np.divmod(self.winner(X), self._using.units[-1]))
+
+    def _has_way_down(self) -> bool:
+        return True
+
+    def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
+        winners = codes.argmax(axis=1) if self._using.metric == "dot" else codes.argmin(axis=1)
+        return self.unscaled(self.weights_[0][winners])
 
     def _transform(self, X: Any) -> np.ndarray:
         table = measure(self._admit(X), self.weights_[0], self._using.metric, whole=True)[2]

@@ -84,7 +84,14 @@ class CompetitiveReport(Report):
                 yield remembers(points)
 
     def pictures(self) -> set[str]:
-        return super().pictures() | {"lattice", "u-matrix", "hits"}
+        return super().pictures() | {"lattice", "u-matrix", "hits", "components"}
+
+    def feature_kind(self) -> str:
+        return "net input of unit" if self.net.network_settings_["metric"] == "dot" else "distance from unit"
+
+    def answer_details(self, X: np.ndarray) -> dict[str, np.ndarray]:
+        """On a map, the winner's cell."""
+        return dict(zip(("row", "column"), self.net.cells(X).T)) if self._is_map() else {}
 
     def natural(self, rows: int, targets: bool, images: bool) -> list[str]:
         net = self.net

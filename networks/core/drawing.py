@@ -34,6 +34,7 @@ class Marks(NamedTuple):
     links: np.ndarray | None = None  # pairs of those points, counted from 0
     arrows: np.ndarray | None = None  # where they all start, and then the tip of each
     line: Hyperplane | None = None
+    unit_lines: Sequence[Hyperplane] = ()  # of several output units, each of which decides by itself
 
 
 class Lattice(NamedTuple):
@@ -43,6 +44,13 @@ class Lattice(NamedTuple):
     links: np.ndarray  # the pairs of neighbours
     sides: int  # of each unit's tile
     u_matrix: Callable[[], np.ndarray]  # gives each unit's mean distance from its neighbours
+
+
+class Bumps(NamedTuple):
+    """Units that answer most at their centres, in the data's units."""
+
+    centres: np.ndarray
+    widths: np.ndarray | None = None  # along each input, if a bump is an ellipse of a known size
 
 
 class Fields(NamedTuple):

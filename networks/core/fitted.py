@@ -13,6 +13,7 @@ from .estimator import Estimator
 from .job import Scaling
 from .offers import classifies, has_yes_no_outputs, offered_if
 from .runs import Result
+from .words import listed
 
 
 class Fitted(Estimator):
@@ -150,6 +151,15 @@ class Fitted(Estimator):
             label = y.ravel().tolist()[index.argmin()]
             raise DataError(f"The label {label!r} is not among the classes that the network began with. {cure}")
         return index
+
+    def _class_of(self, label: Any) -> int:
+        """The place among `classes_` of a label that is to be clamped."""
+        if not hasattr(self, "classes_"):
+            raise SettingError("This network learned without labels, so it cannot clamp one. Leave out label.")
+        known = self.classes_.tolist()
+        if np.ndim(label) or label not in known:
+            raise SettingError(f"label must be one of {listed([*map(repr, known)], 12)}, not {label!r}.")
+        return known.index(label)
 
     def _check_labels(self, y: np.ndarray) -> None:
         """Targets to score a classifier on. Each fold of a cross-validation must get the same kind of score."""

@@ -11,15 +11,17 @@ from . import measures, online, standing
 from .blocks import Block, Figures
 from .case import Case, Found
 from .changes import Change, usual_changes
-from .drawing import Curves, Fields, Hyperplane, Lattice, Marks, Samples, Wiring
+from .drawing import Bumps, Curves, Fields, Hyperplane, Lattice, Marks, Samples, Wiring
 from .fitted import Fitted
 from .job import Job
 from .network import Network
+from .offers import has_yes_no_outputs
 from .runs import Step
 from .standing import Standing
 from .tables import numbered, record_table
 
 UNDER_A_TEACHER = {"y": "d", "y_mean": "d̄", "y2_mean": "⟨d²⟩"}  # symbols, where the target takes the output's place
+MOST_DECISIONS = 6  # yes/no outputs whose combinations a picture can tell apart
 ASK_FOR_PROBES = 'To see it answer other rows, give them as --probe "1 0; 0 1".'
 
 
@@ -29,6 +31,14 @@ class Limit(NamedTuple):
     what: str
     size: float
     most: float
+
+
+def samples_by_label(net: Any, count: int) -> Samples:
+    """For a network with `sample(n, label=)`: a line of rows for each of its first 20 classes, or else five lines."""
+    seed = net.network_settings_["random_state"]
+    labels = net.classes_.tolist()[:20] if hasattr(net, "classes_") else [None] * 5
+    rows = [net.sample(count, label=label, random_state=seed ^ line) for line, label in enumerate(labels)]
+    return Samples(np.array(rows), [str(label) for label in labels if label is not None])
 
 
 class Report:
@@ -193,13 +203,21 @@ class Report:
     def pictures(self) -> set[str]:
         """The names of the pictures that suit it."""
         net = self.net
-        names = {"network", "fields", "hinton"} if net.weights_[0].size else set()
+        names = {"network", "fields", "hinton", "histogram", "weights"} if net.weights_[0].size else set()
         if "loss" in net.history_ or "length" in net.history_:
             names.add("curve")
         if hasattr(net, "classes_"):
             names |= {"boundary", "confusion"}
         elif net.target_shape_ is not None:
             names.add("fit")
+        if net.target_shape_ is not None and net.network_settings_["task"] != "autoencode" and not net.recurrent:
+            names.add("series")
+        if self.decides_each_output():
+            names.add("boundary")
+        if hasattr(net, "transform"):
+            names.add("hidden")
+        if hasattr(net, "inverse_transform"):  # between two prototypes there is nothing to decode
+            names |= {"reconstructions"} if net.clusters else {"reconstructions", "between"}
         if net.clusters:
             names |= {"boundary"} if self.points() is None else {"boundary", "prototypes"}
         return names
@@ -209,6 +227,7 @@ class Report:
         net = self.net
         task = net.network_settings_.get("task")
         wanted = {
+            "reconstructions": rows and images and task == "autoencode" and len(net.weights_) > 1,
             "confusion": targets and (images or net.n_features_in_ > 30),
             "fields": images and task != "regress",
             "boundary": hasattr(net, "classes_") or self.points() is None,
@@ -217,6 +236,19 @@ class Report:
             "directions": rows and net.target_shape_ is None,
         }
         return [name for name in wanted if wanted[name]]
+
+    def decides_each_output(self) -> bool:
+        """Whether it has a few yes/no outputs, so that each combination of them has a region."""
+        net = self.net
+        return has_yes_no_outputs(net) and not net.clusters and np.prod(net.target_shape_) <= MOST_DECISIONS
+
+    def feature_kind(self) -> str:
+        """What a column of `transform` is, in words that its number can follow."""
+        return "hidden unit"
+
+    def answer_details(self, X: np.ndarray) -> dict[str, np.ndarray]:
+        """Further columns that `learnrules predict` gives for each row, by name."""
+        return {}
 
     def points(self) -> np.ndarray | None:
         """The first layer's weights in the data's units, if they are points among the data."""
@@ -269,6 +301,10 @@ class Report:
 
     def samples(self, count: int) -> Samples:
         """For the picture `samples`: lines of so many generated rows."""
+        raise NotImplementedError
+
+    def bumps(self) -> Bumps:
+        """For the picture `centres`."""
         raise NotImplementedError
 
     def curve(self) -> str:

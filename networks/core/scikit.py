@@ -9,11 +9,13 @@ import numpy as np
 from learnrules.rules import CreditRule
 from learnrules.rules.errors import DataError, unknown
 
-from .offers import has_yes_no_outputs
+from .inputs import as_table, require_finite
+from .offers import has_yes_no_outputs, offered_if
 
 METADATA = {"fit": ("validation",), "partial_fit": ("classes",), "score": ("sample_weight",)}
 
 CONTAINERS = ("default", "pandas", "polars")
+WAY_DOWN = "an autoencoder, linear units without a teacher, a restricted Boltzmann machine or prototypes"
 
 
 class ScikitEstimator:
@@ -85,6 +87,28 @@ class Transformer:
         if container == "polars":
             return library.DataFrame(features, schema=list(names), orient="row")
         return library.DataFrame(features, columns=names, index=X.index if isinstance(X, library.DataFrame) else None)
+
+    def _has_way_down(self) -> bool:
+        """Whether `_inverse_transform` means something under the present settings."""
+        return False
+
+    def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    @offered_if(lambda net: net._has_way_down(), WAY_DOWN)
+    def inverse_transform(self: Any, codes: Any) -> np.ndarray:
+        """From features, such as `transform` gives, back to rows in the data's units."""
+        self._require_fitted()
+        table = as_table(codes, "codes")
+        require_finite(table, "codes")
+        if table.shape[1] != self._features_out():
+            raise DataError(f"codes needs {self._features_out()} columns, as transform gives, not {table.shape[1]}.")
+        return self._inverse_transform(table)
+
+    @offered_if(lambda net: net._has_way_down(), WAY_DOWN)
+    def reconstruct(self, X: Any) -> np.ndarray:
+        """Each row as it comes back from its features: `inverse_transform(transform(X))`."""
+        return self._inverse_transform(self._transform(X))
 
     def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
         """A rule that finds features does not see the targets of a later stage, unless it is given a task."""

@@ -69,6 +69,7 @@ class Multilayer(Layered):
     """A feedforward network with any number of hidden layers.
 
     `transform` gives the outputs of the narrowest hidden layer, the last if several are: an autoencoder's code.
+    An autoencoder's `inverse_transform` runs the layers above that one.
     """
 
     name = "multilayer"
@@ -153,6 +154,16 @@ class Multilayer(Layered):
 
     def _transform(self, X: Any) -> np.ndarray:
         return self.outputs(X, self._narrowest())
+
+    def _has_way_down(self) -> bool:
+        task = self._using.task if self.__sklearn_is_fitted__() else self.resolved()[1].get("task")
+        return task == "autoencode"
+
+    def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
+        functions, outputs = self.activations(), codes
+        for layer in range(self._narrowest() + 1, len(self.weights_)):
+            outputs = functions[layer](outputs @ self.weights_[layer].T + self.biases_[layer])
+        return self.unscaled(outputs)
 
     def _features_out(self) -> int:
         return len(self.biases_[self._narrowest()])

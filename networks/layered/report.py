@@ -13,7 +13,7 @@ from learnrules.networks.core.drawing import Fields, Hyperplane, Marks, Wiring
 from learnrules.networks.core.formulas import clipping
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.measures import Measures, errors
-from learnrules.networks.core.report import UNDER_A_TEACHER, Report
+from learnrules.networks.core.report import MOST_DECISIONS, UNDER_A_TEACHER, Report
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.standing import Standing
 from learnrules.networks.core.tables import beside, beside_largest, numbered
@@ -133,13 +133,23 @@ class LayeredReport(Report):
     def pictures(self) -> set[str]:
         return super().pictures() | (set() if self.net.target_shape_ is None else {"surface"})
 
-    def _line(self, w: np.ndarray, b: np.ndarray) -> Hyperplane | None:
-        """Where a lone output unit with these weights changes class."""
+    def decides_each_output(self) -> bool:
+        """Threshold units decide even where their targets were given as plain numbers."""
         net = self.net
-        level = net.boundary_level() if hasattr(net, "classes_") and len(b) == 1 else None
+        if net.network_settings_["task"] == "regress" and self._has_threshold_output():
+            return len(net.weights_[-1]) <= MOST_DECISIONS
+        return super().decides_each_output()
+
+    def _line(self, w: np.ndarray, b: np.ndarray) -> Hyperplane | None:
+        """Where a lone output unit with these weights changes its answer."""
+        decides = hasattr(self.net, "classes_") or self._has_threshold_output()
+        return self._unit_line(w[0], b[0]) if decides and len(b) == 1 else None
+
+    def _unit_line(self, w: np.ndarray, b: float) -> Hyperplane | None:
+        level = self.net.boundary_level()
         if level is None:
             return None
-        return Hyperplane(w[0].astype(float), float(b[0]), level, getattr(net.activations()[-1], "dead_zone", 0))
+        return Hyperplane(w.astype(float), float(b), level, getattr(self.net.activations()[-1], "dead_zone", 0))
 
     def wiring(self, features: Sequence[str]) -> Wiring:
         return super().wiring(features)._replace(names=[list(features), *unit_names(self.net)])
@@ -220,7 +230,11 @@ class SingleLayerReport(LayeredReport):
         return changes.of_one_layer(job)
 
     def pictures(self) -> set[str]:
-        return super().pictures() | ({"directions"} if self.net.n_features_in_ > 1 else set())
+        names = super().pictures() | ({"directions"} if self.net.n_features_in_ > 1 else set())
+        return names if self.net.target_shape_ is None else names - {"hidden"}
+
+    def feature_kind(self) -> str:
+        return "output of unit"
 
     def marks(self) -> Marks:
         """With a teacher, its line. Without, each unit's weights as an arrow."""
@@ -229,7 +243,11 @@ class SingleLayerReport(LayeredReport):
             origin = np.zeros((1, net.n_features_in_))
             return Marks(arrows=net.unscaled(np.vstack([origin, net.weights_[0][:10]])))
         equation = self.equation()
-        return Marks(line=self._line(*equation) if equation else None)
+        if equation is None:
+            return Marks()
+        if len(net.weights_[0]) > 1 and self._has_threshold_output():
+            return Marks(unit_lines=[line for w, b in zip(*equation) if (line := self._unit_line(w, b))])
+        return Marks(line=self._line(*equation))
 
     def grid_side(self) -> int:
         """The playground interpolates, so a straight line needs few points."""
@@ -277,7 +295,7 @@ class MultilayerReport(LayeredReport):
         return changes.of_many_layers(job)
 
     def pictures(self) -> set[str]:
-        return super().pictures() | ({"hidden"} if len(self.net.weights_) > 1 else set())
+        return super().pictures() - (set() if len(self.net.weights_) > 1 else {"hidden"})
 
     def hidden_line(self) -> Hyperplane | None:
         net = self.net

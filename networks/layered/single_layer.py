@@ -102,7 +102,8 @@ def _needs() -> dict[str, list[Need]]:
 class SingleLayer(Layered):
     """Inputs wired straight to outputs. With a teacher it classifies or regresses; without, it finds features.
 
-    `transform` gives the outputs of the units.
+    `transform` gives the outputs of the units. For linear units without a teacher, `inverse_transform` gives the
+    shortest row that has those outputs. With orthonormal weights, as Sanger's rule finds, that is Σ y·w.
     """
 
     name = "single-layer"
@@ -197,6 +198,24 @@ class SingleLayer(Layered):
 
     def _transform(self, X: Any) -> np.ndarray:
         return self.outputs(X)
+
+    def _has_way_down(self) -> bool:
+        if not self.__sklearn_is_fitted__():
+            rule, given = self.resolved()
+            task = given.get("task")
+            return task == "autoencode" or (task is None and rule.teacher == "rare" and self._is_linear(self.job()))
+        return self._using.task == "autoencode" or (self.target_shape_ is None and self._is_linear(self._using))
+
+    @staticmethod
+    def _is_linear(settings: Any) -> bool:
+        return output_of(settings).name == "linear"
+
+    def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
+        if self._using.task == "autoencode":  # the outputs already stand for the inputs
+            return self.unscaled(codes)
+        # Units whose weights differ only by rounding count as one direction.
+        back = np.linalg.pinv(self.weights_[0].astype(float), rcond=1e-6)
+        return self.unscaled((codes - self.biases_[0]) @ back.T)
 
     def _equation(self) -> tuple[np.ndarray, np.ndarray]:
         """The weights and biases that give the same net inputs, or a regression's answers, from unscaled rows."""

@@ -8,7 +8,7 @@ import numpy as np
 from learnrules.networks.core.blocks import Block, Figures, Table
 from learnrules.networks.core.case import Case, Finding, Found, remembers, sample
 from learnrules.networks.core.changes import Change, more_units, other_seeds
-from learnrules.networks.core.drawing import Marks, Wiring
+from learnrules.networks.core.drawing import Bumps, Marks, Wiring
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.network import Network
 from learnrules.networks.core.report import ASK_FOR_PROBES, Limit, Report
@@ -108,6 +108,10 @@ class MemoryReport(Report):
             elif job.k > 5:
                 yield change._replace(settings={"k": 5})
 
+    def pictures(self) -> set[str]:
+        """Its weights are the rows, which never change."""
+        return super().pictures() - {"weights", "histogram"}
+
     def points(self) -> np.ndarray:
         return self.net.unscaled(self.net.weights_[0])
 
@@ -190,7 +194,15 @@ class RadialBasisReport(Report):
         yield from other_seeds(job, "where its centres were put", 0.3)
 
     def pictures(self) -> set[str]:
-        return super().pictures() | {"hidden"}
+        return super().pictures() | {"centres"}
+
+    def bumps(self) -> Bumps:
+        net = self.net
+        width = getattr(net.rule_, "width", None)
+        if width is None or net.network_settings_["metric"] != "euclidean":
+            return Bumps(self.points())
+        origin = np.zeros(net.n_features_in_)
+        return Bumps(self.points(), net.unscaled(origin + width) - net.unscaled(origin))
 
     def points(self) -> np.ndarray:
         return self.net.unscaled(self.net.weights_[0])

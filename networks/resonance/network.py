@@ -47,7 +47,7 @@ class Resonance(Transformer, Network):
     """It starts with no units, and adds one for a row that none accepts. Clusters count from 0, in that order.
 
     `weights_[0]` holds the templates. Under a rule for binary rows, `weights_[1]` holds the bottom-up weights.
-    `transform` gives each row's match with each unit.
+    `transform` gives each row's match with each unit, and `inverse_transform` the prototype that those matches choose.
     """
 
     name = "resonance"
@@ -103,6 +103,18 @@ class Resonance(Transformer, Network):
         X = self._answerable(X)
         require_memory(16 * len(X) * len(self.weights_[0]), "The table of matches", "Use fewer rows.")
         return np.vstack([matches for _, _, matches in run.compared(self, X)])
+
+    def prototypes(self) -> np.ndarray:
+        """The templates or, under complement coding, the centres of their boxes, in the data's units."""
+        w, inputs = self.weights_[0], self.n_features_in_
+        return self.unscaled(w if w.shape[1] == inputs else (w[:, :inputs] + 1 - w[:, inputs:]) / 2)
+
+    def _has_way_down(self) -> bool:
+        return True
+
+    def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
+        """A match is ‖x ∧ w‖ / ‖x‖, so the net inputs of one row are in proportion to match · choice factor."""
+        return self.prototypes()[run.choose(self, codes * self.choice_factors(), codes)[0]]
 
     def _answerable(self, X: Any) -> np.ndarray:
         X = self._admit(X)

@@ -175,10 +175,11 @@ class ResonanceReport(Report):
 
     # Pictures
 
+    def feature_kind(self) -> str:
+        return "match with unit"
+
     def points(self) -> np.ndarray:
-        """The templates or, under complement coding, the centres of their boxes."""
-        w, inputs = self.net.weights_[0], self.net.n_features_in_
-        return self.net.unscaled(w if w.shape[1] == inputs else (w[:, :inputs] + 1 - w[:, inputs:]) / 2)
+        return self.net.prototypes()
 
     def wiring(self, features: Sequence[str]) -> Wiring:
         w = self.net.weights_[0]

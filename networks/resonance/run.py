@@ -182,13 +182,20 @@ def compared(network: "Resonance", X: np.ndarray) -> Iterator[tuple[slice, np.nd
         yield rows, shared * factors, step.match(shared, sizes, x.sum(axis=1, keepdims=True))
 
 
-def answers(network: "Resonance", X: np.ndarray) -> Answers:
-    """The search, without learning. A row that no unit accepts goes to the unit with the largest net input."""
+def choose(network: "Resonance", nets: np.ndarray, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cluster, and whether it was accepted. If not, it goes to the unit with the largest net input."""
     vigilance = network.network_settings_["vigilance"] * (1 - _rounding(network.weights_[0]))
+    accepted = (matches >= vigilance).any(axis=1)
+    ranks = np.where(accepted[:, None], step.rank(nets, matches, vigilance), -nets)
+    clusters = np.empty(len(ranks), np.int64)
+    nearest(ranks, clusters, np.empty(len(ranks)))
+    return clusters, accepted
+
+
+def answers(network: "Resonance", X: np.ndarray) -> Answers:
+    """The search, without learning."""
     found = Answers(np.empty(len(X), np.int64), np.empty(len(X)), np.empty(len(X), bool))
     for rows, nets, matches in compared(network, X):
-        found.accepted[rows] = (matches >= vigilance).any(axis=1)
-        ranks = np.where(found.accepted[rows, None], step.rank(nets, matches, vigilance), -nets)
-        nearest(ranks, found.clusters[rows], np.empty(len(ranks)))
-        found.matches[rows] = matches[np.arange(len(ranks)), found.clusters[rows]]
+        found.clusters[rows], found.accepted[rows] = choose(network, nets, matches)
+        found.matches[rows] = matches[np.arange(len(matches)), found.clusters[rows]]
     return found
