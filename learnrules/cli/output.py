@@ -102,6 +102,9 @@ def picture(thing: Any, path: str, quiet: bool = False) -> None:
     """Save a figure and say where. Beside JSON that is said on stderr."""
     from learnrules import plots
 
+    if isinstance(thing, plots.Animation):
+        with Progress(wait=1) as progress:
+            thing.render(lambda done, most: progress(f"Drawing frame {done} of {most}"))
     with contextlib.redirect_stdout(sys.stderr if quiet else sys.stdout):
         plots.present(thing, path)
 

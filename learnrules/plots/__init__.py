@@ -8,18 +8,25 @@ from .animation import Animation, animate, animate_recall
 from .boundaries import boundary, hidden
 from .choice import PICTURES, draw
 from .comparisons import grid, sweep
+from .decoding import between, reconstructions
 from .energy import activity, annealing, recall
 from .files import check_suffix, present, save
+from .fits import fit
 from .functions import activations, losses
-from .learning import confusion, curve, fit, surface
-from .maps import directions, hits, lattice, prototypes, u_matrix
+from .images import fields, patterns, samples
+from .learning import confusion, curve
+from .maps import components, u_matrix
+from .paths import surface, weights
 from .sequences import series
-from .style import COLOURS, MARKERS
-from .weights import fields, hinton, network, patterns, samples
+from .style import COLOURS, MARKERS, retitle
+from .units import centres, directions, lattice, prototypes
+from .winners import hits
+from .wiring import hinton, histogram, network
 
 __all__ = [
     "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "activity", "animate", "animate_recall",
-    "annealing", "boundary", "check_suffix", "confusion", "curve", "directions", "draw", "fields", "fit", "grid",
-    "hidden", "hinton", "hits", "lattice", "losses", "network", "patterns", "present", "prototypes", "recall",
-    "samples", "save", "series", "surface", "sweep", "u_matrix",
+    "annealing", "between", "boundary", "centres", "check_suffix", "components", "confusion", "curve", "directions",
+    "draw", "fields", "fit", "grid", "hidden", "hinton", "histogram", "hits", "lattice", "losses", "network",
+    "patterns", "present", "prototypes", "recall", "reconstructions", "retitle", "samples", "save", "series",
+    "surface", "sweep", "u_matrix", "weights",
 ]  # fmt: skip

@@ -8,24 +8,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from learnrules.data import Dataset
+from learnrules.experiments.splitting import in_time
 from learnrules.networks import Network
 from learnrules.networks.core.runs import Run
 from learnrules.rules.errors import SettingError, unknown
 
 from .boundaries import boundary, hidden
+from .decoding import between, reconstructions, two_rows
 from .energy import activity
-from .learning import confusion, curve, fit, surface
-from .maps import directions, hits, lattice, prototypes, u_matrix
+from .fits import fit
+from .images import fields, patterns, samples
+from .learning import confusion, curve
+from .maps import components, u_matrix
+from .paths import surface, weights
 from .sequences import series
-from .subject import as_dataset, plane, subject, suited
-from .weights import fields, hinton, network, patterns, samples
+from .subject import as_dataset, classifies, plane, suited, unsuited
+from .units import centres, directions, lattice, prototypes
+from .winners import hits
+from .wiring import hinton, histogram, network
 
 PICTURES: dict[str, Callable[..., Axes]] = {
     picture.__name__.replace("_", "-"): picture
     for picture in (
-        boundary, curve, network, fields, confusion, fit, hidden, surface, hinton,
-        prototypes, lattice, u_matrix, hits, directions, patterns,
-        series, activity, samples,
+        activity, between, boundary, centres, components, confusion, curve, directions, fields, fit, hidden, hinton,
+        histogram, hits, lattice, network, patterns, prototypes, reconstructions, samples, series, surface, u_matrix,
+        weights,
     )
 }  # fmt: skip
 
@@ -39,6 +46,8 @@ def natural(net: Network, data: Dataset, axes: Any = None) -> str:
     net._require_fitted()
     images = data.shape is not None and net.n_features_in_ > 3 and axes is None
     wanted = net.report().natural(len(data.X), data.y is not None, images)
+    if data.y is not None and not classifies(net) and in_time(data):
+        wanted = ["series", *wanted]
     suits = suited(net)
     able = [kind for kind in wanted if kind in suits] or ["hinton" if "hinton" in suits else "curve"]
     return next((kind for kind in able if axes is None or takes_axes(kind)), able[0])
@@ -56,11 +65,16 @@ def check(run: Run, data: Dataset, kind: str | None, axes: Any) -> None:
     net = run.network
     run.advance(1 if kind == "patterns" or not net.report().can_answer() else 0)
     kind = natural(net, data, axes) if kind is None else kind.replace("_", "-")
+    suits = sorted({*suited(net), "curve"}) if run.has_curve else suited(net)  # its history is still to come
     if kind not in PICTURES:
-        raise unknown("picture", kind, PICTURES)
-    if kind != "curve" or not run.has_curve:  # a curve's history is still to come
-        subject(kind, net, data, None)
-    if options_for(kind, axes) and kind not in ("hidden", "surface"):  # whose axes are units and weights
+        raise unknown("picture", kind, suits)
+    if kind not in suits:
+        raise unsuited(kind, net, suits)
+    if not options_for(kind, axes) or kind in ("hidden", "surface"):  # whose axes are units and weights
+        return
+    if kind == "between":
+        two_rows(as_dataset(net, data), axes)
+    else:
         plane(data, axes)
 
 
@@ -69,5 +83,5 @@ def draw(net: Network, data: Any = None, kind: str | None = None, axes: Any = No
     net._require_fitted()
     kind = natural(net, as_dataset(net, data), axes) if kind is None else kind.replace("_", "-")
     if kind not in PICTURES:
-        raise unknown("picture", kind, PICTURES)
+        raise unknown("picture", kind, suited(net))
     return PICTURES[kind](net, data, **options_for(kind, axes)).figure.figure

@@ -13,7 +13,7 @@ from learnrules.networks.core.words import counted
 from learnrules.rules.errors import SettingError
 
 from .style import COLOURS, MARKERS, NEGATIVE, PALE, VERBATIM, canvas, colour, label, legend, new_figure, number, short
-from .subject import as_dataset, image_shape, subject, title_of
+from .subject import Rows, Targets, as_dataset, image_shape, subject, title_of
 
 MOST_PROBES = 10
 OUTCOMES = {
@@ -79,7 +79,7 @@ def show_energy(ax: Axes, levels: list[float], ink: str = COLOURS[0]) -> None:
     ax.set(xlabel="updates", ylabel="energy")
 
 
-def activity(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def activity(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None) -> Axes:
     """How the units' outputs change as the network settles from the first row."""
     data = subject("activity", net, X, y, needs="X")
     curves = net.report().activity(data.X[0])

@@ -1,164 +1,109 @@
-"""What units learn without a teacher: prototypes, maps and directions."""
+"""A map's units as tiles, shaded by their distance from their neighbours or by each input."""
 
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import to_rgba
-from matplotlib.lines import Line2D
+from matplotlib.collections import PolyCollection
+from matplotlib.ticker import MaxNLocator
 
-from learnrules.data import Dataset
 from learnrules.networks import Network
 from learnrules.networks.core.drawing import Lattice
-from learnrules.networks.core.inputs import class_indices
 
-from .plane import dots, flat, frame, held, regions, scatter, swatch
-from .replay import Replay
-from .style import GREY, INK, VERBATIM, canvas, colour, colour_bar, label, legend, short
-from .subject import labels_of, plane, some_rows, subject, title_of
+from .lettering import Box, in_boxes
+from .style import COLOURS, GREY, best_across, canvas, colour_bar, is_small, label, number, room
+from .subject import Choice, Rows, Targets, choose, subject, title_of
 
-
-def _over_data(
-    ax: Axes, net: Network, data: Dataset, pair: list[int], marks: np.ndarray, key: list, note: str = ""
-) -> Axes:
-    """Draw the data in a window that also holds the `marks`, and label the picture."""
-    shown, sampled = some_rows(data)
-    frame(ax, np.vstack([flat(data.X, pair), marks.reshape(-1, 2)]))
-    legend(ax, scatter(ax, flat(shown.X, pair), shown.y, labels_of(net, data), 0.7) + key)
-    across, up = [*(data.features[place] for place in pair), ""][:2]
-    return label(ax, title_of(net, data), note, sampled, x=across, y=up)
+MOST_PLANES = 36
+SHADES = 24  # in the scale under a plane
 
 
-def _trails(path: list[np.ndarray]) -> np.ndarray:
-    """Each final unit's position at each stage. Before a unit is added, it waits where it will start."""
-    stages = [np.array(path[-1])]
-    for units in path[-2::-1]:
-        later = stages[-1]
-        stages.append(np.vstack([units[: len(later)], later[len(units) :]]))
-    return np.array(stages[::-1])
+def is_line(units: Lattice) -> bool:
+    return not np.ptp(units.places[:, 0])
 
 
-def prototypes(
-    net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None, path: Any = None
-) -> Axes:
-    """The prototypes in their Voronoi cells, and the paths that took them there.
-
-    `path` lists their positions at each stage. Left out, a copy learns these data again to find it.
-    """
-    data = subject("prototypes", net, X, y)
-    pair = plane(data, axes)
-    units = np.array(net.report().points())
-    if path is None and len(data.X):
-        path = [np.array(stage.report().points()) for _, stage in Replay(net, data, 40)]
-    if path is None or np.shape(path[-1]) != units.shape or not np.allclose(path[-1], units):
-        path = [units]  # it learned from other data, so that path is not its own
-    ax = canvas(ax)
-    trails = flat(_trails(path), pair)
-    key: list = [(dots(ax, trails[-1], s=130, marker="X", color=INK, edgecolors="white", zorder=6), "prototype")]
-    if len(trails) > 1:
-        faint = min(1.0, 3 / len(units))  # many paths must not hide the data
-        paths = list(trails.swapaxes(0, 1))
-        ax.add_collection(LineCollection(paths, colors=INK, lw=1, alpha=faint, zorder=4, gid="path"))
-    start = dots(ax, trails[0], s=35, color="white", edgecolors=INK, zorder=5)
-    centre = (data.X if len(data.X) else units).mean(axis=0, dtype=float)
-    if len(data.X):
-        key.append((start, "start"))
-    _over_data(ax, net, data, pair, trails, key, held(data, centre, pair))
-    regions(ax, net, centre, pair, labels_of(net, data))
-    return ax
+def outlines(units: Lattice) -> np.ndarray:
+    """The corners (across, down) of a square or a hexagon around each unit."""
+    turn = (np.arange(units.sides) + 0.5) * 2 * np.pi / units.sides
+    corners = np.column_stack([np.cos(turn), np.sin(turn)]) / (2 * np.cos(np.pi / units.sides))
+    return units.places[:, None, ::-1] + corners
 
 
-def lattice(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
-    """A map's units among the data, each joined to its neighbours on the lattice."""
-    data = subject("lattice", net, X, y)
-    report = net.report()
-    pair = plane(data, axes)
-    ax = canvas(ax)
-    units = flat(np.array(report.points()), pair)
-    links = list(units[report.lattice().links])
-    ax.add_collection(LineCollection(links, colors=INK, linewidths=1.1, zorder=4, gid="lattice"))
-    marks = dots(ax, units, s=np.clip(2500 / len(units), 6, 40), color=INK, zorder=5)
-    return _over_data(ax, net, data, pair, units, [(marks, "unit")])
-
-
-def _tiles(ax: Axes, units: Lattice, **paint: Any) -> PolyCollection:
-    """A square or a hexagon for each unit, at its place on the lattice."""
-    sides = units.sides
-    turn = (np.arange(sides) + 0.5) * 2 * np.pi / sides
-    corners = np.column_stack([np.cos(turn), np.sin(turn)]) / (2 * np.cos(np.pi / sides))
-    shapes = units.places[:, None, ::-1] + corners
-    ax.add_collection(tiles := PolyCollection(list(shapes), edgecolors="white", **paint))
+def tiles(ax: Axes, units: Lattice, **paint: Any) -> PolyCollection:
+    """Draw a sheet of units. Its rows and columns are numbered from 0, as `cells` gives them."""
+    shapes = outlines(units)
+    ax.add_collection(drawn := PolyCollection(list(shapes), edgecolors="white", **paint))
     (left, top), (right, bottom) = shapes.min(axis=(0, 1)), shapes.max(axis=(0, 1))
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
-    ax.set_axis_off()
-    return tiles
+    heights = np.unique(units.places[:, 0])
+    for axis, places in ((ax.xaxis, np.arange(len(shapes) // len(heights))), (ax.yaxis, heights)):
+        every = -(-len(places) // (6 if is_small(ax) else 15))
+        axis.set_ticks(places[::every], map(str, range(0, len(places), every)))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return drawn
 
 
-def u_matrix(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Each unit's distance from its neighbours. Dark ridges separate the clusters."""
+def unit_axis(ax: Axes, count: int) -> None:
+    """The units of a line along the bottom, numbered from 0 as `predict` gives them."""
+    ax.set_xlim(-0.7, count - 0.3)
+    ax.xaxis.set_major_locator(MaxNLocator(6 if is_small(ax) else 16, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def u_matrix(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None) -> Axes:
+    """Each unit's distance from its neighbours. Dark ridges, or on a line high bars, separate the clusters."""
     data = subject("u-matrix", net, X, y)
-    ax = canvas(ax)
-    units = net.report().lattice()
-    colour_bar(ax, _tiles(ax, units, array=units.u_matrix().ravel(), cmap="bone_r"), "distance to neighbours")
-    return label(ax, f"{title_of(net, data)}: U-matrix")
+    ax, units = canvas(ax), net.report().lattice()
+    title, distances = f"{title_of(net, data)}: U-matrix", units.u_matrix().ravel()
+    if is_line(units):
+        ax.stairs(distances, np.arange(len(distances) + 1) - 0.5, fill=True, color=COLOURS[0])
+        unit_axis(ax, len(distances))
+        return label(ax, title, x="unit, from 0", y="mean distance to neighbours")
+    colour_bar(ax, tiles(ax, units, array=distances, cmap="bone_r"), "mean distance to neighbours")
+    return label(ax, title, x="column", y="row")
 
 
-def hits(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The rows that each unit wins: by their names, or else counted and marked by commonest class."""
-    data = subject("hits", net, X, y, needs="X")
-    units = net.report().lattice()
-    places = units.places[:, ::-1]
-    winners = net.report().winners(data.X)
-    labels = labels_of(net, data)
-    ax, counts = canvas(ax), np.bincount(winners, minlength=len(places))
-    room = 300 / (np.ptp(places, axis=0).max() + 1)  # about the side of a tile, in points
-    classed = data.y is not None and len(labels) > 0
-    index = class_indices(labels, np.asarray(data.y)) if classed else np.zeros_like(winners)
-    named = data.row_names is not None and len(data.X) <= 200
-    paint = [to_rgba(GREY, 0.07)] * len(places)
-    for unit in np.flatnonzero(counts):
-        (across, down), k = places[unit], int(np.bincount(index[winners == unit]).argmax())
-        paint[unit] = to_rgba(colour(k), 0.15 + 0.4 * counts[unit] / counts.max())
-        words, size = f"{counts[unit]:,}", min(11, room / 3)
-        if named:
-            names = [short(data.row_names[row], 12) for row in np.flatnonzero(winners == unit)]  # type: ignore[index]
-            words = "\n".join(names if len(names) <= 4 else [*names[:3], f"+{len(names) - 3}"])
-            size = min(11, max(5, room / 4.5))
-        elif classed:
-            mark = swatch(k)
-            mark.set(data=([across], [down - 0.17]), markersize=min(10, room / 3.5))
-            ax.add_line(mark)
-            down += 0.2
-        if named or size >= 5:
-            ax.text(across, down, words, ha="center", va="center", fontsize=size, **VERBATIM)
-    _tiles(ax, units, facecolors=paint)
-    legend(ax, [(swatch(k), name) for k, name in enumerate(labels)] if classed else [], "commonest")
-    return label(ax, title_of(net, data), "The rows that each unit wins")
+def components(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, axes: Choice = None) -> Axes:
+    """The map once for each input, shaded by the units' values of it. Each has its own scale, in the data's units.
 
+    `axes` chooses one or two inputs. Of more than 36, it shows those that vary most among the units.
+    """
+    data = subject("components", net, X, y)
+    units, values = net.report().lattice(), np.asarray(net.report().points(), float)
+    chosen = None if axes is None else choose(axes, data.features)
+    ax = canvas(ax, *((8, 6) if values.shape[1] <= 12 or chosen else (11, 8.5)))
+    widest = np.argsort(-np.ptp(values, axis=0), kind="stable")
+    inputs = chosen or sorted(widest[: 9 if is_small(ax) else MOST_PLANES])
 
-def directions(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, axes: Any = None) -> Axes:
-    """Each unit's weights as an arrow over the data, two standard deviations of the data along it long."""
-    data = subject("directions", net, X, y, needs="X")
-    pair, w = plane(data, axes), net.weights_[0][:8].astype(float)
-    w /= np.maximum(np.abs(w).max(axis=1, keepdims=True), 1e-300)
-    w /= np.maximum(np.linalg.norm(w, axis=1, keepdims=True), 1e-300)
-    seen = net.scaled(some_rows(data)[0].X)
-    middle = seen.mean(axis=0)
-    start, tips = (
-        flat(net.unscaled(rows), pair) for rows in (middle, middle + 2 * (seen @ w.T).std(axis=0)[:, None] * w)
+    shapes = outlines(units)
+    shapes -= shapes.min(axis=(0, 1))
+    span = shapes.max(axis=(0, 1))
+    height = float(np.clip(span[1] / span[0], 0.2, 1.5))
+    shapes *= (1 / span[0], height / span[1])  # each plane is 1 wide
+    wide, tall = 1.18, height + 0.52
+    across = best_across(len(inputs), wide / tall, float(np.divide(*room(ax))))
+    steps = np.linspace(0, 1, SHADES + 1)
+    scale = np.array([[(a, 0), (b, 0), (b, 0.05), (a, 0.05)] for a, b in zip(steps, steps[1:])])
+    shades, names, lows, highs = colormaps["viridis"], [], [], []
+    for index, column in enumerate(inputs):
+        left, top = index % across * wide, index // across * tall
+        low, high = values[:, column].min(), values[:, column].max()
+        plane = PolyCollection(list(shapes + np.array([left, top])), array=values[:, column], cmap=shades, gid="plane")
+        plane.set(clim=(low, high), edgecolor="face", linewidth=0.3)
+        ax.add_collection(plane)
+        bar = list(scale + np.array([left, top + height + 0.04]))
+        ax.add_collection(PolyCollection(bar, color=shades(np.linspace(0, 1, SHADES)), linewidths=0.3))
+        names.append(Box((left + 0.5, top - 0.12), [data.features[column]]))
+        form = f".{3 + int(np.log10(max(1, abs(high) / (high - low or np.inf))))}g"  # so that the two ends differ
+        lows.append(Box((left, top + height + 0.19), [number(low, form)], ink=GREY))
+        highs.append(Box((left + 1, top + height + 0.19), [number(high, form)], ink=GREY))
+    ax.set(xlim=(0, across * wide - 0.1), ylim=(-(-len(inputs) // across) * tall - 0.24, -0.24), aspect="equal")
+    ax.set_axis_off()
+    in_boxes(ax, names, wide, 0.24, largest=11)
+    in_boxes(ax, lows, 0.5, 0.2, largest=8, ha="left")
+    in_boxes(ax, highs, 0.5, 0.2, largest=8, ha="right")
+    some = (
+        "" if chosen or len(inputs) == len(widest) else f"The {len(inputs)} of {len(widest):,} inputs that vary most."
     )
-    ax, key, first = canvas(ax), [], len(labels_of(net, data))
-    for unit, tip in enumerate(tips):
-        ink = colour(first + unit)
-        arrow = {"arrowstyle": "-|>", "color": ink, "linewidth": 3, "mutation_scale": 20, "shrinkA": 0, "shrinkB": 0}
-        ax.annotate("", tip, tuple(start), arrowprops=arrow, zorder=5)
-        ax.annotate(str(unit + 1), tip, (5, 5), textcoords="offset points", fontweight="bold", zorder=6)
-        key.append((Line2D([], [], color=ink, linewidth=3), f"unit {unit + 1}"))
-    note = f"{len(pair)} of {len(middle)} inputs" if len(middle) > 2 else ""
-    note += f"; the first {len(w)} of {len(net.weights_[0])} units" if len(w) < len(net.weights_[0]) else ""
-    _over_data(ax, net, data, pair, tips, key, note.removeprefix("; "))
-    spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
-    if spans.max() < 5 * spans.min():  # right angles then look right
-        ax.set_aspect("equal")
-    return ax
+    return label(ax, f"{title_of(net, data)}: component planes", "Each has its own scale, in the data's units.", some)

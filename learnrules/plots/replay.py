@@ -36,3 +36,17 @@ class Replay:
 
     def __iter__(self) -> Iterator[tuple[int, Network]]:
         return self.final.report().replay(self.X, self.y, self.steps)
+
+    def rows(self) -> dict[int, np.ndarray]:
+        """The row that each of those steps learned from, where a step learns from one."""
+        twin = self.final.with_settings()
+        run = twin.start(self.X, self.y, copy=False)
+        training = np.delete(self.X, getattr(twin, "validation_rows_", []), axis=0)
+        found = {}
+        for step in filter(None, self.steps):
+            run.advance(step - 1 - run.steps)
+            record = run.step()
+            if record is None or len(record.get("rows", ())) != 1:
+                break
+            found[step] = training[record.rows]
+        return found

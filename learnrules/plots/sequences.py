@@ -4,69 +4,94 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from learnrules.data import Dataset
 from learnrules.networks import Network
 from learnrules.networks.core.inputs import class_indices
 
-from .style import COLOURS, GREY, PALE, canvas, label, legend, name_ticks, number
-from .subject import classifies, labels_of, subject, title_of
+from .style import COLOURS, GREY, PALE, canvas, colour, label, legend, marked, name_ticks, number, tint
+from .subject import Rows, Targets, classifies, described, labels_of, shared_title, subject, title_of
 
 MOST_NUMBERS = 600  # of the last rows, which are drawn
 MOST_LABELS = 45
 
 
-def series(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, name: str = "") -> Axes:
     """Targets and answers against time. For numbers, also how it goes on from its own outputs, where it can.
 
-    It shows the last rows or, if a data set has test rows, those on both sides of where they begin.
+    It shows the last rows or, if a data set has test rows, those on both sides of where they begin. A further
+    network on the same axes gets the next colour, and its `name` in the legend.
     """
     data = subject("series", net, X, y, needs="y")
-    test = data.test if data.test is not None and data.test.y is not None else None
+    test = data.test
     parts = [(net, data), (net.after(data.X), test)] if test else [(net, data)]
     answers = np.concatenate([net.as_labels(one.predict(rows.X)) for one, rows in parts])
     targets = np.concatenate([np.asarray(rows.y) for _, rows in parts])
     most = MOST_LABELS if classifies(net) else MOST_NUMBERS
-    times = np.arange(1, len(answers) + 1)[: len(data.X) + most // 2][-most:]
+    times = np.arange(1, len(answers) + 1)[: len(data.X) + most // 2 if test else None][-most:]
     line = len(data.X) if test else max(1, len(data.X) - max(1, len(times) // 2))  # the last row before it
-    ax = canvas(ax)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    labels = labels_of(net, data) if classifies(net) else None
+    ax = canvas(ax, 9, 4.5)
+    earlier = len(marked(ax, "answers"))
+    ink = colour(earlier)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     notes = [f"Rows {times[0]:,} to {times[-1]:,} of {len(answers):,}."] if len(times) < len(answers) else []
-    judge, judged = parts[-1]
-    measures, whose = judge.report().measures(judged.X, judged.y), "the test rows" if test else "the given rows"
-    if classifies(net):
-        labels = labels_of(net, data)
+    judged = slice(len(data.X) if test else 0, None)
+    if labels is not None:
         wanted, given = (class_indices(labels, values[times - 1]) for values in (targets, answers))
-        entries = _labels(ax, times, wanted, given)
+        entries = _labels(ax, times, wanted, given, earlier)
         name_ticks(ax.yaxis, list(labels))
-        notes.append(f"{measures['accuracy']:.1%} of {whose} are right.")
+        score = f"{np.mean(answers[judged] == targets[judged]):.1%} right"
     else:
-        wanted, given = (np.reshape(values, (len(answers), -1))[times - 1, 0] for values in (targets, answers))
-        entries = [
-            (ax.plot(times, wanted, color=PALE, linewidth=4)[0], "target"),
-            (ax.plot(times, given, color=COLOURS[0], linewidth=1.2)[0], "answer"),
-        ]
-        if (rmse := measures.get("rmse")) is not None:
-            notes.append(f"RMSE {number(rmse)} on {whose}.")
-    if test:
-        notes.append("The test rows begin at the dotted line.")
-    if forecasts := not classifies(net) and net.report().can_forecast():
+        wanted, given = (np.reshape(values, (len(answers), -1))[:, 0] for values in (targets, answers))
+        entries = [(ax.plot(times, wanted[times - 1], color=PALE, linewidth=4, zorder=1.5)[0], "target")]
+        entries.append((ax.plot(times, given[times - 1], color=ink, linewidth=1.2)[0], name or "answer"))
+        score = f"RMSE {number(np.sqrt(np.mean((given[judged] - wanted[judged]) ** 2)))}"
+    whose = f"{name or described(net)} ({'test ' if test else ''}{score})"
+    entries[1][0].set(gid="answers", label=whose)
+    if earlier:
+        entries[1:2] = [(drawn, drawn.get_label()) for drawn in marked(ax, "answers")]
+    else:
+        notes.append(f"{score} on the {'test' if test else 'given'} rows.")
+    if forecasts := labels is None and net.report().can_forecast():
         steps = (times[-1] - line) * (2 if test else 3) // 2
-        entries.append((_own_course(ax, net, data.X[:line], targets[:line], max(1, steps)), "from its own outputs"))
-        notes.append(f"From {'there' if test else 'the dotted line'} on, the dashed curve gets no more inputs.")
+        course = _own_course(ax, net, data.X[:line], targets[:line], max(1, steps))
+        course.set_color(ink if earlier else COLOURS[4])
+        for first in marked(ax, "forecast")[:1] if earlier else ():
+            first.set_color(colour(0))
+        entries.append((course, "from its own outputs"))
+        notes.append("From the dotted line on, a dashed curve gets no more inputs.")
     if test or forecasts:
         ax.axvline(line + 0.5, color=GREY, linestyle=":", linewidth=1)
-    legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
-    return label(ax, title_of(net, data), " ".join(notes), x="time (row)", y=data.targets[0])
+    legend(ax, entries + _shade_parts(ax, net, data, times))
+    title = shared_title("Predictions", data) if earlier else title_of(net, data)
+    return label(ax, title, " ".join(notes), x="time (row)", y=data.targets[0])
 
 
-def _labels(ax: Axes, times: np.ndarray, wanted: np.ndarray, given: np.ndarray) -> list[tuple[Any, str]]:
-    right = wanted == given
+def _shade_parts(ax: Axes, net: Network, data: Dataset, times: np.ndarray) -> list[tuple[Any, str]]:
+    """Shade the test rows, and the validation rows if they are the last of the given ones."""
+    end, held = len(data.X), np.sort(getattr(net, "validation_rows_", []))
+    spans = []
+    if len(held) and np.array_equal(held, np.arange(end - len(held), end)):
+        spans.append(("validation rows", max(end - len(held), times[0] - 1), end, COLOURS[2]))
+    if data.test:
+        spans.append(("test rows", end, times[-1], COLOURS[1]))
+    entries: list[tuple[Any, str]] = [(Patch(facecolor="white", edgecolor=PALE), "training rows")] if spans else []
+    for name, first, last, ink in spans:
+        entries.append((ax.axvspan(first + 0.5, last + 0.5, color=tint(ink, 0.14), lw=0, zorder=0, gid=name), name))
+    return entries
+
+
+def _labels(ax: Axes, times: np.ndarray, wanted: np.ndarray, given: np.ndarray, earlier: int) -> list[tuple[Any, str]]:
+    """The answers of each further network lie a little higher."""
+    right, heights = wanted == given, given + 0.06 * earlier
     ax.margins(y=0.3)
     return [
-        (ax.plot(times, wanted, "o-", color=PALE, markersize=9, linewidth=0.8)[0], "target"),
-        (ax.plot(times[right], given[right], "o", color=COLOURS[0], markersize=5)[0], "right answer"),
-        (ax.plot(times[~right], given[~right], "X", color=COLOURS[4], markersize=7)[0], "wrong answer"),
+        (ax.plot(times, wanted, "o-", color=PALE, markersize=9, linewidth=0.8, zorder=1.5)[0], "target"),
+        (ax.plot(times[right], heights[right], "o", color=colour(earlier), markersize=5)[0], "right answer"),
+        (ax.plot(times[~right], heights[~right], "X", color=COLOURS[4], markersize=7)[0], "wrong answer"),
     ]
 
 
@@ -75,4 +100,4 @@ def _own_course(ax: Axes, net: Network, X: np.ndarray, y: np.ndarray, steps: int
     values = net.forecast(steps, X, y).reshape(steps, -1)[:, 0]
     low, high = ax.get_ylim()
     ax.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
-    return ax.plot(len(X) + 1 + np.arange(steps), values, "--", color=COLOURS[4], linewidth=1.5)[0]
+    return ax.plot(len(X) + 1 + np.arange(steps), values, "--", linewidth=1.5, gid="forecast")[0]

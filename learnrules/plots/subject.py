@@ -2,22 +2,27 @@
 
 import dataclasses
 import math
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from learnrules.data import Dataset
+from learnrules.export import typed_setting
 from learnrules.networks import Network
 from learnrules.networks.core import inputs
 from learnrules.networks.core.words import listed
 from learnrules.rules.errors import DataError, SettingError
 
+Rows = Dataset | ArrayLike | None  # what a picture takes as X
+Targets = ArrayLike | None
+Choice = str | Sequence[str | int] | None  # of axes: names, or numbers from 1
+Shape = Sequence[int] | None
+
 MOST_POINTS = 2000
-KINDS = (
-    "boundary", "curve", "network", "fields", "confusion", "fit", "hidden", "surface", "hinton",
-    "prototypes", "lattice", "u-matrix", "hits", "directions", "patterns",
-    "series", "activity", "samples",
-)  # fmt: skip
+MOST_NAMES = 80  # of rows, that are written among the points
 
 
 def classifies(net: Network) -> bool:
@@ -30,32 +35,53 @@ def taught(net: Network) -> bool:
 
 def suited(net: Network) -> list[str]:
     """The names of the pictures that suit a network."""
-    names = net.report().pictures()
-    return [name for name in KINDS if name in names]
+    return sorted(net.report().pictures())
+
+
+def unsuited(kind: str, net: Network, others: list[str]) -> SettingError:
+    return SettingError(f"The picture {kind} does not suit this {net.name} network. These do: {', '.join(others)}.")
 
 
 def subject(kind: str, net: Network, X: Any, y: Any, needs: str = "") -> Dataset:
     """The data for a picture, once it is known to suit the network. It `needs` "X", "y" or nothing."""
     net._require_fitted()
     if kind not in suited(net):
-        others = ", ".join(suited(net))
-        raise SettingError(f"The picture {kind} does not suit this {net.name} network. These do: {others}.")
+        raise unsuited(kind, net, suited(net))
     if needs and X is None:
         raise DataError(f"The picture {kind} shows data. Give X, or a data set.")
     data = as_dataset(net, X, y)
     if data.X.shape[1] != net.n_features_in_:
         raise DataError(f"The network has {net.n_features_in_} inputs, but the data have {data.X.shape[1]}.")
     if needs == "y" and net.network_settings_.get("task") == "autoencode":
-        return dataclasses.replace(data, y=net.targets_for(data.X), targets=data.features)
+        test = data.test and dataclasses.replace(data.test, y=net.targets_for(data.test.X), targets=data.features)
+        return dataclasses.replace(data, y=net.targets_for(data.X), targets=data.features, test=test)
     if needs == "y" and data.y is None:
         raise DataError(f"The picture {kind} compares answers with targets. Give y.")
+    if needs == "y" and data.test and data.test.y is None:
+        return dataclasses.replace(data, test=None)
     return data
 
 
 def as_dataset(net: Network, X: Any, y: Any = None) -> Dataset:
     """A data set from a data set, an array or a data frame. From None, one without rows."""
     data = _as_given(net, X, y)
-    return data.as_classes() if classifies(net) else data
+    if data.test:
+        data = dataclasses.replace(data, test=as_dataset(net, data.test))
+    if classifies(net):
+        return data.as_classes()
+    names_its_rows = data.y is not None and data.y.dtype.kind == "U" and len(np.unique(data.y)) == len(data.X) > 10
+    if names_its_rows and not taught(net):
+        return dataclasses.replace(data, y=None, targets=[], row_names=np.asarray(data.y).tolist())
+    return data
+
+
+def parts_of(data: Dataset) -> list[Dataset]:
+    """The rows, and then the test rows if there are any."""
+    return [data, data.test] if data.test else [data]
+
+
+def all_rows(data: Dataset) -> np.ndarray:
+    return np.vstack([part.X for part in parts_of(data)]) if data.test else data.X
 
 
 def _as_given(net: Network, X: Any, y: Any) -> Dataset:
@@ -71,12 +97,44 @@ def _as_given(net: Network, X: Any, y: Any) -> Dataset:
     inputs.require_finite(rows, "X", X)
     features = [str(name) for name in getattr(X, "columns", known if len(known) == rows.shape[1] else ())]
     y = None if y is None else inputs.as_targets(y, len(rows))
+    rows = inputs.describing(rows, series=inputs.stated(X, "series"))
     return Dataset("", rows, y, features, target, shape=schema.get("shape") and tuple(schema["shape"]))
 
 
+def name_of(data: Dataset) -> str:
+    """A file's name without its folders and endings. Rows that were typed or piped in have none."""
+    if data.builtin:
+        return data.name
+    if data.name in ("typed", "data", "-", "stdin", "standard input"):
+        return ""
+    last = re.split(r"[/\\]", data.name.rstrip("/\\"))[-1]
+    return re.sub(r"(?<=.)(\.[A-Za-z]\w{0,4})+$", "", last)
+
+
+def rule_of(net: Network) -> str:
+    return getattr(net.rule_, "name", type(net.rule_).__name__)
+
+
 def title_of(net: Network, data: Dataset) -> str:
-    rule = getattr(net.rule_, "name", type(net.rule_).__name__)
-    return f"{rule} on {data.name}" if data.name else rule
+    return f"{rule_of(net)} on {name_of(data)}" if name_of(data) else rule_of(net)
+
+
+def shared_title(what: str, data: Dataset) -> str:
+    """For several networks on the same axes."""
+    return f"{what} on {name_of(data)}" if name_of(data) else what
+
+
+def described(net: Network) -> str:
+    """The rule and the settings that it was given, which tell it from another network on the same axes."""
+    given = [name for name, origin in net.origins_.items() if origin == "given" and name in net.settings_]
+    shown = [name for name in given if name not in ("task", "weights", "biases")]
+    return ", ".join([rule_of(net), *(f"{name}={typed_setting(name, net.settings_[name])}" for name in shown)])
+
+
+def row_names(data: Dataset) -> list[str]:
+    """The rows' names, or else their numbers from 1."""
+    numbers = np.arange(len(data.X)) if data.numbers is None else data.numbers
+    return data.row_names or [str(number + 1) for number in numbers]
 
 
 def some_rows(data: Dataset, most: int = MOST_POINTS) -> tuple[Dataset, str]:
@@ -88,7 +146,14 @@ def some_rows(data: Dataset, most: int = MOST_POINTS) -> tuple[Dataset, str]:
 
 
 def labels_of(net: Network, data: Dataset) -> np.ndarray:
-    """The classes in order: the network's, and any more that the data have."""
+    """The classes in order: the network's, and any more that the data or its test rows have."""
+    labels = _labels(net, data)
+    if len(labels) and data.test and data.test.y is not None:
+        return np.union1d(labels, _labels(net, data.test) if classifies(net) else data.test.y)
+    return labels
+
+
+def _labels(net: Network, data: Dataset) -> np.ndarray:
     if not classifies(net):
         return np.unique(data.y) if data.y is not None and data.classes() else np.empty(0)
     if data.y is None:
@@ -126,6 +191,19 @@ def plane(data: Dataset, axes: Any) -> list[int]:
             means = np.array([X[y == label].mean(axis=0) for label in np.unique(y)])
             merit = np.where(merit > 0, means.var(axis=0) / np.where(merit > 0, merit, 1), -1).round(9)
     return sorted(np.argsort(-merit, kind="stable")[:2].tolist())
+
+
+def two_valued(rows: np.ndarray) -> bool:
+    return len(np.unique(rows[:100])) == 2
+
+
+def are_images(data: Dataset, shape: Shape = None) -> bool:
+    """Whether rows are best drawn as images: they have a shape, or their length and values suggest a square."""
+    size = data.X.shape[1]
+    if shape or data.shape:
+        return True
+    square = math.isqrt(size) ** 2 == size and size >= 9
+    return square and (size >= 25 or (two_valued(data.X) and not data.schema["named"]))
 
 
 def image_shape(size: int, shape: Any = None) -> tuple[int, int]:

@@ -1,23 +1,28 @@
-"""The weights themselves: as a wiring diagram, as squares, and as images."""
+"""The weights themselves: as a wiring diagram, as squares, and counted by size."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
-from learnrules.data.dataset import numbered
+from learnrules.data.dataset import Dataset, numbered
 from learnrules.networks import Network
 from learnrules.networks.core.words import counted
 from learnrules.rules.errors import SettingError
 
+from .lettering import VERBATIM, Box, in_boxes, short
 from .plane import dots
-from .style import GREY, INK, NEGATIVE, POSITIVE, VERBATIM, canvas, colour_bar, label, legend, name_ticks, number, short
-from .subject import image_shape, subject, title_of
+from .style import GREY, INK, NEGATIVE, POSITIVE, canvas, colour, is_small, label, legend, marked, name_ticks, number
+from .subject import Rows, Targets, described, shared_title, subject, title_of
 
-MOST_UNITS, MOST_SQUARES, MOST_IMAGES = 10, 100, 100
-SAMPLES = 12  # in each line
+MOST_UNITS, MOST_SQUARES = 10, 100
+_counted: WeakKeyDictionary[Artist, np.ndarray] = WeakKeyDictionary()  # the weights behind each histogram
 
 
 def _signs(shape: str) -> list:
@@ -29,7 +34,7 @@ def _signs(shape: str) -> list:
     ]
 
 
-def network(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def network(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None) -> Axes:
     """The units and their links, thick for a large weight. A small network shows its numbers too."""
     data = subject("network", net, X, y)
     ax = canvas(ax)
@@ -52,7 +57,7 @@ def network(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = Non
         for j, sender in enumerate(shown[layer])
         if not ringed or (j < i and w[receiver, sender])
     ]
-    largest, small = max([abs(w) for *_, w in links], default=0) or 1, len(links) <= 16
+    largest, small = max([abs(w) for *_, w in links], default=0) or 1, len(links) <= 16 and not is_small(ax)
     for start, end, w in links:
         pen: dict[str, Any] = {"color": POSITIVE, "ls": "-"} if w >= 0 else {"color": NEGATIVE, "ls": "--"}
         ax.add_collection(LineCollection([[start, end]], lw=0.3 + (3.5 if small else 2) * abs(w) / largest, **pen))
@@ -60,17 +65,21 @@ def network(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = Non
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             ax.annotate(number(w), 0.7 * start + 0.3 * end, ha="center", va="center", fontsize=9, bbox=box)
 
+    counts = []
     for layer in range(1 if ringed else len(sizes)):
-        dots(ax, places[layer], s=900 if small else 260, color="white", edgecolors=INK, zorder=3)
+        dots(
+            ax, places[layer], s=900 if small else 60 if is_small(ax) else 260, color="white", edgecolors=INK, zorder=3
+        )
         for unit, place in zip(shown[layer], places[layer]):
             if not layer:
-                away = (place if ringed else np.array([-1, 0])) * (20 if small else 13)
+                away = (place if ringed else np.array([-1, 0])) * (20 if small else 7 if is_small(ax) else 13)
                 side = "center" if abs(away[0]) < 5 else "left" if away[0] > 0 else "right"
                 ax.annotate(
-                    short(names[unit], 18),
+                    short(names[unit], 14 if is_small(ax) else 26),
                     place,
                     away * (1, 1.3),
                     textcoords="offset points",
+                    fontsize=7 if is_small(ax) else 10,
                     ha=side,
                     va="center",
                     **VERBATIM,
@@ -80,16 +89,17 @@ def network(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = Non
                     number(wiring.biases[max(layer - 1, 0)][unit], ".2g"), place, ha="center", va="center", fontsize=8
                 )
         if not ringed:
-            ax.text(layer, -1.22, counted(sizes[layer], "unit" if layer else "input"), ha="center", color=GREY)
+            counts.append(Box((layer, -1.17), [counted(sizes[layer], "unit" if layer else "input")], ink=GREY))
             if sizes[layer] > MOST_UNITS:
                 ax.text(layer, 0, "⋮", ha="center", va="center", fontsize=16)
+    in_boxes(ax, counts, 1, 0.2)
     ax.set_axis_off()
     legend(ax, _signs(""), "weight")
     shape = counted(sizes[0], "unit") if ringed else "-".join(map(str, sizes))
     if ringed and sizes[0] > MOST_UNITS:
         shape += f", {len(shown[0])} shown"
     biases = "; biases inside the units" if small and wiring.biases else ""
-    scaled = "The weights are for the scaled data." * (net.network_settings_["scale"] != "none")
+    scaled = "The weights are for the scaled data." if net.network_settings_["scale"] != "none" else ""
     return label(ax, title_of(net, data), f"{shape}: {counted(net.n_parameters_, 'parameter')}{biases}", scaled)
 
 
@@ -100,14 +110,12 @@ def _column(layer: int, shown: int, size: int) -> np.ndarray:
     return np.column_stack([np.full(shown, layer), np.delete(heights, shown // 2) if size > shown else heights])
 
 
-def hinton(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, layer: int = 0) -> Axes:
+def hinton(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, layer: int = 0) -> Axes:
     """A square for each weight of a layer, counted from 0. Its area is the weight's size."""
     data = subject("hinton", net, X, y)
-    if not -len(net.weights_) <= layer < len(net.weights_):
-        raise SettingError(f"layer counts from 0 to {len(net.weights_) - 1} in this network.")
+    layer = _layer(net, layer)
     ax = canvas(ax)
     wiring = net.report().wiring(data.features)
-    layer %= len(net.weights_)
     whole = np.atleast_2d(net.weights_[layer])
     w = whole[:MOST_SQUARES, :MOST_SQUARES].astype(float)
     largest, (down, across) = np.abs(w).max(), np.nonzero(w)
@@ -129,73 +137,46 @@ def hinton(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None
     )
 
 
-def fields(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
-    """Each first-layer unit's weights as an image: a receptive field, or a prototype."""
-    data = subject("fields", net, X, y)
-    shape = image_shape(net.n_features_in_, shape or data.shape)
-    rows, are_points, names, across, most = net.report().fields()
+def histogram(
+    net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, layer: int | None = None, name: str = ""
+) -> Axes:
+    """How many weights have each size: of all the layers, or of one, counted from 0. Biases are left out.
+
+    A further network on the same axes gets the next colour, and all then share their bins.
+    """
+    data = subject("histogram", net, X, y)
+    values = _links(net, data) if layer is None else net.weights_[_layer(net, layer)].ravel()
     ax = canvas(ax)
-    images = rows[:most]
-    if are_points:
-        shades = "Greys" if len(np.unique(data.X[:100])) == 2 else "gray"
-        colour_bar(ax, mosaic(ax, images, shape, across, names, cmap=shades), "value")
-    else:
-        reach = np.quantile(np.abs(images), 0.998) or 1
-        colour_bar(ax, mosaic(ax, images, shape, across, names, cmap="RdBu", vmin=-reach, vmax=reach), "weight")
-    count = counted(len(rows), "unit") if len(rows) <= most else f"the first {most} of {len(rows):,} units"
-    return label(ax, title_of(net, data), f"The weights of {count}")
+    ink = colour(len(marked(ax, "histogram")))
+    bars = ax.stairs([0], [0, 0], fill=True, facecolor=to_rgba(ink, 0.35), edgecolor=ink, linewidth=1.5)
+    bars.set(gid="histogram", label=name or described(net))
+    _counted[bars] = values
+    drawn = marked(ax, "histogram")
+    everything = np.concatenate([_counted[bars] for bars in drawn])
+    edges = np.histogram_bin_edges(everything, int(np.clip(2 * (len(everything) / len(drawn)) ** 0.5, 8, 60)))
+    for bars in drawn:
+        bars.set_data(np.histogram(_counted[bars], edges)[0], edges)
+    margin = 0.04 * np.ptp(edges)
+    ax.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.05 * max(b.get_data().values.max() for b in drawn)))
+    ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if len(drawn) > 1:
+        legend(ax, [(bars, bars.get_label()) for bars in drawn])
+        return label(ax, shared_title("Weights", data), x="weight", y="number of weights")
+    whose = "" if layer is None else f" of layer {_layer(net, layer) + 1}"
+    note = f"{counted(len(values), 'weight')}{whose}, with mean {number(values.mean())} and SD {number(values.std())}"
+    return label(ax, title_of(net, data), note, x="weight", y="number of weights")
 
 
-def patterns(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
-    """The patterns that a Hopfield net has stored."""
-    data, stored = subject("patterns", net, X, y), net.patterns_
-    shape = image_shape(net.n_features_in_, shape or data.shape)
-    names = data.row_names if data.row_names and np.array_equal(data.X, stored) else numbered("", len(stored))
-    ax, (low, high) = canvas(ax), net.levels_
-    mosaic(ax, stored[:MOST_IMAGES], shape, names=names, cmap="Greys", vmin=low - (high - low) / 8, vmax=high)
-    count = counted(len(stored), "stored pattern")
-    if len(stored) > MOST_IMAGES:
-        count += f", the first {MOST_IMAGES} shown"
-    return label(ax, title_of(net, data), count)
+def _links(net: Network, data: Dataset) -> np.ndarray:
+    """Every weight. A symmetric link counts once, and centres are left out where weights follow them."""
+    report, first = net.report(), net.weights_[0]
+    if report.wiring(data.features).ring and np.array_equal(first, first.T) and len(first) > 1:
+        return first[np.triu_indices(len(first), 0 if first.diagonal().any() else 1)]
+    layers = net.weights_[1:] if "centres" in report.pictures() else net.weights_
+    return np.concatenate([w.ravel() for w in layers])
 
 
-def samples(net: Network, X: Any = None, y: Any = None, *, ax: Axes | None = None, shape: Any = None) -> Axes:
-    """Rows that the network generates, as images. A classifier has a line of them for each class."""
-    data = subject("samples", net, X, y)
-    shape = image_shape(net.n_features_in_, shape or data.shape)
-    rows, names = net.report().samples(SAMPLES)
-    ax = canvas(ax)
-    shades = "Greys" if len(np.unique(data.X[:100])) == 2 else "gray"
-    image = mosaic(ax, np.concatenate(rows), shape, SAMPLES, cmap=shades)
-    pitch = image.get_array().shape[0] / len(rows)
-    for line, name in enumerate(names):
-        middle = (line + 1) * pitch - (shape[0] + 1) / 2
-        ax.annotate(
-            short(name, 14),
-            (-0.5, middle),
-            (-6, 0),
-            textcoords="offset points",
-            ha="right",
-            va="center",
-            annotation_clip=False,
-            **VERBATIM,
-        )
-    return label(ax, title_of(net, data), "Generated with each line's label clamped" if names else "Generated rows")
-
-
-def mosaic(ax: Axes, rows: np.ndarray, shape: tuple[int, int], across: int = 0, names: Any = (), **shading: Any) -> Any:
-    """Rows as tiles of one image, each with its name above it if there is room."""
-    (height, width), named = shape, 0 < len(names) <= 30
-    gap = max(1, round(width / 6) if named else width // 12)
-    above = max(gap, round(height / 4)) if named else gap
-    down = int(np.clip(round((len(rows) * (width + gap) / (height + above) / 1.6) ** 0.5), 1, len(rows)))
-    down = min(down, down + 1, key=lambda count: -len(rows) % count)  # with the fuller last row
-    across = across or -(-len(rows) // down)
-    sheet = np.full((-(-len(rows) // across) * (height + above), across * (width + gap) - gap), np.nan)
-    for index, row in enumerate(rows):
-        top, left = index // across * (height + above) + above, index % across * (width + gap)
-        sheet[top : top + height, left : left + width] = row.reshape(shape)
-        if named:
-            ax.text(left + (width - 1) / 2, top - 0.6, short(names[index], 12), ha="center", va="bottom", **VERBATIM)
-    ax.set_axis_off()
-    return ax.imshow(sheet, interpolation="nearest", **shading)
+def _layer(net: Network, layer: int) -> int:
+    if not -len(net.weights_) <= layer < len(net.weights_):
+        raise SettingError(f"layer counts from 0 to {len(net.weights_) - 1} in this network.")
+    return layer % len(net.weights_)
