@@ -1,28 +1,30 @@
 """Puts a rule and data together. Every command, sweep, trace and the playground sets up its run by `setup`."""
 
-import contextlib
 import copy
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from learnrules.data import BUILTIN, Dataset, load, load_patterns
-from learnrules.data.options import NO_TEST_FILE, for_other_rows
+from learnrules.data.options import OTHER_TARGETS
 from learnrules.networks import Network, network
 from learnrules.networks.core.inputs import describing
 from learnrules.networks.core.job import Job
+from learnrules.networks.core.levels import find_levels
+from learnrules.networks.core.named_measures import Measure
 from learnrules.networks.core.runs import Run
-from learnrules.networks.core.settling import PatternReport
+from learnrules.networks.core.settings import SETTINGS
+from learnrules.networks.core.settling import stores_patterns
 from learnrules.rules import Rule
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.rules.settings import number, split_spec
 
-from .splitting import as_dataset, split
+from .judging import is_share, like_the_training_rows, other_rows, with_measures, with_split, with_test_flip
+from .splitting import as_dataset, in_time, split, spoil
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +38,43 @@ class Setup:
     spec: str | None = None  # of built-in patterns, which each seed draws anew
     dropped: dict[str, str] = field(default_factory=dict)  # optional settings that would do nothing here, and why
     split_seed: int | None = None  # draws the test rows, in place of the network's seed
+    split: str | None = None  # how shares are held out, if the user said: random or blocks
+    validation: Dataset | None = None  # rows to watch, in place of a share
+    test_flip: float | None = None  # the share of the test rows' bits that are flipped
+    measures: tuple[Measure, ...] = ()  # further ones, to take when the run has ended
 
     @cached_property
     def _parts(self) -> tuple[Dataset, Dataset | None]:
-        if not isinstance(self.held, float):
-            return self.whole, self.held
         seed = self.seed if self.split_seed is None else self.split_seed
-        return split(self.whole, self.held, seed, None if self.taught else "regress")
+        if isinstance(self.held, float):
+            train, test = split(self.whole, self.held, seed, None if self.taught else "regress", self.split)
+            return train, self._spoilt(test, seed)
+        if self.held is None and self.test_flip is None:
+            return self.whole, None
+        return self.whole, self._spoilt(self.held or self.whole, seed)
+
+    def _spoilt(self, test: Dataset, seed: int) -> Dataset:
+        """Without a teacher, the clean rows are the targets of the noisy ones."""
+        if self.test_flip is None:
+            return test
+        noisy = replace(test, X=spoil(test.X, self.test_flip, seed, find_levels(self.whole.X)))
+        return noisy if self.taught else replace(noisy, y=test.X, targets=test.features, task="regress")
+
+    @property
+    def has_test(self) -> bool:
+        return self.held is not None or self.test_flip is not None
+
+    @property
+    def draws_test_rows(self) -> bool:
+        """Whether a seed chooses them."""
+        return isinstance(self.held, float) and not in_time(self.whole, self.split)
+
+    @property
+    def watched(self) -> tuple | None:
+        """The validation rows (X, y), for a network that watches them as it learns."""
+        if self.validation is None or not ("patience" in self.net.settings or "measures" in self.net.given()):
+            return None
+        return self.validation.X, self.validation.y if self.taught else None
 
     @property
     def seed(self) -> int:
@@ -64,10 +96,10 @@ class Setup:
     @cached_property
     def job(self) -> Job:
         """The task, the validation rows, the scaling and every setting, as the network will take them."""
-        return self.net.job(self.data.X, self.y)
+        return self.net.job(self.data.X, self.y, self.watched)
 
     def start(self, watch: Callable | None = None) -> Run:
-        run = self.net.start(self.data.X, self.y, copy=False)
+        run = self.net.start(self.data.X, self.y, self.watched, copy=False)
         self.net.schema_ = copy.deepcopy(self.data.schema)
         if watch:
             run.watch = watch  # type: ignore[method-assign]
@@ -104,11 +136,6 @@ def built_in(source: Any) -> str | None:
     return name if name in BUILTIN and not os.path.isfile(source) else None
 
 
-def stores_patterns(net: Network) -> bool:
-    """Whether the network takes no targets, and is judged by how it recalls its patterns."""
-    return isinstance(net.report(), PatternReport)
-
-
 def pattern_store(rule: Rule) -> str | None:
     """The name of the first of the rule's networks that stores patterns, if it has one."""
     kinds = [Network.known[name] for name in rule.networks if name in Network.known]
@@ -133,6 +160,19 @@ def read_source(source: Any, patterns: bool, supervised: bool, coding: str, **op
     )
 
 
+def cached_reader() -> Callable[..., Dataset]:
+    """Reads each source once for all the runs. Only a built-in set depends on the rule's coding."""
+    known: dict[str, Dataset] = {}
+
+    def reader(source: Any, coding: str, **how: Any) -> Dataset:
+        key = repr((source, built_in(source) and coding, how))
+        if key not in known:
+            known[key] = read_source(source, coding=coding, **how)
+        return known[key]
+
+    return reader
+
+
 def read(
     net: Network, source: Any, options: dict | None = None, comparing: bool = False, reader: Callable = read_source
 ) -> Dataset:
@@ -148,7 +188,7 @@ def read(
     wanted = comparing or net.supervised or rule.teacher == "usual" or task is not None
     two_valued = stores_patterns(net) and net.report().needs_data()
     how = {"patterns": two_valued, "supervised": wanted and task != "autoencode"}
-    own = {name: value for name, value in (options or {}).items() if name != "test_target"}
+    own = {name: value for name, value in (options or {}).items() if name not in OTHER_TARGETS}
     data = reader(source, **how, coding=net.report().coding(), **own)
     return data.as_columns() if task == "regress" or net.defaults.get("task") == "regress" else data
 
@@ -157,23 +197,6 @@ def _draws_patterns(net: Network, source: Any) -> bool:
     """Whether each seed stores random patterns of its own."""
     name = built_in(source)
     return bool(net.recurrent and name and "seed" in BUILTIN[name].settings and "seed" not in split_spec(source)[1])
-
-
-def _test_rows(net: Network, data: Dataset, test: Any, options: dict[str, Any]) -> float | Dataset | None:
-    """A share of the rows, or another file that is read like the training data."""
-    is_file = isinstance(test, str | Path) and (test == "-" or os.path.exists(os.path.expanduser(test)))
-    if options.get("test_target") is not None and not is_file:
-        raise SettingError(NO_TEST_FILE)
-    if test is None:
-        return data.test
-    if stores_patterns(net):
-        raise SettingError(f"A {net.name.title()} net has no test rows. Probe it with `learnrules recall`.")
-    if isinstance(test, Dataset | tuple):
-        return test if isinstance(test, Dataset) else Dataset("test", *test)
-    with contextlib.suppress(ValueError, TypeError, ArithmeticError, OSError):
-        if not is_file:
-            return number(test)
-    return load(test, like=data.schema, coding=net.report().coding(), **for_other_rows(options))
 
 
 def _with_task(run: Setup, as_typed: bool) -> Setup:
@@ -203,6 +226,9 @@ def setup(
     options: dict[str, Any] | None = None,
     *,
     test: Any = None,
+    test_flip: Any = None,
+    folds: bool = False,
+    measuring: Literal["end", "epochs"] | None = None,
     comparing: bool = False,
     assume: Callable[[Setup], Setup] | None = None,
     optional: Collection[str] = (),
@@ -212,8 +238,12 @@ def setup(
 
     `source` is a spec, a path, a Dataset, or arrays (X, y), and `options` say how a file is read. `assume` adds
     settings where the user gave none. An `optional` setting that does not act is dropped, and any other is refused.
+    `measuring` says when the setting `measures` is taken, and `folds` that the caller will cross-validate.
     """
-    net = choose_network(rule, source, settings or {})
+    settings, options = dict(settings or {}), options or {}
+    measures, how = settings.pop("measures", None), settings.pop("split", None)
+    validation = None if is_share(settings.get("validation")) else settings.pop("validation", None)
+    net = choose_network(rule, source, settings)
     data = read(net, source, options, comparing, reader)
     if net.sequential:
         data = replace(data, X=describing(data.X, series=True))
@@ -227,20 +257,21 @@ def setup(
     if untaught and data.y is not None and data.schema.get("typed"):
         raise SettingError("This run has no use for targets. Leave them out, or pair patterns with network=bam.")
 
-    held = _test_rows(net, data, test, options or {})
-    if taught and isinstance(held, Dataset) and held.y is None:
-        raise DataError(
-            f"{held.name} has no column {', '.join(data.targets)}, so nothing can be tested on it. "
-            "Give its targets with --test-target FILE, or use `learnrules predict`."
-        )
+    test_rows = other_rows("test", test, net, data, options) or data.test
+    validation_rows = other_rows("validation", validation, net, data, options)
     as_typed = bool(data.schema.get("typed")) and not isinstance(rule, Network)
     run = _with_task(Setup(net, replace(data, test=None), taught), as_typed)
-    if isinstance(held, Dataset) and run.whole.schema.get("one_hot"):
-        held = held.as_classes()
-    run = replace(run, held=held, spec=source if _draws_patterns(net, source) and not options else None)
+    run = replace(
+        run,
+        held=number(test) if is_share(test) else test_rows and like_the_training_rows("test", test_rows, run),
+        validation=validation_rows and like_the_training_rows("validation", validation_rows, run),
+        spec=source if _draws_patterns(net, source) and not options else None,
+        split=how and SETTINGS["split"].read("split", how),
+    )
     standardised = comparing and not data.builtin and not data.shape and chosen.takes == "numbers"
     run = run.assuming(image=data.shape if given.get("shift") else None, scale="standard" if standardised else None)
     run = assume(run) if assume else run
+    run = with_measures(with_test_flip(with_split(run, run.split, folds), test_flip), measures, measuring)
 
     if dropped := {name: message for name, message in run.job.refused().items() if name in optional}:
         run = replace(run.with_settings(**dict.fromkeys(dropped)), dropped=dropped)

@@ -5,28 +5,31 @@ X is a data set, an array or a data frame. A picture with several panels returns
 """
 
 from .animation import Animation, animate, animate_recall
+from .answers import confusion
 from .boundaries import boundary, hidden
 from .choice import PICTURES, draw
-from .comparisons import grid, sweep
+from .compared import compare
+from .comparisons import grid
+from .curves import curve
 from .decoding import between, reconstructions
 from .energy import activity, annealing, recall
 from .files import check_suffix, present, save
 from .fits import fit
 from .functions import activations, losses
 from .images import fields, patterns, samples
-from .learning import confusion, curve
 from .maps import components, u_matrix
 from .paths import surface, weights
 from .sequences import series
 from .style import COLOURS, MARKERS, retitle
+from .sweeps import spread, sweep
 from .units import centres, directions, lattice, prototypes
 from .winners import hits
 from .wiring import hinton, histogram, network
 
 __all__ = [
     "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "activity", "animate", "animate_recall",
-    "annealing", "between", "boundary", "centres", "check_suffix", "components", "confusion", "curve", "directions",
-    "draw", "fields", "fit", "grid", "hidden", "hinton", "histogram", "hits", "lattice", "losses", "network",
-    "patterns", "present", "prototypes", "recall", "reconstructions", "retitle", "samples", "save", "series",
-    "surface", "sweep", "u_matrix", "weights",
+    "annealing", "between", "boundary", "centres", "check_suffix", "compare", "components", "confusion", "curve",
+    "directions", "draw", "fields", "fit", "grid", "hidden", "hinton", "histogram", "hits", "lattice", "losses",
+    "network", "patterns", "present", "prototypes", "recall", "reconstructions", "retitle", "samples", "save",
+    "series", "spread", "surface", "sweep", "u_matrix", "weights",
 ]  # fmt: skip

@@ -13,12 +13,13 @@ from learnrules.networks import Network
 from learnrules.networks.core.runs import Run
 from learnrules.rules.errors import SettingError, unknown
 
+from .answers import confusion
 from .boundaries import boundary, hidden
+from .curves import curve
 from .decoding import between, reconstructions, two_rows
 from .energy import activity
 from .fits import fit
 from .images import fields, patterns, samples
-from .learning import confusion, curve
 from .maps import components, u_matrix
 from .paths import surface, weights
 from .sequences import series

@@ -12,7 +12,11 @@ from learnrules.rules.errors import DataError, unknown
 from .inputs import as_table, require_finite
 from .offers import has_yes_no_outputs, offered_if
 
-METADATA = {"fit": ("validation",), "partial_fit": ("classes",), "score": ("sample_weight",)}
+METADATA = {
+    "fit": ("validation", "sample_weight"),
+    "partial_fit": ("classes", "sample_weight"),
+    "score": ("sample_weight",),
+}
 
 CONTAINERS = ("default", "pandas", "polars")
 WAY_DOWN = "an autoencoder, linear units without a teacher, a restricted Boltzmann machine or prototypes"
