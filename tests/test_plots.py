@@ -133,8 +133,8 @@ def test_one_input_many_classes_and_many_rows():
     X = np.arange(10.0)[:, None]
     ax = plots.boundary(lr.network("delta", scale="standard").fit(X, X[:, 0] > 4), X, X[:, 0] > 4)
     assert border(ax)[:, 0] == pytest.approx(4.5, abs=0.1)
-    ax = plots.boundary(*trained("knn", "blobs:classes=30,n=3000"))
-    assert {"2,000 of 3,000 rows shown", "y (16 of 30)"} <= set(words(ax))
+    ax = plots.boundary(*trained("knn", "blobs:classes=50,n=3000"))
+    assert {"2,000 of 3,000 rows shown", "y (40 of 50)"} <= set(words(ax))
 
 
 @pytest.mark.parametrize("kind", ["boundary", "network", "hinton", "confusion", "hits", "lattice"])

@@ -20,7 +20,7 @@ from .images import fields, patterns, samples
 from .maps import components, u_matrix
 from .paths import surface, weights
 from .sequences import series
-from .style import COLOURS, MARKERS, retitle
+from .style import COLOURS, MARKERS
 from .sweeps import spread, sweep
 from .units import centres, directions, lattice, prototypes
 from .winners import hits
@@ -30,6 +30,6 @@ __all__ = [
     "COLOURS", "MARKERS", "PICTURES", "Animation", "activations", "activity", "animate", "animate_recall",
     "annealing", "between", "boundary", "centres", "check_suffix", "compare", "components", "confusion", "curve",
     "directions", "draw", "fields", "fit", "grid", "hidden", "hinton", "histogram", "hits", "lattice", "losses",
-    "network", "patterns", "present", "prototypes", "recall", "reconstructions", "retitle", "samples", "save",
+    "network", "patterns", "present", "prototypes", "recall", "reconstructions", "samples", "save",
     "series", "spread", "surface", "sweep", "u_matrix", "weights",
 ]  # fmt: skip

@@ -115,7 +115,7 @@ def animate(net: Network, data: Any, axes: Any = None, *, y: Any = None, frames:
     pair = plane(data, axes) if in_plane else []
     in_plane = len(pair) == 2
     trail = []
-    figure = Figure((11, 4.6), dpi=100, layout="constrained")
+    figure = Figure((11.5, 4.6), dpi=100, layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(1.25, 1), gridspec_kw={"wspace": 0.06})
 
     def drawings() -> Iterator[None]:
@@ -159,7 +159,7 @@ def _show_step(
     for line in lines:
         _weight_arrow(ax, in_slice(line, data.X.mean(axis=0), pair))
     if lines:
-        entries.append((Line2D([], [], color=COLOURS[7], linewidth=2.5), "direction of the weight vector"))
+        entries.append((Line2D([], [], color=COLOURS[7], linewidth=2.5), "weight vector"))
     add_to_legend(ax, entries)
 
 
@@ -208,6 +208,7 @@ def animate_recall(net: Network, probe: Any, shape: Any = None, *, frames: int =
         show_energy(right, levels[: count + 1])
         right.plot(count, levels[count], marker="o", color=COLOURS[0])
 
+    # Taken now, since the frames are drawn later.
     states = {
         step.step: report.as_pattern(step.state).copy() for step in net.recall_steps(probe) if step.step in wanted
     }

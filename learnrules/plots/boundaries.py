@@ -12,8 +12,8 @@ from learnrules.networks.core.drawing import Hyperplane
 from learnrules.networks.core.inputs import class_indices
 
 from .lettering import name_points, short
-from .plane import decisions, dots, flat, frame, held, regions, ring, show_rows
-from .style import DASHES, GREY, INK, canvas, colour, label, legend, name_ticks, number
+from .plane import decisions, dots, flat, frame, held, notes_on_rows, regions, ring, show_rows, spread_out
+from .style import DASHES, GREY, INK, canvas, colour, is_small, label, legend, name_ticks, number
 from .subject import (
     Choice,
     Rows,
@@ -55,7 +55,7 @@ def boundary(
         window[:, 1] = np.resize([0, len(labels) - 1], len(window))
 
     def place(part: Dataset) -> np.ndarray:
-        points = flat(part.X, pair)
+        points = spread_out(part, data, pair)
         if by_class and part.y is not None:
             points[:, 1] = class_indices(labels, np.asarray(part.y))
         return points
@@ -80,9 +80,12 @@ def boundary(
     equations = [_line(ax, in_slice(marks.line, centre, pair), names)] if marks.line else []
     for unit, line in enumerate(marks.unit_lines[:MOST_LINES]):
         name = f"unit {short(net.classes_[unit], 16) if classifies(net) else unit + 1}"
-        pen = {"color": colour(unit) if classifies(net) else INK, "linestyle": DASHES[unit % len(DASHES)]}
+        pen: dict[str, Any] = {
+            "color": colour(unit) if classifies(net) else INK,
+            "linestyle": DASHES[unit % len(DASHES)],
+        }
         equation = _line(ax, in_slice(line, centre, pair), names, pen)
-        equations += [f"{name}: {equation}"] if len(marks.unit_lines) <= 3 else []
+        equations += [f"{name}: {equation}"] if len(marks.unit_lines) <= 3 and not is_small(ax) else []
         entries.append((ax.plot([], [], **pen)[0], name))
     if by_class:
         name_ticks(ax.yaxis, list(labels))
@@ -90,7 +93,8 @@ def boundary(
         ax.set_yticks([])
     legend(ax, entries, data.targets[0] if len(labels) and data.targets else "")
     up = names[1] if len(pair) == 2 else data.targets[0] if by_class else ""
-    return label(ax, title_of(net, data), *equations, held(data, centre, pair), some_rows(data)[1], x=names[0], y=up)
+    notes = [*equations, held(data, centre, pair), *notes_on_rows(data, pair)]
+    return label(ax, title_of(net, data), *notes, x=names[0], y=up)
 
 
 def _with_combinations(net: Network, data: Dataset) -> Dataset:
@@ -165,7 +169,7 @@ def hidden(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
         note = _line(ax, line._replace(w=line.w[pair]), names)
     if len(data.X) <= 8 and data.X.shape[1] <= 3 and not seen.row_names:
         name_points(ax, place(seen), [f"({', '.join(map(number, row))})" for row in data.X], clear=8)
-    across, up = [*(f"{report.feature_kind()} {place + 1}" for place in pair), "rank of the row"][:2]
+    across, up = [*(f"{report.feature_kind()} {place + 1} (h{place + 1})" for place in pair), "rank of the row"][:2]
     title = f"{title_of(net, data)}: {'the features' if len(net.weights_) == 1 else 'the hidden layer'}"
     return label(ax, title, note, some_rows(data)[1], x=across, y=up)
 

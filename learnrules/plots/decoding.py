@@ -1,5 +1,7 @@
 """The way down: rows as they come back from their codes, and rows decoded between two codes."""
 
+import dataclasses
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -8,8 +10,9 @@ from learnrules.networks import Network
 from learnrules.rules.errors import SettingError
 
 from .images import ink_of, mosaic, profiles
+from .lettering import short
 from .plane import scatter
-from .style import COLOURS, INK, canvas, is_small, label, legend, number
+from .style import COLOURS, INK, canvas, is_small, label, legend, number, room
 from .subject import (
     Choice,
     Rows,
@@ -17,6 +20,7 @@ from .subject import (
     Targets,
     are_images,
     choose,
+    clean_rows,
     image_shape,
     row_names,
     some_rows,
@@ -34,13 +38,13 @@ def reconstructions(
 ) -> Axes:
     """Rows above what `reconstruct` makes of them, with the mean squared error. It shows the test rows, if any.
 
-    A test row that has the name of a training row is taken for a noisy copy, and is compared with that original.
+    Test rows that are noisy copies are compared with their originals.
     """
     data = subject("reconstructions", net, X, y, needs="X")
     size = image_shape(net.n_features_in_, shape or data.shape)
-    rows, sampled = some_rows(data.test or data)
+    rows, sampled = some_rows(dataclasses.replace(data.test or data, y=clean_rows(X)))
     given, rebuilt = net.unscaled(net.scaled(rows.X)), net.reconstruct(rows.X)
-    originals = _originals(data, rows)
+    originals = rows.y
     wanted = given if originals is None else originals
     errors = ((rebuilt - wanted) ** 2).mean(axis=1)
     whose = f"{len(given):,} {'test rows' if data.test else 'rows'}"
@@ -49,24 +53,16 @@ def reconstructions(
     ax, title = canvas(ax, 8, 5.5), f"{title_of(net, data)}: reconstructions"
     if not are_images(data, shape) and not (two_valued(data.X) and len(given) <= MOST_ROWS):
         _input_by_input(ax, data, wanted, rebuilt)
-        units = "standard deviations from the mean"
-        return label(ax, title, score, sampled, x=f"input, in {units}", y="reconstruction, in the same units")
+        return label(ax, title, score, sampled, x="input (standardised)", y="output (standardised)")
     most = 8 if is_small(ax) else MOST_ROWS if len(given) <= MOST_ROWS else 20
     lines = {"original": originals, "input": given, "output": rebuilt}
     lines = {name: images[:most] for name, images in lines.items() if images is not None}
     stacks = np.stack(list(lines.values()), axis=1)
-    names, numbers = row_names(rows)[:most], [number(error, ".2g") if error >= 5e-4 else "0" for error in errors[:most]]
-    mosaic(ax, stacks, size, above=names, below=numbers, beside=list(lines), **ink_of(data, given))
+    digits = 2 - int(np.floor(np.log10(max(errors[:most].max(), 1e-3 * given.var(), 1e-12))))
+    numbers = [number(round(float(error), digits), ".2g") for error in errors[:most]]
+    mosaic(ax, stacks, size, above=row_names(rows)[:most], below=numbers, beside=list(lines), **ink_of(data, given))
     some = f" The first {most} are shown." if len(given) > most else ""
     return label(ax, title, f"{score} Each row's own is under it.{some}")
-
-
-def _originals(data: Dataset, rows: Dataset) -> np.ndarray | None:
-    """The training row that has each test row's name, if all have one."""
-    places = {name: place for place, name in enumerate(data.row_names or ())}
-    if data.test and rows.row_names and len(places) == len(data.X) and places.keys() >= set(rows.row_names):
-        return data.X[[places[name] for name in rows.row_names]]
-    return None
 
 
 def _input_by_input(ax: Axes, data: Dataset, given: np.ndarray, rebuilt: np.ndarray) -> None:
@@ -79,8 +75,11 @@ def _input_by_input(ax: Axes, data: Dataset, given: np.ndarray, rebuilt: np.ndar
     errors = np.sqrt(((rebuilt - given) ** 2).mean(axis=0))
     ends = [across.min(), across.max()]
     (diagonal,) = ax.plot(ends, ends, color=INK, linewidth=1, linestyle="--", zorder=4)
-    named = [(mark, f"{data.features[k]} ({number(errors[k], '.2g')})") for mark, k in entries]
-    legend(ax, [*named, (diagonal, "no error")], "input (its RMSE)" if named else "")
+    if is_small(ax) or not entries:
+        legend(ax, [*((mark, data.features[k]) for mark, k in entries), (diagonal, "no error")])
+    else:
+        named = [(mark, f"{short(data.features[k], 19)} ({number(errors[k], '.2g')})") for mark, k in entries]
+        legend(ax, [*named, (diagonal, "no error")], "input (its RMSE)")
 
 
 def two_rows(data: Dataset, axes: Choice) -> list[int]:
@@ -107,7 +106,7 @@ def between(
     title, note = title_of(net, data), f"Decoded along the line from the code of {first} to that of {last}"
     if are_images(data, shape):
         ax = canvas(ax, 9, 2.5)
-        mosaic(ax, rows, size, above=names, **ink_of(data, rows))
+        mosaic(ax, rows, size, STEPS if np.divide(*room(ax)) > 2 else 0, above=names, **ink_of(data, rows))
         return label(ax, title, note)
     ax = canvas(ax, 8, 5)
     profiles(ax, rows, data, names)

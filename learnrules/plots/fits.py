@@ -1,5 +1,7 @@
 """What a regression has learned: a curve over one input, a surface over two, or answers against targets."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
@@ -9,32 +11,22 @@ from learnrules.data import Dataset
 from learnrules.networks import Network
 from learnrules.rules.errors import DataError
 
+from .overlay import described, networks_on, remember, shared_title
 from .plane import dots, flat, frame, held, point_area, shaded_rows, swatch, test_entry
-from .style import COLOURS, GREY, INK, canvas, colour, colour_bar, label, legend, marked, marker, number
-from .subject import (
-    Choice,
-    Rows,
-    Targets,
-    all_rows,
-    choose,
-    described,
-    parts_of,
-    shared_title,
-    some_rows,
-    subject,
-    title_of,
-)
+from .style import COLOURS, GREY, INK, canvas, colour, colour_bar, legend, marker, number
+from .style import label as name_picture
+from .subject import Choice, Rows, Targets, all_rows, choose, parts_of, some_rows, subject, title_of
 
 ANSWER_COLOURS = (COLOURS[4], *COLOURS[:4], *COLOURS[5:])  # of the first network on some axes, the second, ...
 
 
 def fit(
-    net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, axes: Choice = None, name: str = ""
+    net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, axes: Choice = None, label: str = ""
 ) -> Axes:
     """The fitted curve over one input, or the surface over two. With more, each answer against its target.
 
     `axes` chooses one or two of several inputs; the others are held at their means. A further network on the
-    same axes gets the next colour, and its `name` in the legend.
+    same axes gets the next colour, and its `label` in the legend.
     """
     data = subject("fit", net, X, y, needs="y")
     wanted = _targets(data)
@@ -54,21 +46,21 @@ def fit(
         _surface(ax, net, data, parts, centre, pair)
         across, up = (data.features[place] for place in pair)
         key = "The shading is the answer, and a point's colour is its target."
-        return label(ax, title_of(net, data), score, key, *notes, x=across, y=up)
+        return name_picture(ax, title_of(net, data), score, key, *notes, x=across, y=up)
 
-    earlier = len(marked(ax, "answers"))
+    earlier = networks_on(ax)
     inks = [colour(k + earlier * outputs) for k in range(outputs)] if 1 < outputs <= len(COLOURS) else []
     own = ANSWER_COLOURS[earlier % len(ANSWER_COLOURS)]
     if pair:
         _curves(ax, net, data, parts, centre, pair[0], inks or [own] * outputs, bool(earlier))
     else:
         _against_targets(ax, net, parts, inks or [own] * outputs)
-    look = {"linewidth": 2} if pair else {"linestyle": "none", "marker": "o"}
-    whose = f"{name or described(net)} ({'test ' if data.test else ''}RMSE {number(errors[-1])})"
-    ax.add_line(Line2D([], [], color=inks[0] if inks else own, gid="answers", label=whose, **look))
-    entries: list = [(line, line.get_label()) for line in marked(ax, "answers")]
+    look: dict[str, Any] = {"linewidth": 2} if pair else {"linestyle": "none", "marker": "o"}
+    own_score = f"{'test ' if data.test else ''}RMSE {number(errors[-1])}"
+    ax.add_line(key_line := Line2D([], [], color=inks[0] if inks else own, **look))
+    entries = remember(ax, key_line, label or described(net), own_score)
     if not earlier:
-        entries = [(swatch(k), data.targets[k]) for k in range(len(inks))] or [(entries[0][0], name or "answer")]
+        entries = [(swatch(k), data.targets[k]) for k in range(len(inks))] or [(key_line, label or "answer")]
     if pair and not inks:
         entries.append((Line2D([], [], color=GREY, alpha=0.6, marker="o", linestyle="none"), "training row"))
     if not pair:
@@ -77,8 +69,8 @@ def fit(
     target = data.targets[0] if outputs == 1 else "output"
     across, up = (data.features[pair[0]], target) if pair else (f"true {target}", f"predicted {target}")
     if earlier:
-        return label(ax, shared_title("Fits", data), *notes, x=across, y=up)
-    return label(ax, title_of(net, data), score, *notes, x=across, y=up)
+        return name_picture(ax, shared_title("Fits", data), *notes, x=across, y=up)
+    return name_picture(ax, title_of(net, data), score, *notes, x=across, y=up)
 
 
 def _targets(data: Dataset) -> np.ndarray:
@@ -138,12 +130,10 @@ def _surface(ax: Axes, net: Network, data: Dataset, parts: list[Dataset], centre
     heights = _answers(net, rows)[:, 0].reshape(across.shape)
     targets = _targets(data)[:, 0]
     shades = Normalize(min(heights.min(), targets.min()), max(heights.max(), targets.max()))
-    extent = (*ax.get_xlim(), *ax.get_ylim())
-    image = ax.imshow(
-        heights, "viridis", shades, aspect="auto", interpolation="bilinear", origin="lower", extent=extent
-    )
+    look: dict[str, Any] = {"aspect": "auto", "interpolation": "bilinear", "origin": "lower"}
+    image = ax.imshow(heights, "viridis", shades, extent=(*ax.get_xlim(), *ax.get_ylim()), **look)
     if np.ptp(heights):
         ax.contour(across, up, heights, 10, colors="white", linewidths=0.5, alpha=0.5)
-    shaded_rows(ax, parts, [flat(part.X, pair) for part in parts], shades)
+    entries = shaded_rows(ax, parts, [flat(part.X, pair) for part in parts], image)
     colour_bar(ax, image, data.targets[0])
-    legend(ax, [test_entry()] if data.test else [])
+    legend(ax, entries)

@@ -12,7 +12,7 @@ from learnrules.networks import Network
 from learnrules.networks.core.words import counted
 
 from .lettering import Box, in_boxes
-from .style import GREY, best_across, canvas, colour_bar, label, name_ticks, room, table
+from .style import GREY, best_across, canvas, colour_bar, is_small, label, name_ticks, room, table
 from .subject import Rows, Shape, Targets, are_images, image_shape, subject, title_of, two_valued
 
 MOST_IMAGES = 100
@@ -25,7 +25,8 @@ def fields(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
     data = subject("fields", net, X, y)
     size = image_shape(net.n_features_in_, shape or data.shape)
     rows, are_points, names, across, most = net.report().fields()
-    ax, shown = canvas(ax), rows[:most]
+    shown = rows[:most]
+    ax = canvas(ax, 7 if are_images(data, shape) or len(shown) <= 8 else 10)
     count = counted(len(rows), "unit") if len(rows) <= most else f"the first {most} of {len(rows):,} units"
     reach = np.quantile(np.abs(shown), 0.998) or 1
     signed: dict[str, Any] = {"cmap": "RdBu", "vmin": -reach, "vmax": reach}
@@ -40,7 +41,7 @@ def fields(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
         colour_bar(ax, table(ax, shown.T, ".2g", **signed), "weight")
         name_ticks(ax.xaxis, units)
         name_ticks(ax.yaxis, data.features)
-    return label(ax, title_of(net, data), f"The weights of {count}", x="unit", y="input")
+    return label(ax, title_of(net, data), f"The weights of {count}", x="unit" if names else "unit, from 1", y="input")
 
 
 def patterns(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, shape: Shape = None) -> Axes:
@@ -60,16 +61,17 @@ def samples(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None 
     """Rows that the network generates, as images. A classifier has a line of them for each class."""
     data = subject("samples", net, X, y)
     size = image_shape(net.n_features_in_, shape or data.shape)
-    lines, names = net.report().samples(SAMPLES)
+    lines, names, remark = net.report().samples(SAMPLES)
     ax, rows = canvas(ax), np.concatenate(lines)
     if not are_images(data, shape):
         profiles(ax, rows, data, numbered("", len(rows)))
         if names:
             name_ticks(ax.xaxis, names, span=SAMPLES)
         across = "samples, by the label that was clamped" if names else "sample"
-        return label(ax, title_of(net, data), "Generated rows", x=across, y="input")
+        return label(ax, title_of(net, data), "Generated rows", remark, x=across, y="input")
     mosaic(ax, rows, size, SAMPLES, beside=names, **ink_of(data, rows))
-    return label(ax, title_of(net, data), "Generated with each line's label clamped" if names else "Generated rows")
+    note = "Generated with each line's label clamped" if names else "Generated rows"
+    return label(ax, title_of(net, data), note, remark)
 
 
 def greys(data: Dataset) -> str:
@@ -113,14 +115,15 @@ def mosaic(
     stacks = rows.reshape(len(rows), -1, *shape)
     (height, width), deep = shape, stacks.shape[1]
     above, below = (words if len(words) <= MOST_CAPTIONS else () for words in (above, below))
-    gap = max(1, round(width / 6) if above else width // 12)
-    caption = max(1, round(max(height, width / 2) / 2.5))
+    gap = max(1, round(width / 6) if above or width <= 16 else width // 12)
+    caption = max(1, round(max(height, width / 2) / (2 if is_small(ax) else 3)))
     top, foot = caption if above else 0, caption if below else 0
     wide, tall = width + gap, top + deep * (height + gap) + foot - (gap if above and not below else 0)
     across = across or best_across(len(rows), wide / tall, float(np.divide(*room(ax))))
     down = -(-len(rows) // across)
     sheet = np.full((down * tall, across * wide - gap), np.nan)
-    heads, feet, sides = [], [], []
+    heads, feet = [], []
+    sides: list[Box] = []
     for index, stack in enumerate(stacks):
         line, left = index // across, index % across * wide
         for level, image in enumerate(stack):
@@ -138,7 +141,7 @@ def mosaic(
     in_boxes(ax, heads, wide, top, largest=11)
     in_boxes(ax, feet, wide, foot, largest=9)
     if beside:
-        margin = sheet.shape[1] * float(np.clip(0.022 * max(map(len, beside)), 0.04, 0.3))
+        margin = sheet.shape[1] * float(np.clip((0.04 if is_small(ax) else 0.018) * max(map(len, beside)), 0.05, 0.4))
         ax.set_xlim(left=-0.5 - gap - margin)
         in_boxes(ax, sides, margin, height + gap, ha="right")
     return drawn

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
@@ -16,6 +17,7 @@ from matplotlib.textpath import text_to_path
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}  # a user's $ is a dollar sign
 SMALLEST = 5.0  # points; smaller print cannot be read
 LINE = 1.3  # the height of a line, in font sizes
+Place = Sequence[float] | np.ndarray
 
 
 class _Arranger(Artist):
@@ -41,6 +43,10 @@ def in_points(ax: Axes, places: Sequence[Sequence[float]] | np.ndarray) -> np.nd
     return (ax.transData.transform(np.asarray(places, float)) - ax.bbox.min) * 72 / ax.figure.dpi
 
 
+def size_in_points(ax: Axes) -> np.ndarray:
+    return np.array(ax.bbox.size) * 72 / ax.figure.dpi
+
+
 def step_in_points(ax: Axes, across: float = 1, down: float = 1) -> np.ndarray:
     """The width and the height on the page of so many units of the data."""
     start, end = in_points(ax, [(0, 0), (across, down)])
@@ -62,9 +68,18 @@ def short(text: object, most: int = 28) -> str:
     return words[: most - 1 - end] + "…" + words[len(words) - end :]
 
 
-def _text(ax: Axes, words: str, place: Sequence[float], **look: Any) -> Annotation:
-    look = {"ha": "center", "va": "center", "zorder": 8, "annotation_clip": False} | look | VERBATIM
-    text = ax.annotate(words, (place[0], place[1]), (0, 0), textcoords="offset points", **look)
+def without_shared_start(names: Sequence[object], most: int) -> list[str]:
+    """If several names are too long and begin with the same words, those words give way to "…"."""
+    words = [" ".join(str(name).split()) for name in names]
+    long = [name.split()[:-1] for name in words if len(name) > most]
+    alike = takewhile(lambda column: len(set(column)) == 1, zip(*long))
+    shared = " ".join(column[0] for column in alike) if len(long) > 2 else ""
+    return ["…" + name[len(shared) :] if shared and name.startswith(shared + " ") else name for name in words]
+
+
+def _text(ax: Axes, words: str, place: Place, **given: Any) -> Annotation:
+    usual: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 8, "annotation_clip": False}
+    text = ax.annotate(words, (place[0], place[1]), (0, 0), textcoords="offset points", **usual | given | VERBATIM)
     text.set_in_layout(False)
     return text
 
@@ -72,17 +87,21 @@ def _text(ax: Axes, words: str, place: Sequence[float], **look: Any) -> Annotati
 class Box(NamedTuple):
     """Lines of words around a place. Each may have a colour behind it."""
 
-    place: Sequence[float]
+    place: Place
     lines: Sequence[str]
     tints: Sequence[Any] = ()
     ink: str = "#222222"
+
+
+def _is_number(words: str) -> bool:
+    return not any(letter.isalpha() for letter in words.replace("e", ""))
 
 
 def _cut_to(words: str, width: float) -> str:
     """As much of a name as fits in so many font sizes. A number is written whole or not at all."""
     if width_of(words) <= width:
         return words
-    if any(letter.isalpha() for letter in words.replace("e", "")):
+    if not _is_number(words):
         for most in range(len(words) - 1, 3, -1):
             if width_of(short(words, most)) <= width:
                 return short(words, most)
@@ -101,11 +120,14 @@ def in_boxes(
     texts = [[_text(ax, line, box.place, color=box.ink, ha=ha) for line in box.lines] for box in boxes]
     widest = max(width_of(line) for box in boxes for line in box.lines)
     tallest = LINE * max(len(box.lines) for box in boxes)
+    numbers = all(_is_number(line) for box in boxes for line in box.lines)
 
     def arrange() -> None:
         across, down = step_in_points(ax, width, height)
         size = max(SMALLEST, min(largest, across / widest, down / tallest))
-        room = int(down / (LINE * size) + 1e-6)
+        room = max(int(down / (LINE * size) + 1e-6), int(down >= size))
+        if numbers and widest * size > across + 1e-6:  # a gap among numbers would read as 0
+            room = 0
         for box, column in zip(boxes, texts):
             lines = [_cut_to(line, across / size + 1e-6) for line in box.lines[:room]]
             tints = list(box.tints)
@@ -142,14 +164,15 @@ def _free_place(
 
 def name_points(ax: Axes, points: np.ndarray, names: Sequence[str], clear: float = 5) -> None:
     """Write each name near its point, with a line to it if it had to move. `clear` is a point's radius."""
-    words = [short(name, 24) for name in names]
-    texts = [_text(ax, name, point, color="#222222", gid="name") for name, point in zip(words, points)]
+    words = [short(name, 24) for name in without_shared_start(names, 24)]
+    backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}  # keeps a line out of the letters
+    texts = [_text(ax, name, point, color="#222222", gid="name", bbox=backing) for name, point in zip(words, points)]
     leaders = LineCollection([], colors="#888888", linewidths=0.5, zorder=2)
     ax.add_collection(leaders, autolim=False)
-    remark = _text(ax, "", (1, 0), xycoords="axes fraction", ha="right", va="bottom", fontsize=7, color="#666666")
+    remark = _text(ax, "", (1, 0), xycoords="axes fraction", ha="right", va="bottom", fontsize=6, color="#666666")
 
     def places(size: float, taken: np.ndarray) -> list[np.ndarray | None]:
-        window, found = ax.bbox.size * 72 / ax.figure.dpi, []
+        window, found = size_in_points(ax), []
         for point, name in zip(in_points(ax, points), words):
             half = np.array([width_of(name), LINE]) * size / 2
             found.append(middle := _free_place(point, half, taken, window, clear))
@@ -158,10 +181,12 @@ def name_points(ax: Axes, points: np.ndarray, names: Sequence[str], clear: float
         return found
 
     def arrange() -> None:
-        window, spots = ax.bbox.size * 72 / ax.figure.dpi, in_points(ax, points)
+        window, spots = size_in_points(ax), in_points(ax, points)
         area = LINE * sum(map(width_of, words))
         size = float(np.clip((0.12 * window.prod() / area) ** 0.5, SMALLEST, 10))
-        taken = np.column_stack([spots, np.full(spots.shape, 0.8 * clear)])
+        marks = [np.asarray(drawn.get_offsets()) for drawn in ax.collections if isinstance(drawn, PathCollection)]
+        avoided = in_points(ax, np.vstack([points, *(some for some in marks if len(some) <= 100)]))
+        taken = np.column_stack([avoided, np.full(avoided.shape, 0.8 * clear)])
         middles = places(size, taken)
         if any(middle is None for middle in middles):  # try the smallest print, and keep a corner for the remark
             size = SMALLEST

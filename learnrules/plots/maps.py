@@ -1,5 +1,7 @@
 """A map's units as tiles, shaded by their distance from their neighbours or by each input."""
 
+import textwrap
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from learnrules.networks import Network
 from learnrules.networks.core.drawing import Lattice
 
-from .lettering import Box, in_boxes
+from .lettering import Box, in_boxes, short
 from .style import COLOURS, GREY, best_across, canvas, colour_bar, is_small, label, number, room
 from .subject import Choice, Rows, Targets, choose, subject, title_of
 
@@ -60,7 +62,11 @@ def u_matrix(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None
         ax.stairs(distances, np.arange(len(distances) + 1) - 0.5, fill=True, color=COLOURS[0])
         unit_axis(ax, len(distances))
         return label(ax, title, x="unit, from 0", y="mean distance to neighbours")
-    colour_bar(ax, tiles(ax, units, array=distances, cmap="bone_r"), "mean distance to neighbours")
+    colour_bar(
+        ax,
+        tiles(ax, units, array=distances, cmap="bone_r", clim=(0, distances.max() or 1)),
+        "mean distance to neighbours",
+    )
     return label(ax, title, x="column", y="row")
 
 
@@ -81,11 +87,15 @@ def components(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | No
     span = shapes.max(axis=(0, 1))
     height = float(np.clip(span[1] / span[0], 0.2, 1.5))
     shapes *= (1 / span[0], height / span[1])  # each plane is 1 wide
-    wide, tall = 1.18, height + 0.52
-    across = best_across(len(inputs), wide / tall, float(np.divide(*room(ax))))
+    names = [textwrap.wrap(short(data.features[column], 20 if is_small(ax) else 40), 20) for column in inputs]
+    wide = 1.18
+    across = best_across(len(inputs), wide / (height + 0.55), float(np.divide(*room(ax))))
+    line = max(0.17, 11 * across * wide / room(ax)[0])  # the height of a line of words
+    head = line * max(map(len, names))
+    tall = head + height + 0.14 + line
     steps = np.linspace(0, 1, SHADES + 1)
-    scale = np.array([[(a, 0), (b, 0), (b, 0.05), (a, 0.05)] for a, b in zip(steps, steps[1:])])
-    shades, names, lows, highs = colormaps["viridis"], [], [], []
+    scale = np.array([[(a, 0), (b, 0), (b, 0.05), (a, 0.05)] for a, b in pairwise(steps)])
+    shades, heads, lows, highs = colormaps["viridis"], [], [], []
     for index, column in enumerate(inputs):
         left, top = index % across * wide, index // across * tall
         low, high = values[:, column].min(), values[:, column].max()
@@ -94,16 +104,24 @@ def components(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | No
         ax.add_collection(plane)
         bar = list(scale + np.array([left, top + height + 0.04]))
         ax.add_collection(PolyCollection(bar, color=shades(np.linspace(0, 1, SHADES)), linewidths=0.3))
-        names.append(Box((left + 0.5, top - 0.12), [data.features[column]]))
-        form = f".{3 + int(np.log10(max(1, abs(high) / (high - low or np.inf))))}g"  # so that the two ends differ
-        lows.append(Box((left, top + height + 0.19), [number(low, form)], ink=GREY))
-        highs.append(Box((left + 1, top + height + 0.19), [number(high, form)], ink=GREY))
-    ax.set(xlim=(0, across * wide - 0.1), ylim=(-(-len(inputs) // across) * tall - 0.24, -0.24), aspect="equal")
+        heads.append(Box((left + 0.5, top - head / 2), names[index]))
+        low_end, high_end = _ends(low, high)
+        lows.append(Box((left, top + height + 0.09 + line / 2), [low_end], ink=GREY))
+        highs.append(Box((left + 1, top + height + 0.09 + line / 2), [high_end], ink=GREY))
+    ax.set(xlim=(0, across * wide - 0.1), ylim=(-(-len(inputs) // across) * tall - head, -head), aspect="equal")
     ax.set_axis_off()
-    in_boxes(ax, names, wide, 0.24, largest=11)
-    in_boxes(ax, lows, 0.5, 0.2, largest=8, ha="left")
-    in_boxes(ax, highs, 0.5, 0.2, largest=8, ha="right")
-    some = (
-        "" if chosen or len(inputs) == len(widest) else f"The {len(inputs)} of {len(widest):,} inputs that vary most."
-    )
-    return label(ax, f"{title_of(net, data)}: component planes", "Each has its own scale, in the data's units.", some)
+    in_boxes(ax, heads, wide, head, largest=11)
+    in_boxes(ax, lows, 0.5, line, largest=8, ha="left")
+    in_boxes(ax, highs, 0.5, line, largest=8, ha="right")
+    notes = ["Each has its own scale, in the data's units."]
+    if not chosen and len(inputs) < len(widest):
+        notes.append(f"The {len(inputs)} of {len(widest):,} inputs that vary most.")
+    return label(ax, f"{title_of(net, data)}: component planes", *notes)
+
+
+def _ends(low: float, high: float) -> list[str]:
+    """The two ends of a scale, to about a hundredth of its length. Thousands are written as k."""
+    places = 1 - int(np.floor(np.log10(high - low))) if high > low else 3
+    if places <= -3 and high < 1e7:
+        return [number(round(end / 1000), ".10g") + "k" for end in (low, high)]
+    return [number(round(end, places), ".10g") for end in (low, high)]

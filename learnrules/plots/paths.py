@@ -74,6 +74,8 @@ def _described(net: Network, data: Dataset, place: Place) -> str:
         return "bias" if lone else f"bias of {unit}"
     from_data = layer == 0 and where[-1] < len(data.features)
     sender = data.features[where[-1]] if from_data else f"input {where[-1] + 1}"
+    if layer and len(net.weights_[layer - 1]) == net.weights_[layer].shape[-1] and not net.sequential:
+        sender = f"unit {layer}.{where[-1] + 1}"
     return sender if lone else f"{sender} → {unit}"
 
 
@@ -115,15 +117,8 @@ def surface(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None 
         ax.plot(*point, marker=shape, markersize=9 if shape == "o" else 15, color="white", mec=INK)
     name_points(ax, path[[0, -1]], ["start", "end"], clear=8)
     note = "The other weights are held where they end" if len(names) > len(pair) else ""
-    across, up = [*(names[place] for place in pair), "loss"][:2]
-    return label(
-        ax,
-        title_of(net, data),
-        note,
-        sampled.replace("shown", "used"),
-        x=f"weight {across}",
-        y=f"weight {up}" if len(pair) == 2 else up,
-    )
+    across, up = [*(f"weight {names[place]}" for place in pair), "loss"][:2]
+    return label(ax, title_of(net, data), note, sampled.replace("shown", "used"), x=across, y=up)
 
 
 def _parts(net: Network) -> list[np.ndarray]:

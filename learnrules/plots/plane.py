@@ -25,6 +25,25 @@ def flat(rows: np.ndarray, pair: list[int]) -> np.ndarray:
     return points
 
 
+def crowded(data: Dataset, pair: list[int]) -> bool:
+    """Whether many rows would hide each other, since both inputs take only a few values."""
+    return len(data.X) > 30 and len(pair) == 2 and all(len(np.unique(data.X[:2000, k])) <= 3 for k in pair)
+
+
+def spread_out(part: Dataset, data: Dataset, pair: list[int]) -> np.ndarray:
+    """The points of some rows of the data. If they are `crowded`, each is moved a little, the same way every time."""
+    points = flat(part.X, pair)
+    if crowded(data, pair):
+        points += np.random.default_rng(len(points)).uniform(-0.07, 0.07, points.shape) * np.ptp(
+            data.X[:, pair], axis=0
+        )
+    return points
+
+
+def notes_on_rows(data: Dataset, pair: list[int]) -> list[str]:
+    return [some_rows(data)[1], "Points that coincide are drawn a little apart." if crowded(data, pair) else ""]
+
+
 def frame(ax: Axes, points: np.ndarray) -> None:
     """Fix the window around these points. A gate's corners get more room, and a tick each."""
     for axis, limits, values in zip((ax.xaxis, ax.yaxis), ("xlim", "ylim"), points.T):
@@ -79,30 +98,31 @@ def show_rows(
     points = [place(part) for part in parts]
     count = sum(map(len, points))
     entries = [(swatch(k), name) for k, name in enumerate(labels)]
+    entries += [test_entry()] if data.test else []
     amounts = not len(labels) and all(part.y is not None and part.y.ndim == 1 for part in parts)
     if parts and amounts and parts[0].y is not None and parts[0].y.dtype.kind in "iuf":
-        shades = Normalize(parts[0].y.min(), parts[0].y.max())
-        colour_bar(ax, shaded_rows(ax, parts, points, shades, size), data.targets[0])
+        scale = ScalarMappable(Normalize(parts[0].y.min(), parts[0].y.max()), "viridis")
+        entries = shaded_rows(ax, parts, points, scale, size)
+        colour_bar(ax, scale, data.targets[0])
     else:
         for index, (part, where) in enumerate(zip(parts, points)):
             scatter(ax, where, part.y, labels, size, hollow=index == 1, among=count)
     if parts and count <= MOST_NAMES and all(part.row_names for part in parts):
-        names = [name for part in parts for name in row_names(part)]
+        names = [*row_names(parts[0]), *(f"{name}*" for part in parts[1:] for name in row_names(part))]
         name_points(ax, np.vstack(points), names, clear=1 + (size * point_area(ax, count)) ** 0.5 / 2)
-    return [*entries, test_entry()] if data.test else entries
+    return entries
 
 
-def shaded_rows(ax: Axes, parts: list[Dataset], points: list[np.ndarray], shades: Normalize, size: float = 1) -> Any:
-    """Rows in the colour of their first target. Test rows are rings. Returns the scale for a colour bar."""
-    scale = ScalarMappable(shades, "viridis")
-    area = size * point_area(ax, sum(map(len, points)))
-    for index, (part, where) in enumerate(zip(parts, points)):
+def shaded_rows(
+    ax: Axes, parts: list[Dataset], points: list[np.ndarray], scale: ScalarMappable, size: float = 1
+) -> list:
+    """Rows in the colour of their first target. Test rows are triangles. Returns the entries for a legend."""
+    area, entries = size * point_area(ax, sum(map(len, points))), []
+    for part, where, name, shape, edge in zip(parts, points, ("training", "test"), "o^", ("white", INK)):
         inks = scale.to_rgba(np.reshape(np.asarray(part.y, float), (len(where), -1))[:, 0])
-        if index:
-            dots(ax, where, s=area, facecolors="white", edgecolors=inks, linewidths=1.4, zorder=3, gid="test")
-        else:
-            dots(ax, where, s=area, facecolors=inks, edgecolors="white", linewidths=0.5, zorder=3)
-    return scale
+        dots(ax, where, s=area, marker=shape, facecolors=inks, edgecolors=edge, linewidths=0.6, zorder=3, gid=name)
+        entries.append((Line2D([], [], color=GREY, marker=shape, mec=edge, linestyle="none"), f"{name} row"))
+    return entries if len(parts) > 1 else []
 
 
 def decisions(net: Network, outputs: np.ndarray) -> np.ndarray:
@@ -148,9 +168,8 @@ def regions(ax: Axes, net: Network, centre: np.ndarray, pair: list[int], labels:
         mine = np.where(answer == k, lead, -lead).reshape(len(up), side).astype(float)
         mine = mine if graded else _soften(mine)
         plain = k < 0 or (not decides and len(labels))  # no row has this answer, or the colours are the points'
-        ax.contourf(
-            across, up, mine, [0, np.inf], colors=[tint(GREY, 0.06) if plain else tint(colour(k), 0.2)], zorder=0
-        )
+        paint = tint(GREY, 0.06) if plain else tint(colour(k), 0.2)
+        ax.contourf(across, up, mine, [0, np.inf], colors=[paint], zorder=0)
         if mine.min() < 0 < mine.max():
             ink, width = (INK, 1.4) if decides and answers <= 10 and not lines else (GREY, 0.6)
             ax.contour(across, up, mine, [0], colors=ink, linewidths=width, zorder=1).set_gid("boundary")

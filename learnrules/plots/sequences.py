@@ -11,18 +11,20 @@ from learnrules.data import Dataset
 from learnrules.networks import Network
 from learnrules.networks.core.inputs import class_indices
 
-from .style import COLOURS, GREY, PALE, canvas, colour, label, legend, marked, name_ticks, number, tint
-from .subject import Rows, Targets, classifies, described, labels_of, shared_title, subject, title_of
+from .overlay import described, networks_on, remember, shared_title
+from .style import COLOURS, GREY, PALE, canvas, colour, legend, marked, name_ticks, number, tint
+from .style import label as name_picture
+from .subject import Rows, Targets, classifies, labels_of, subject, title_of
 
 MOST_NUMBERS = 600  # of the last rows, which are drawn
 MOST_LABELS = 45
 
 
-def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, name: str = "") -> Axes:
+def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, label: str = "") -> Axes:
     """Targets and answers against time. For numbers, also how it goes on from its own outputs, where it can.
 
     It shows the last rows or, if a data set has test rows, those on both sides of where they begin. A further
-    network on the same axes gets the next colour, and its `name` in the legend.
+    network on the same axes gets the next colour, and its `label` in the legend.
     """
     data = subject("series", net, X, y, needs="y")
     test = data.test
@@ -33,8 +35,8 @@ def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
     times = np.arange(1, len(answers) + 1)[: len(data.X) + most // 2 if test else None][-most:]
     line = len(data.X) if test else max(1, len(data.X) - max(1, len(times) // 2))  # the last row before it
     labels = labels_of(net, data) if classifies(net) else None
-    ax = canvas(ax, 9, 4.5)
-    earlier = len(marked(ax, "answers"))
+    ax = canvas(ax, 9.5, 4.5)
+    earlier = networks_on(ax)
     ink = colour(earlier)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     notes = [f"Rows {times[0]:,} to {times[-1]:,} of {len(answers):,}."] if len(times) < len(answers) else []
@@ -47,12 +49,13 @@ def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
     else:
         wanted, given = (np.reshape(values, (len(answers), -1))[:, 0] for values in (targets, answers))
         entries = [(ax.plot(times, wanted[times - 1], color=PALE, linewidth=4, zorder=1.5)[0], "target")]
-        entries.append((ax.plot(times, given[times - 1], color=ink, linewidth=1.2)[0], name or "answer"))
+        entries.append((ax.plot(times, given[times - 1], color=ink, linewidth=1.2)[0], label or "answer"))
         score = f"RMSE {number(np.sqrt(np.mean((given[judged] - wanted[judged]) ** 2)))}"
-    whose = f"{name or described(net)} ({'test ' if test else ''}{score})"
-    entries[1][0].set(gid="answers", label=whose)
+    networks = remember(
+        ax, entries[1][0], label or described(net), f"test {score}" if test and labels is None else score
+    )
     if earlier:
-        entries[1:2] = [(drawn, drawn.get_label()) for drawn in marked(ax, "answers")]
+        entries[1:2] = networks
     else:
         notes.append(f"{score} on the {'test' if test else 'given'} rows.")
     if forecasts := labels is None and net.report().can_forecast():
@@ -67,7 +70,7 @@ def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
         ax.axvline(line + 0.5, color=GREY, linestyle=":", linewidth=1)
     legend(ax, entries + _shade_parts(ax, net, data, times))
     title = shared_title("Predictions", data) if earlier else title_of(net, data)
-    return label(ax, title, " ".join(notes), x="time (row)", y=data.targets[0])
+    return name_picture(ax, title, " ".join(notes), x="time (row)", y=data.targets[0])
 
 
 def _shade_parts(ax: Axes, net: Network, data: Dataset, times: np.ndarray) -> list[tuple[Any, str]]:

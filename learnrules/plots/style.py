@@ -12,7 +12,17 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from .lettering import LINE, VERBATIM, Box, before_drawing, in_boxes, short, step_in_points, width_of
+from .lettering import (
+    LINE,
+    VERBATIM,
+    Box,
+    before_drawing,
+    in_boxes,
+    short,
+    step_in_points,
+    width_of,
+    without_shared_start,
+)
 
 # Okabe and Ito's palette, then three of Paul Tol's. With 10 colours and 11 shapes, 110 classes all differ.
 COLOURS = (
@@ -60,7 +70,7 @@ def canvas(ax: Axes | None, width: float = 7.0, height: float = 5.0) -> Axes:
 
 def room(ax: Axes) -> np.ndarray:
     """About the width and the height that the axes will have, in points."""
-    return ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    return np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
 
 
 def is_small(ax: Axes) -> bool:
@@ -92,7 +102,10 @@ def label(ax: Axes, title: str, *notes: str, x: str = "", y: str = "") -> Axes:
     if lines:
         place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
         ax.annotate("\n".join(lines), (0, 1), (0, 4), color=GREY, fontsize=size, gid="notes", **place, **VERBATIM)
-    retitle(ax, title)
+    heading = _wrapped(title, width / (0.6 * (size + 2)), 3)
+    ax.set_title(
+        heading, loc="left", fontweight="bold", fontsize=size + 2, pad=8 + 1.25 * size * len(lines), **VERBATIM
+    )
     if isinstance(ticks := ax.yaxis.get_major_formatter(), ScalarFormatter):  # its "1e−6" would lie on the notes
         ticks.set_useOffset(False)
         if not 1e-4 < max(map(abs, ax.get_ylim())) < 1e6:
@@ -100,14 +113,6 @@ def label(ax: Axes, title: str, *notes: str, x: str = "", y: str = "") -> Axes:
     ax.set_xlabel(_wrapped(x, width / (0.6 * size), 2), fontsize=size + 1, **VERBATIM)
     ax.set_ylabel(_wrapped(y, height / (0.6 * size), 2), fontsize=size + 1, **VERBATIM)
     return ax
-
-
-def retitle(ax: Axes, title: str) -> None:
-    """Set the title, clear of the notes under it."""
-    size = 10 if is_small(ax) else 12
-    notes = sum(1.25 * text.get_fontsize() * len(text.get_text().splitlines()) for text in marked(ax, "notes"))
-    words = _wrapped(title, room(ax)[0] / (0.6 * size), 3)
-    ax.set_title(words, loc="left", fontweight="bold", fontsize=size, pad=8 + notes, **VERBATIM)
 
 
 def marked(ax: Axes, gid: str) -> list[Any]:
@@ -125,20 +130,21 @@ def legend(owner: Axes | Figure, entries: Sequence[tuple[Any, Any]], title: str 
     if not entries:
         return
     small = isinstance(owner, Axes) and is_small(owner)
-    size = (8 if len(entries) <= 12 else 6) if small else (10 if len(entries) <= 12 else 8)
+    size = (8 if len(entries) <= 8 else 6) if small else (10 if len(entries) <= 12 else 8)
     height = room(owner)[1] if isinstance(owner, Axes) else 300
-    lines = max(4, int(height / (1.45 * size)))
+    lines = max(4, int(height / ((1.9 if small else 1.45) * size)))
     if len(entries) > (most := min(MOST_ENTRIES, 2 * lines)):
         title, entries = f"{title} ({most} of {len(entries)})", entries[:most]
     if not place:
-        bar = 50 / room(owner)[0] + 0.1 if isinstance(owner, Axes) and owner.child_axes else 0  # a colour bar's room
+        bar = 70 / room(owner)[0] if isinstance(owner, Axes) and owner.child_axes else 0  # a colour bar's room
         place = {"loc": "upper left", "bbox_to_anchor": (1.01 + bar, 1), "borderaxespad": 0}
         place["ncols"] = 1 if len(entries) <= lines else 2
     look: dict[str, Any] = {"fontsize": size, "title_fontsize": size, "labelspacing": 0.35, "columnspacing": 0.8}
     look |= {"frameon": False, "alignment": "left", "handletextpad": 0.5, "markerscale": size / 10}
     key = owner.legend([artist for artist, _ in entries], ["."] * len(entries), **look | place)
-    letters = 16 if small or len(entries) > lines else 26
-    for text, (_, name) in zip(key.get_texts(), entries):  # named now, or "_x" would be dropped
+    letters = 18 if small or len(entries) > lines else 28
+    names = without_shared_start([name for _, name in entries], letters)
+    for text, name in zip(key.get_texts(), names):  # named now, or "_x" would be dropped
         text.set(text=_wrapped(name, letters, int(np.clip(lines // len(entries), 1, 4))), **VERBATIM)
     key.set_title(_wrapped(title, 26, 2))
     key.get_title().set(**VERBATIM)
@@ -153,14 +159,21 @@ def add_to_legend(ax: Axes, entries: Sequence[tuple[Any, Any]]) -> None:
 def name_ticks(axis: Axis, names: Sequence[Any], span: int = 1) -> None:
     """Name the places 0, 1, 2, ... of an axis, or some of them where there are many. A name may `span` several."""
     ax, upright = axis.axes, axis is axis.axes.yaxis
-    length = 0.8 * min(room(ax)) if ax.get_aspect() == 1 else 0.85 * room(ax)[int(upright)]
+    sides = 0.8 * room(ax)
+    if ax.get_aspect() == 1:
+        spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+        sides = spans * min(sides / spans)
+    length = sides[int(upright)]
     every = -(-len(names) // max(3, int(length / 7)))
     places = np.arange(0, len(names), every) * span + (span - 1) / 2
-    words = [short(name, 14 if is_small(ax) else 26) for name in names[::every]]
+    letters = 14 if is_small(ax) else 26
+    words = [short(name, letters) for name in without_shared_start(names, letters)[::every]]
     widest = max(map(width_of, words))
-    turned = not upright and 8 * widest * len(words) > length
-    slant: dict[str, Any] = {"rotation": 90 if len(words) > 12 else 45, "ha": "right", "va": "center"}
-    axis.set_ticks(places, words, **(slant | {"rotation_mode": "anchor"} if turned else {}), **VERBATIM)
+    turned = not upright and 7 * widest * len(words) > length
+    slant: dict[str, Any] = {}
+    if turned:
+        slant = {"rotation": 90 if len(words) > 12 else 45, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    axis.set_ticks(places, words, **slant, **VERBATIM)
     needed = 1.1 if upright else widest if not turned else 1.1 if len(words) > 12 else 1.42 * LINE
     largest = min(8 if is_small(ax) else 10, 1.2 * length / len(words) / needed)
     axis.set_tick_params(labelsize=largest)

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learnrules.data import Dataset
-from learnrules.export import typed_setting
 from learnrules.networks import Network
 from learnrules.networks.core import inputs
 from learnrules.networks.core.words import listed
@@ -53,7 +52,10 @@ def subject(kind: str, net: Network, X: Any, y: Any, needs: str = "") -> Dataset
     if data.X.shape[1] != net.n_features_in_:
         raise DataError(f"The network has {net.n_features_in_} inputs, but the data have {data.X.shape[1]}.")
     if needs == "y" and net.network_settings_.get("task") == "autoencode":
-        test = data.test and dataclasses.replace(data.test, y=net.targets_for(data.test.X), targets=data.features)
+        test, clean = data.test, clean_rows(X)
+        if test:
+            wanted = net.targets_for(test.X if clean is None else clean)
+            test = dataclasses.replace(test, y=wanted, targets=data.features)
         return dataclasses.replace(data, y=net.targets_for(data.X), targets=data.features, test=test)
     if needs == "y" and data.y is None:
         raise DataError(f"The picture {kind} compares answers with targets. Give y.")
@@ -66,13 +68,26 @@ def as_dataset(net: Network, X: Any, y: Any = None) -> Dataset:
     """A data set from a data set, an array or a data frame. From None, one without rows."""
     data = _as_given(net, X, y)
     if data.test:
-        data = dataclasses.replace(data, test=as_dataset(net, data.test))
+        test = data.test if clean_rows(data) is None else dataclasses.replace(data.test, y=None, targets=[], task=None)
+        data = dataclasses.replace(data, test=as_dataset(net, test))
     if classifies(net):
         return data.as_classes()
     names_its_rows = data.y is not None and data.y.dtype.kind == "U" and len(np.unique(data.y)) == len(data.X) > 10
     if names_its_rows and not taught(net):
         return dataclasses.replace(data, y=None, targets=[], row_names=np.asarray(data.y).tolist())
     return data
+
+
+def clean_rows(X: Rows) -> np.ndarray | None:
+    """The originals of test rows that are noisy copies: their targets, or the training rows that have their names."""
+    if not isinstance(X, Dataset) or not X.test:
+        return None
+    if X.test.y is not None:
+        return X.test.y if X.test.y.shape == X.test.X.shape and X.test.targets == X.test.features else None
+    places = {name: place for place, name in enumerate(X.row_names or ())}
+    if X.test.row_names and len(places) == len(X.X) and places.keys() >= set(X.test.row_names):
+        return X.X[[places[name] for name in X.test.row_names]]
+    return None
 
 
 def parts_of(data: Dataset) -> list[Dataset]:
@@ -104,8 +119,8 @@ def _as_given(net: Network, X: Any, y: Any) -> Dataset:
 def name_of(data: Dataset) -> str:
     """A file's name without its folders and endings. Rows that were typed or piped in have none."""
     if data.builtin:
-        return data.name
-    if data.name in ("typed", "data", "-", "stdin", "standard input"):
+        return data.name.partition(":")[0]
+    if data.name in ("typed", "data", "standard input"):
         return ""
     last = re.split(r"[/\\]", data.name.rstrip("/\\"))[-1]
     return re.sub(r"(?<=.)(\.[A-Za-z]\w{0,4})+$", "", last)
@@ -117,18 +132,6 @@ def rule_of(net: Network) -> str:
 
 def title_of(net: Network, data: Dataset) -> str:
     return f"{rule_of(net)} on {name_of(data)}" if name_of(data) else rule_of(net)
-
-
-def shared_title(what: str, data: Dataset) -> str:
-    """For several networks on the same axes."""
-    return f"{what} on {name_of(data)}" if name_of(data) else what
-
-
-def described(net: Network) -> str:
-    """The rule and the settings that it was given, which tell it from another network on the same axes."""
-    given = [name for name, origin in net.origins_.items() if origin == "given" and name in net.settings_]
-    shown = [name for name in given if name not in ("task", "weights", "biases")]
-    return ", ".join([rule_of(net), *(f"{name}={typed_setting(name, net.settings_[name])}" for name in shown)])
 
 
 def row_names(data: Dataset) -> list[str]:
@@ -190,6 +193,11 @@ def plane(data: Dataset, axes: Any) -> list[int]:
         if some.classes():
             means = np.array([X[y == label].mean(axis=0) for label in np.unique(y)])
             merit = np.where(merit > 0, means.var(axis=0) / np.where(merit > 0, merit, 1), -1).round(9)
+        with np.errstate(all="ignore"):  # a copy of the best input, or its opposite, would add nothing
+            scores = (X - X.mean(axis=0)) / X.std(axis=0)
+        best = merit.argmax()
+        copies = np.abs(scores.T @ scores[:, best]) > 0.9999 * len(X)
+        merit[copies & (np.arange(len(merit)) != best)] = -0.5
     return sorted(np.argsort(-merit, kind="stable")[:2].tolist())
 
 

@@ -15,9 +15,9 @@ from learnrules.networks.core.inputs import class_indices
 from learnrules.networks.core.words import counted
 
 from .lettering import name_points
-from .plane import dots, flat, frame, held, regions, scatter, show_rows, test_entry
+from .plane import dots, flat, frame, held, notes_on_rows, regions, scatter, show_rows, spread_out, test_entry
 from .replay import Replay
-from .style import COLOURS, INK, canvas, colour, label, legend, name_ticks, number
+from .style import COLOURS, INK, canvas, colour, is_small, label, legend, name_ticks, number
 from .subject import Choice, Rows, Targets, all_rows, labels_of, parts_of, plane, some_rows, subject, title_of
 
 
@@ -27,12 +27,12 @@ def _over_data(
     """Draw the data in a window that also holds the `marks`, and label the picture."""
     frame(ax, np.vstack([flat(all_rows(data), pair), marks.reshape(-1, 2)]))
     labels = labels_of(net, data)
-    entries = show_rows(ax, data, lambda part: flat(part.X, pair), labels, 0.7)
+    entries = show_rows(ax, data, lambda part: spread_out(part, data, pair), labels, 0.7)
     legend(ax, entries + key, data.targets[0] if len(labels) and data.targets else "")
     across, up = [*(data.features[place] for place in pair), ""][:2]
     if len(pair) == 1:
         ax.set_yticks([])
-    return label(ax, title_of(net, data), note, some_rows(data)[1], x=across, y=up)
+    return label(ax, title_of(net, data), note, *notes_on_rows(data, pair), x=across, y=up)
 
 
 def _trails(path: list[np.ndarray]) -> np.ndarray:
@@ -82,8 +82,9 @@ def lattice(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None 
     ax = canvas(ax)
     units = flat(np.array(report.points()), pair)
     links = list(units[report.lattice().links])
-    ax.add_collection(LineCollection(links, colors=INK, linewidths=1.1, zorder=4, gid="lattice"))
-    marks = dots(ax, units, s=np.clip(2500 / len(units), 6, 40), color=INK, zorder=5)
+    ink, width = (COLOURS[0], 0.8) if data.row_names and data.y is None else (INK, 1.1)  # names are in black
+    ax.add_collection(LineCollection(links, colors=ink, linewidths=width, zorder=4, gid="lattice"))
+    marks = dots(ax, units, s=np.clip(2500 / len(units), 6, 15 if is_small(ax) else 40), color=ink, zorder=5)
     note = f"Along {len(pair)} of {len(data.features)} inputs" if len(data.features) > len(pair) else ""
     return _over_data(ax, net, data, pair, units, [(marks, "unit")], note)
 
@@ -102,7 +103,7 @@ def centres(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None 
         pen: dict[str, Any] = {"color": INK, "alpha": float(np.clip(5 / len(units), 0.15, 0.6)), "linewidth": 1}
         for x, height in units:
             ax.add_patch(Ellipse((x, height), across, up, fill=False, zorder=2, gid="width", **pen))
-        key.append((Line2D([], [], **pen), "one width σ from it"))
+        key.append((Line2D([], [], **pen), "width σ"))
     note = counted(len(units), "centre") + (f", along 2 of {len(data.features)} inputs" if data.X.shape[1] > 2 else "")
     return _over_data(ax, net, data, pair, units, key, note)
 
@@ -113,9 +114,8 @@ def _bumps(ax: Axes, net: Network, data: Dataset, bumps: Bumps, along: int) -> A
 
     def place(part: Dataset) -> np.ndarray:
         y = np.asarray(part.y)
-        return np.column_stack(
-            [part.X[:, along], class_indices(labels, y) if len(labels) else y.reshape(len(y), -1)[:, 0]]
-        )
+        heights = class_indices(labels, y) if len(labels) else y.reshape(len(y), -1)[:, 0]
+        return np.column_stack([part.X[:, along], heights])
 
     reach = np.append(all_rows(data)[:, along], bumps.centres[:, along])
     across = np.linspace(reach.min() - 0.05 * np.ptp(reach), reach.max() + 0.05 * np.ptp(reach), 200)

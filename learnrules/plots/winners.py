@@ -13,14 +13,14 @@ from learnrules.networks import Network
 from learnrules.networks.core.drawing import Lattice
 from learnrules.networks.core.inputs import class_indices
 
-from .lettering import Box, in_boxes
+from .lettering import Box, Place, in_boxes
 from .maps import is_line, tiles, unit_axis
-from .style import COLOURS, GREY, INK, PALE, canvas, colour, colour_bar, label, legend, tint
+from .style import COLOURS, GREY, INK, PALE, canvas, colour, colour_bar, is_small, label, legend, room, tint
 from .subject import Rows, Targets, labels_of, parts_of, row_names, subject, title_of
 
 MOST_NAMES = 200
 MOST_NAMES_IN_CLASSES = 60  # with more rows, the shares say more than the names
-CROWDS = LinearSegmentedColormap.from_list("crowds", ["#F5F5F5", tint(COLOURS[0], 0.6)])
+CROWDS = LinearSegmentedColormap.from_list("crowds", [tint(GREY, 0.07), tint(COLOURS[0], 0.6)])
 
 
 def hits(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None) -> Axes:
@@ -42,7 +42,11 @@ def hits(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = N
         names = [*row_names(data), *(f"{name}*" for part in parts[1:] for name in row_names(part))]
         tints = [] if classes is None else [tint(colour(k), 0.45 if k < len(COLOURS) else 0.18) for k in classes]
         note = "The rows that each unit wins." + (" A * marks a test row." if tested else "")
-        ax = canvas(ax, 7, float(np.clip(1.2 + 0.19 * len(names), 4, 11))) if is_line(units) else canvas(ax, 8, 6)
+        ax = (
+            canvas(ax, 5.5 if len(names) <= 70 else 8, float(np.clip(1.2 + 0.19 * len(names), 4, 11)))
+            if is_line(units)
+            else canvas(ax, 8, 6)
+        )
         if classes is not None:
             legend(ax, [(Patch(color=tints[list(classes).index(k)]), labels[k]) for k in np.unique(classes)], key)
         if is_line(units):
@@ -53,7 +57,7 @@ def hits(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = N
 
     ax = canvas(ax, *((7, 5) if is_line(units) else (8, 6)))
     shares = np.zeros((len(units.places), max(1, len(labels))), int)
-    np.add.at(shares, (winners, 0 if classes is None else classes), 1)
+    np.add.at(shares, (winners, np.zeros_like(winners) if classes is None else classes), 1)
     whose = f"{len(winners):,} rows" + (f", of which {tested:,} are test rows" if tested else "")
     if classes is not None:
         legend(ax, [(Patch(**_fill(k)), name) for k, name in enumerate(labels)], key)
@@ -62,7 +66,7 @@ def hits(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = N
         return label(ax, title, whose, x="unit, from 0", y="rows won")
     if classes is not None:
         _pies(ax, units, shares)
-        note = f"{whose}. A number counts all the rows that a unit wins, and its pie shows their classes."
+        note = f"{whose}. Each unit has the number that it wins, and a pie of their classes."
     else:
         _counts(ax, units, winners, amounts, key)
         note = f"{whose}. A number counts the rows that a unit wins."
@@ -118,7 +122,7 @@ def _counts(ax: Axes, units: Lattice, winners: np.ndarray, amounts: np.ndarray |
     in_boxes(ax, [Box(units.places[unit, ::-1], [f"{count:,}"]) for unit, count in zip(won, counts)], 0.95, 0.8)
 
 
-def _box(place: Any, rows: np.ndarray, names: list[str], tints: list) -> Box:
+def _box(place: Place, rows: np.ndarray, names: list[str], tints: list) -> Box:
     return Box(place, [names[row] for row in rows], [tints[row] for row in rows] if tints else ())
 
 
@@ -138,24 +142,16 @@ def _names_in_cells(
 def _names_along_line(ax: Axes, count: int, winners: np.ndarray, names: list[str], tints: list) -> None:
     """The line of units runs down the left. The names are listed in its order, each joined to its unit."""
     order = np.argsort(winners, kind="stable")
-    per_line = -(-len(order) // max(4, int(ax.bbox.height * 72 / ax.figure.dpi / 8)))
-    lines = [
-        rows[first : first + per_line]
-        for rows in (np.flatnonzero(winners == unit) for unit in np.unique(winners))
-        for first in range(0, len(rows), per_line)
-    ]
-    pitch, width = count / len(lines), 0.74 / max(map(len, lines))
-    heights = (np.arange(len(lines)) + 0.5) * pitch - 0.5
-    units = [winners[rows[0]] for rows in lines]
-    ax.add_collection(
-        LineCollection([[(0, u), (0.24, h)] for u, h in zip(units, heights)], colors=PALE, linewidths=0.8)
-    )
-    ax.plot(np.zeros(len(units)), units, "o", color=INK, markersize=4, clip_on=False, zorder=3)
-    boxes = [
-        _box((0.25 + column * width, height), rows[column : column + 1], names, tints)
-        for rows, height in zip(lines, heights)
-        for column in range(len(rows))
-    ]
+    per_line = -(-len(order) // max(4, int(room(ax)[1] / (10 if is_small(ax) else 7))))
+    pitch, width = count / -(-len(order) // per_line), 0.74 / per_line
+    boxes, leaders = [], []
+    for rank, row in enumerate(order):
+        line, column = divmod(rank, per_line)
+        height = (line + 0.5) * pitch - 0.5
+        boxes.append(_box((0.25 + column * width, height), order[rank : rank + 1], names, tints))
+        leaders.append([(0, winners[row]), (0.24, height)])
+    ax.add_collection(LineCollection(leaders, colors=PALE, linewidths=0.8))
+    ax.plot(0 * winners, winners, "o", color=INK, markersize=4, clip_on=False, zorder=3)
     ax.set(xlim=(0, 1), ylim=(count - 0.5, -0.5), xticks=[])
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     ax.spines["bottom"].set_visible(False)

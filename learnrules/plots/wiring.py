@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
+from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from learnrules.data.dataset import Dataset, numbered
@@ -17,9 +18,11 @@ from learnrules.networks.core.words import counted
 from learnrules.rules.errors import SettingError
 
 from .lettering import VERBATIM, Box, in_boxes, short
+from .overlay import described, networks_on, remember, shared_title
 from .plane import dots
-from .style import GREY, INK, NEGATIVE, POSITIVE, canvas, colour, is_small, label, legend, marked, name_ticks, number
-from .subject import Rows, Targets, described, shared_title, subject, title_of
+from .style import GREY, INK, NEGATIVE, POSITIVE, canvas, colour, is_small, legend, name_ticks, number
+from .style import label as name_picture
+from .subject import Rows, Targets, subject, title_of
 
 MOST_UNITS, MOST_SQUARES = 10, 100
 _counted: WeakKeyDictionary[Artist, np.ndarray] = WeakKeyDictionary()  # the weights behind each histogram
@@ -66,10 +69,9 @@ def network(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None 
             ax.annotate(number(w), 0.7 * start + 0.3 * end, ha="center", va="center", fontsize=9, bbox=box)
 
     counts = []
+    area = 900 if small else 60 if is_small(ax) else 260
     for layer in range(1 if ringed else len(sizes)):
-        dots(
-            ax, places[layer], s=900 if small else 60 if is_small(ax) else 260, color="white", edgecolors=INK, zorder=3
-        )
+        dots(ax, places[layer], s=area, color="white", edgecolors=INK, zorder=3)
         for unit, place in zip(shown[layer], places[layer]):
             if not layer:
                 away = (place if ringed else np.array([-1, 0])) * (20 if small else 7 if is_small(ax) else 13)
@@ -100,7 +102,7 @@ def network(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None 
         shape += f", {len(shown[0])} shown"
     biases = "; biases inside the units" if small and wiring.biases else ""
     scaled = "The weights are for the scaled data." if net.network_settings_["scale"] != "none" else ""
-    return label(ax, title_of(net, data), f"{shape}: {counted(net.n_parameters_, 'parameter')}{biases}", scaled)
+    return name_picture(ax, title_of(net, data), f"{shape}: {counted(net.n_parameters_, 'parameter')}{biases}", scaled)
 
 
 def _column(layer: int, shown: int, size: int) -> np.ndarray:
@@ -114,7 +116,7 @@ def hinton(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
     """A square for each weight of a layer, counted from 0. Its area is the weight's size."""
     data = subject("hinton", net, X, y)
     layer = _layer(net, layer)
-    ax = canvas(ax)
+    ax = canvas(ax, 9 if net.weights_[layer].shape[-1] > 20 else 7)
     wiring = net.report().wiring(data.features)
     whole = np.atleast_2d(net.weights_[layer])
     w = whole[:MOST_SQUARES, :MOST_SQUARES].astype(float)
@@ -132,39 +134,46 @@ def hinton(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
     legend(ax, _signs("s"), "weight")
     part = "" if w.size == whole.size else "The first {} × {} of {:,} × {:,}".format(*w.shape, *whole.shape)
     which = f"Layer {layer + 1}. " if len(net.weights_) > 1 else ""
-    return label(
+    return name_picture(
         ax, title_of(net, data), f"{which}The largest square is {number(largest)}", part, x="from", y="to unit"
     )
 
 
 def histogram(
-    net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None = None, layer: int | None = None, name: str = ""
+    net: Network,
+    X: Rows = None,
+    y: Targets = None,
+    *,
+    ax: Axes | None = None,
+    layer: int | None = None,
+    label: str = "",
 ) -> Axes:
     """How many weights have each size: of all the layers, or of one, counted from 0. Biases are left out.
 
-    A further network on the same axes gets the next colour, and all then share their bins.
+    A further network on the same axes gets the next colour, and its `label` in the legend. All share their bins.
     """
     data = subject("histogram", net, X, y)
     values = _links(net, data) if layer is None else net.weights_[_layer(net, layer)].ravel()
     ax = canvas(ax)
-    ink = colour(len(marked(ax, "histogram")))
+    ink = colour(networks_on(ax))
     bars = ax.stairs([0], [0, 0], fill=True, facecolor=to_rgba(ink, 0.35), edgecolor=ink, linewidth=1.5)
-    bars.set(gid="histogram", label=name or described(net))
     _counted[bars] = values
-    drawn = marked(ax, "histogram")
-    everything = np.concatenate([_counted[bars] for bars in drawn])
+    entries = remember(ax, bars, label or described(net))
+    drawn = [patch for patch in ax.patches if isinstance(patch, StepPatch) and patch in _counted]
+    everything = np.concatenate([_counted[patch] for patch in drawn])
     edges = np.histogram_bin_edges(everything, int(np.clip(2 * (len(everything) / len(drawn)) ** 0.5, 8, 60)))
-    for bars in drawn:
-        bars.set_data(np.histogram(_counted[bars], edges)[0], edges)
+    counts = [np.histogram(_counted[patch], edges)[0] for patch in drawn]
+    for patch, heights in zip(drawn, counts):
+        patch.set_data(heights, edges)
     margin = 0.04 * np.ptp(edges)
-    ax.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.05 * max(b.get_data().values.max() for b in drawn)))
+    ax.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.05 * np.max(counts)))
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    legend(ax, entries if label or len(drawn) > 1 else [])
     if len(drawn) > 1:
-        legend(ax, [(bars, bars.get_label()) for bars in drawn])
-        return label(ax, shared_title("Weights", data), x="weight", y="number of weights")
+        return name_picture(ax, shared_title("Weights", data), x="weight", y="number of weights")
     whose = "" if layer is None else f" of layer {_layer(net, layer) + 1}"
     note = f"{counted(len(values), 'weight')}{whose}, with mean {number(values.mean())} and SD {number(values.std())}"
-    return label(ax, title_of(net, data), note, x="weight", y="number of weights")
+    return name_picture(ax, title_of(net, data), note, x="weight", y="number of weights")
 
 
 def _links(net: Network, data: Dataset) -> np.ndarray:

@@ -94,8 +94,9 @@ class BoltzmannReport(SettlingReport):
         return names if self._hidden() else names - {"hidden"}
 
     def samples(self, count: int) -> Samples:
-        lines = samples_by_label(self.net, count)
-        return lines._replace(rows=self.net.unscaled(lines.rows))
+        rows, names, _ = samples_by_label(self.net, count, sweeps=60)
+        remark = "It learned only the label given the inputs, so they are noisy. A dbn learns to generate."
+        return Samples(self.net.unscaled(rows), names, remark if names else "")
 
     def wiring(self, features: Sequence[str]) -> Wiring:
         net = self.net

@@ -77,3 +77,4 @@ class Samples(NamedTuple):
 
     rows: np.ndarray  # with the axes line, sample and input
     names: Sequence[str] = ()  # the class of each line
+    remark: str = ""

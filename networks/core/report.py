@@ -33,12 +33,14 @@ class Limit(NamedTuple):
     most: float
 
 
-def samples_by_label(net: Any, count: int) -> Samples:
+def samples_by_label(net: Any, count: int, **how: int) -> Samples:
     """For a network with `sample(n, label=)`: a line of rows for each of its first 20 classes, or else five lines."""
     seed = net.network_settings_["random_state"]
-    labels = net.classes_.tolist()[:20] if hasattr(net, "classes_") else [None] * 5
-    rows = [net.sample(count, label=label, random_state=seed ^ line) for line, label in enumerate(labels)]
-    return Samples(np.array(rows), [str(label) for label in labels if label is not None])
+    if not hasattr(net, "classes_"):
+        return Samples(net.sample(5 * count, random_state=seed, **how).reshape(5, count, -1))
+    labels = net.classes_.tolist()[:20]
+    rows = [net.sample(count, label=label, random_state=seed ^ line, **how) for line, label in enumerate(labels)]
+    return Samples(np.array(rows), [str(label) for label in labels])
 
 
 class Report:
