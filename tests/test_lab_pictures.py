@@ -123,6 +123,12 @@ def test_noisy_rows_are_rebuilt_and_compared_with_their_originals():
     assert_allclose(first, [LETTERS.X[0], noisy.X[0], net.predict(noisy.X)[0]])
 
 
+def test_other_rows_that_share_the_names_are_not_taken_for_copies():
+    net = lr.network("backprop", task="autoencode", hidden=3, epochs=1).fit(LETTERS.X)
+    others = replace(LETTERS, X=LETTERS.X[::-1])
+    assert "originals" not in notes(plots.reconstructions(net, replace(LETTERS, test=others), ax=frame()))
+
+
 def test_between_decodes_along_the_line_between_two_named_rows():
     net = lr.network("sanger", units=2, scale="standard", epochs=2).fit(LANDS.X)
     ax = plots.between(net, LANDS, axes=f"{NAMES[5]},2", ax=frame())

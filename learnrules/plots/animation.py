@@ -117,6 +117,7 @@ def animate(net: Network, data: Any, axes: Any = None, *, y: Any = None, frames:
     trail = []
     figure = Figure((11.5, 4.6), dpi=100, layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(1.25, 1), gridspec_kw={"wspace": 0.06})
+    figure.set_layout_engine("constrained", rect=(0.01, 0, 0.97, 1))  # room for the longer numbers of later frames
 
     def drawings() -> Iterator[None]:
         steps = []

@@ -13,7 +13,7 @@ from learnrules.networks.core.words import counted
 from learnrules.rules.errors import SettingError
 
 from .style import COLOURS, MARKERS, NEGATIVE, PALE, VERBATIM, canvas, colour, label, legend, new_figure, number, short
-from .subject import Rows, Targets, as_dataset, image_shape, subject, title_of
+from .subject import Rows, Targets, as_dataset, image_shape, rule_of, subject, title_of
 
 MOST_PROBES = 10
 OUTCOMES = {
@@ -40,7 +40,7 @@ def recall(net: Network, probes: Any, shape: Any = None, names: Any = None) -> F
     data = as_dataset(net, [probes] if np.ndim(getattr(probes, "X", probes)) == 1 else probes)
     rows = data.X[:MOST_PROBES]
     results, shape = net.recall(rows), image_shape(rows.shape[1], shape or data.shape)
-    figure = new_figure(9.5, 1.75 * len(rows) + 0.7)
+    figure = new_figure(9.5, 1.75 * len(rows) + 1)
     frames = figure.subplots(len(rows), 4, squeeze=False, width_ratios=(1, 1, 1, 2))
     for (stored, given, ended, falling), probe, result in zip(frames, rows, results):
         if result.nearest:
@@ -53,8 +53,8 @@ def recall(net: Network, probes: Any, shape: Any = None, names: Any = None) -> F
         show_state(ended, net, result.state, shape, outcome_title(result.outcome, name))
         show_energy(canvas(falling), energies(report, probe))
         falling.set_xlabel("updates" if falling is frames[-1, -1] else "")
-    if len(data.X) > len(rows):
-        figure.suptitle(f"The first {len(rows)} of {len(data.X):,} probes")
+    some = f": the first {len(rows)} of {len(data.X):,} probes" if len(data.X) > len(rows) else ""
+    figure.suptitle(f"Recall under {rule_of(net)}{some}", fontweight="bold", **VERBATIM)
     return figure
 
 
@@ -102,9 +102,9 @@ def activity(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None
 def annealing(annealed: Any, *, ax: Axes | None = None) -> Axes:
     """The energy of the runs of `lr.anneal` against the temperature, which falls to the right."""
     ax, heat, curve = canvas(ax), annealed.temperatures, annealed.curve
-    quenched = len(heat) > 2 and heat[-1] < heat[-2] / 100  # the last sweeps are all but frozen
-    if quenched:
-        heat, curve = heat[:-1], curve[:-1]
+    drops = np.flatnonzero(heat[2:] < heat[1:-1] / 100)  # the sweeps after such a drop are all but frozen
+    if len(drops):
+        heat, curve = heat[: drops[0] + 2], curve[: drops[0] + 2]
     band = ax.fill_between(heat, curve.min(axis=1), curve.max(axis=1), color=COLOURS[0], alpha=0.2, linewidth=0)
     (mean,) = ax.plot(heat, curve.mean(axis=1), color=COLOURS[0], linewidth=2, marker=".")
     best = ax.axhline(annealed.energy, color=NEGATIVE, linestyle="--")

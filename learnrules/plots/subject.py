@@ -79,14 +79,16 @@ def as_dataset(net: Network, X: Any, y: Any = None) -> Dataset:
 
 
 def clean_rows(X: Rows) -> np.ndarray | None:
-    """The originals of test rows that are noisy copies: their targets, or the training rows that have their names."""
+    """The originals of test rows that are noisy copies: their targets, or similar training rows with their names."""
     if not isinstance(X, Dataset) or not X.test:
         return None
     if X.test.y is not None:
         return X.test.y if X.test.y.shape == X.test.X.shape and X.test.targets == X.test.features else None
     places = {name: place for place, name in enumerate(X.row_names or ())}
     if X.test.row_names and len(places) == len(X.X) and places.keys() >= set(X.test.row_names):
-        return X.X[[places[name] for name in X.test.row_names]]
+        namesakes = X.X[[places[name] for name in X.test.row_names]]
+        if np.mean((X.test.X - namesakes) ** 2) < 1.5 * X.X.var(axis=0).mean():  # unrelated rows give 2 variances
+            return namesakes
     return None
 
 
@@ -120,9 +122,11 @@ def name_of(data: Dataset) -> str:
     """A file's name without its folders and endings. Rows that were typed or piped in have none."""
     if data.builtin:
         return data.name.partition(":")[0]
-    if data.name in ("typed", "data", "standard input"):
-        return ""
-    last = re.split(r"[/\\]", data.name.rstrip("/\\"))[-1]
+    return "" if data.name in ("typed", "data", "standard input") else stem_of(data.name)
+
+
+def stem_of(path: str) -> str:
+    last = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
     return re.sub(r"(?<=.)(\.[A-Za-z]\w{0,4})+$", "", last)
 
 
