@@ -49,7 +49,8 @@ def grid(cells: Mapping[tuple[str, str], tuple[Any, Any, str]]) -> Figure:
                 ax.text(0.5, 0.5, lines, ha="center", va="center", color=GREY, transform=ax.transAxes, **VERBATIM)
             ax.set_xlabel("" if net is None else lines, color=INK, fontsize=11, **VERBATIM)
             heading: dict[str, Any] = {"fontsize": 14, "fontweight": "bold", "color": INK, **VERBATIM}
-            ax.set_ylabel("" if column else short(stem_of(name), 22 if side > 2 else 16) + ("\n(a slice)" if sliced else ""), **heading)
+            words = short(stem_of(name), 22 if side > 2 else 16) + ("\n(a slice)" if sliced else "")
+            ax.set_ylabel("" if column else words, **heading)
             if row == 0 or bands > 1:
                 ax.set_title(titles[rule], **heading)
     if any(marks.get_gid() == "wrong" for ax in figure.axes for marks in ax.collections):

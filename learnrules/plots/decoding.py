@@ -58,8 +58,8 @@ def reconstructions(
     lines = {"original": originals, "input": given, "output": rebuilt}
     lines = {name: images[:most] for name, images in lines.items() if images is not None}
     stacks = np.stack(list(lines.values()), axis=1)
-    digits = 2 - int(np.floor(np.log10(max(errors[:most].max(), 1e-3 * given.var(), 1e-12))))
-    numbers = [number(round(float(error), digits), ".2g") for error in errors[:most]]
+    least = 1e-4 * given.var()  # smaller errors cannot be seen, and their digits would not fit
+    numbers = [number(error, ".2g") if error > least else "≈0" for error in errors[:most]]
     mosaic(ax, stacks, size, above=row_names(rows)[:most], below=numbers, beside=list(lines), **ink_of(data, given))
     some = f" The first {most} are shown." if len(given) > most else ""
     return label(ax, title, f"{score} Each row's own is under it.{some}")

@@ -164,7 +164,7 @@ def name_ticks(axis: Axis, names: Sequence[Any], span: int = 1) -> None:
         spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
         sides = spans * min(sides / spans)
     length = sides[int(upright)]
-    every = -(-len(names) // max(3, int(length / 7)))
+    every = -(-len(names) // max(3, int(length / 6)))
     places = np.arange(0, len(names), every) * span + (span - 1) / 2
     letters = 14 if is_small(ax) else 26
     words = [short(name, letters) for name in without_shared_start(names, letters)[::every]]
