@@ -26,7 +26,9 @@ def test_curves_on_one_frame_differ_in_colour_and_name_and_share_a_scale():
     for rate in (0.5, 0.001, 0.05):
         ax = lr.plots.curve(lr.network("backprop", rate=rate, epochs=60).fit(*MOONS), ax=ax)
     heights = np.concatenate([line.get_ydata() for line in ax.lines])
-    assert len({line.get_color() for line in ax.lines}) == 3 and key(ax) == ["rate 0.5", "rate 0.001", "rate 0.05"]
+    assert len({line.get_color() for line in ax.lines}) == 3 and key(ax) == [
+        f"backprop, rate={rate}" for rate in (0.5, 0.001, 0.05)
+    ]
     assert ax.get_yscale() == "log" and ax.get_ylim()[0] < heights.min() < heights.max() < ax.get_ylim()[1]
     lr.plots.curve(lr.network("perceptron").fit(*lr.dataset("and")), ax=ax, measure="loss", label="$mine$")
     assert ax.get_yscale() == "linear" and key(ax)[-1] == "$mine$"  # it reaches 0
@@ -56,7 +58,7 @@ def test_a_curve_is_the_mean_of_its_seeds_and_a_stopped_run_keeps_its_last_value
 def test_rules_are_compared_by_one_measure_and_take_the_settings_that_act_on_them():
     ax = lr.plots.compare(["perceptron", "delta", "knn"], MOONS, {"rate": [0.1, 50]}, "curve", epochs=9, k=5).axes[0]
     assert ax.get_ylabel() == "error rate"
-    assert key(ax)[2:] == ["delta, rate 0.1", "delta, rate 50 (diverged)", "knn"]
+    assert key(ax)[2:] == ["delta, rate = 0.1", "delta, rate = 50 (diverged)", "knn"]
     nets = [lr.network("delta", rate=0.1, epochs=9), lr.network("knn", k=5)]
     assert_allclose(
         [line.get_ydata()[-1] for line in ax.lines[2:]], [1 - net.fit(*MOONS).score(*MOONS) for net in nets]
@@ -65,7 +67,7 @@ def test_rules_are_compared_by_one_measure_and_take_the_settings_that_act_on_the
 
 def test_each_combination_has_a_panel_of_its_own_run():
     figure = lr.plots.compare("delta", "sine:n=9", {"rate": [0.01, 99], "epochs": [20, 30]}, "fit")
-    assert [ax.get_title("left") for ax in figure.axes][1:3] == ["rate 0.01, epochs 30", "rate 99, epochs 20"]
+    assert [ax.get_title("left") for ax in figure.axes][1:3] == ["rate = 0.01, epochs = 30", "rate = 99, epochs = 20"]
     x, answers = figure.axes[1].lines[0].get_data()
     assert_allclose(answers, lr.network("delta", rate=0.01, epochs=30).fit(*lr.dataset("sine:n=9")).predict(x[:, None]))
     assert [text.get_text() for text in figure.axes[2].texts] == ["diverged"]
@@ -88,7 +90,7 @@ def test_while_one_column_is_the_target_the_other_varied_ones_are_no_inputs(fold
 def test_a_sweep_draws_a_curve_for_each_value_of_the_other_setting():
     found = lr.sweep("hebb", "patterns:units=40", {"noise": [0, 0.2, 0.4], "n": [2, 8]}, runs=3)
     ax = found.plot(kind="curves").axes[0]
-    assert key(ax) == ["n 2", "n 8"] and ax.get_xlabel() == "noise"
+    assert key(ax) == ["n = 2", "n = 8"] and ax.get_xlabel() == "noise"
     assert_allclose(ax.lines[1].get_ydata(), [row["accuracy"] for row in found.summary if row["n"] == 8])
 
 
@@ -97,3 +99,13 @@ def test_a_histogram_counts_every_run_in_bins_of_whole_numbers():
     updates, bars = np.array([row["updates"] for row in found.rows]), found.plot().axes[0].patches
     inside = [np.sum((updates > bar.get_x()) & (updates < bar.get_x() + bar.get_width())) for bar in bars]
     assert [bar.get_height() for bar in bars] == inside and sum(inside) == 200
+
+
+def test_a_curve_under_an_equal_one_still_shows():
+    first, second = lr.plots.compare("perceptron", MOONS, {"rate": [0.5, 1]}, "curve", epochs=3).axes[0].lines
+    assert np.array_equal(first.get_ydata(), second.get_ydata()) and first.get_linewidth() > second.get_linewidth()
+
+
+def test_every_unit_of_a_torus_has_four_links():
+    net = lr.network("som", units="3x4", topology="torus", epochs=1).fit(MOONS.X)
+    assert np.bincount(net.report().lattice().links.ravel()).tolist() == [4] * 12

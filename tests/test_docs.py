@@ -7,6 +7,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from learnrules.data import mnist
+
 ROOT = Path(__file__).parent.parent
 PAGES = {page.name: page for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 
@@ -23,7 +25,7 @@ def test_a_command_prints_what_its_page_shows(cli, shown):
     assert cli(line.removeprefix("$ learnrules ")).stdout == output
 
 
-@pytest.mark.parametrize("name", ["README.md", "using.md", "sweeps.md", "measures.md"])
+@pytest.mark.parametrize("name", ["README.md", "using.md", "sweeps.md", "measures.md", "labs.md"])
 def test_the_python_of_a_page_runs(name, folder, capsys):
     exec("\n".join(blocks(name, "python")), {})
     assert capsys.readouterr().out
@@ -50,3 +52,18 @@ def test_the_notebook_runs(folder, monkeypatch):
 @pytest.mark.parametrize("line", re.findall(r"`learnrules (\w+ [^`]+)`", PAGES["books.md"].read_text("utf-8")))
 def test_a_command_for_a_book_runs(cli, line):
     assert cli(line).stdout
+
+
+LAB_COMMANDS = blocks("labs.md", "sh")
+
+
+@pytest.mark.parametrize("block", LAB_COMMANDS, ids=lambda block: "-".join(block.split()[1:4]))
+def test_a_lab_makes_the_pictures_that_its_page_shows(cli, folder, block):
+    if "fashion-mnist" in block and not (mnist.INSTALLED / "fashion-mnist").is_dir():
+        pytest.skip("Fashion-MNIST is not installed")
+    for line in block.splitlines():
+        assert cli(line.removeprefix("learnrules ")).output
+    page = PAGES["labs.md"].read_text("utf-8")
+    for name in re.findall(r"\w+\.png", block):
+        assert (folder / name).stat().st_size and f"images/labs/{name}" in page
+        assert (ROOT / "docs" / "images" / "labs" / name).exists()

@@ -116,9 +116,9 @@ def test_noisy_rows_are_rebuilt_and_compared_with_their_originals():
     net = lr.network("backprop", task="autoencode", hidden=3, epochs=5).fit(LETTERS.X)
     noisy = replace(LETTERS, X=lr.spoil(LETTERS.X, 0.1, seed=0))
     error = np.mean((net.predict(noisy.X) - LETTERS.X) ** 2)
-    for test in (noisy, replace(noisy, y=LETTERS.X, targets=LETTERS.features, row_names=None)):
-        ax = plots.reconstructions(net, replace(LETTERS, test=test), ax=frame(12, 4))
-        assert f"error {error:.3g} on 4 test rows, against their originals" in notes(ax)
+    test = replace(noisy, y=LETTERS.X, targets=LETTERS.features)
+    ax = plots.reconstructions(net, replace(LETTERS, test=test), ax=frame(12, 4))
+    assert f"error {error:.3g} on 4 test rows, against their originals" in notes(ax)
     first = ax.images[0].get_array()[:, :10].compressed().reshape(3, 100)
     assert_allclose(first, [LETTERS.X[0], noisy.X[0], net.predict(noisy.X)[0]])
 

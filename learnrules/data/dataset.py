@@ -1,5 +1,6 @@
 """Rows of inputs with their targets, and what is known about them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -84,6 +85,13 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.summary()}>"
+
+    @property
+    def title(self) -> str:
+        """The name without folders, endings or settings. Rows that were typed or piped in have none."""
+        if self.builtin:
+            return self.name.partition(":")[0]
+        return "" if self.name in ("typed", "data", "standard input") else stem_of(self.name)
 
     def take(self, rows: Any) -> "Dataset":
         """The chosen rows: their numbers from 0, a slice or a mask."""
@@ -187,6 +195,11 @@ class Dataset:
         """The number of missing cells: the features of a text input share one."""
         twins = {f"{name}={word}" for name, words in self.schema["levels"].items() for word in words[1:]}
         return int(filled.sum(axis=0)[[name not in twins for name in self.features]].sum())
+
+
+def stem_of(path: str) -> str:
+    last = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+    return re.sub(r"(?<=.)(\.[A-Za-z]\w{0,4})+$", "", last)
 
 
 def target_columns(schema: Schema) -> list[str]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from learnrules.data import Dataset
 from learnrules.networks.core.case import CHEAP, Case, Finding, Found, sample
+from learnrules.networks.core.measures import balanced_accuracy
 from learnrules.networks.core.monitor import Level
 from learnrules.networks.core.standing import GAIN, commonest, decimal, percent
 from learnrules.networks.core.words import counted, listed
@@ -102,6 +103,14 @@ def conflicts(case: Case) -> Found:
         yield Finding("minor-conflict", f"{text} Such rows account for only {forced:,} of the {wrong:,} mistakes.")
 
 
+def weighted(case: Case) -> Found:
+    """Plain accuracy is then not what the run sought, so no experiment could judge it."""
+    if case.net.network_settings_.get("class_weight") and case.wrong and case.y is not None:
+        share = balanced_accuracy(case.net, case.X, case.y)
+        text = f"Its classes are weighted, so it does not seek the fewest wrong rows. Its balanced accuracy is {share:.2%}."
+        yield Finding("weighted", text, "weighted classes", settles=True)
+
+
 def unseen(case: Case) -> Found:
     if labels := (case.measures["test"] or {}).get("unseen_labels"):
         cure = " If they are amounts, use --task regress." if not isinstance(labels[0], str) else ""
@@ -162,5 +171,6 @@ def rising_validation_loss(case: Case) -> Found:
 
 def explain(case: Case, test: Dataset | None) -> list[Finding]:
     """The outcome, and then these findings with the family's own."""
-    found = [outcome(case), *baseline(case), *unseen(case), *conflicts(case), *case.net.report().findings(case)]
+    found = [outcome(case), *baseline(case), *unseen(case), *conflicts(case), *weighted(case)]
+    found += case.net.report().findings(case)
     return found + (list(rising_validation_loss(case)) or list(generalisation(case, test)))

@@ -40,9 +40,7 @@ class Sweep:
     def of(cls, tasks: Sequence[Task], rows: list[Row], measures: Any = None) -> "Sweep":
         run, asked = tasks[0].setup, asked_columns(tasks, measures)
         first = [one.better for one in run.measures if asked and asked[0] in (one.name, f"validation_{one.name}")]
-        title = (
-            f"{run.job.title} on {Path(run.whole.name.partition(':')[0] if run.whole.builtin else run.whole.name).stem}"
-        )
+        title = " on ".join(filter(None, [run.job.title, run.whole.title]))
         return cls(rows, list(tasks[0].labels), asked=asked, better=next(iter(first), None), title=title)
 
     @cached_property

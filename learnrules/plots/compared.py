@@ -2,10 +2,10 @@
 
 import dataclasses
 import logging
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -18,11 +18,12 @@ from learnrules.rules.settings import Setting
 
 from .choice import PICTURES, check, natural, options_for
 from .curves import Curve, draw_curves, first_measure
-from .style import GREY, VERBATIM, canvas, new_figure
+from .style import GREY, VERBATIM, canvas, legend, new_figure, retitle
 from .subject import title_of
 from .sweeps import setting_name
 
 MOST_PANELS, MOST_CURVES = 24, 16
+SAME_SCALE = ("histogram", "weights")  # pictures whose panels are compared by the size of what they show
 SEEDS = Setting(kind=int, low=1, high=1000)
 
 
@@ -83,14 +84,13 @@ def _common_measure(variants: Sequence[Variant]) -> str | None:
 
 
 def _caption(variant: Variant) -> str:
-    settings = [f"{setting_name(name)} {typed_value(value)}" for name, value in variant.labels.items()]
+    settings = [f"{setting_name(name)} = {typed_value(value)}" for name, value in variant.labels.items()]
     return ", ".join(filter(None, [variant.rule, *settings]))
 
 
 def _title(variants: Sequence[Variant]) -> str:
     run = next(run for variant in variants for run in variant.runs if _finished(run))
-    name = run.data.name.partition(":")[0] if run.data.builtin else run.data.name
-    whole = title_of(run.net, dataclasses.replace(run.data, name=name))
+    whole = title_of(run.net, run.data)
     return whole.replace(run.job.title, "Rules", 1) if variants[0].rule else whole
 
 
@@ -105,9 +105,9 @@ def _curves(variants: Sequence[Variant], runs: int) -> Figure:
             nets = [run.net for run in variant.runs if _finished(run) and len(run.net.history_.get("epoch", ()))]
             lost = sum(not _finished(run) for run in variant.runs)
             remark = "" if not lost else "(diverged)" if lost == runs else f"({lost} diverged)"
-            curves.append(Curve(nets, {"": _caption(variant)}, measure, _title(variants), remark))
+            curves.append(Curve(nets, _caption(variant), measure, _title(variants), remark))
         ax = figure.add_subplot(max(len(named), 1), 1, place)
-        draw_curves(ax, curves, note=note if place == 1 else "")
+        draw_curves(ax, curves, named=True, note=note if place == 1 else "")
         if place > 1:
             ax.set_title("", loc="left")
     return figure
@@ -138,19 +138,30 @@ def _panels(variants: Sequence[Variant], kind: str | None, axes: Any) -> Figure:
         else:
             ax.text(0.5, 0.5, "diverged", ha="center", color=GREY, fontsize=14, transform=ax.transAxes)
             ax.set(xticks=[], yticks=[], facecolor="#F4F4F4")
-            ax.set_title(" ", loc="left", fontweight="bold")
-        ax._left_title.set(text=textwrap.fill(_caption(variant), 40), **VERBATIM)  # type: ignore[attr-defined]
+        retitle(ax, _caption(variant))
         frames.append(ax)
+    if kind in SAME_SCALE:
+        _share_scales([ax for ax, variant in zip(frames, variants) if _finished(variant.runs[0])])
     for row in range(down):
-        _drop_repeated_legends(frames[row * across : (row + 1) * across])
+        _share_legend(frames[row * across : (row + 1) * across])
     figure.suptitle(_title(variants), fontweight="bold", fontsize=15, **VERBATIM)
     return figure
 
 
-def _drop_repeated_legends(frames: Sequence[Axes]) -> None:
-    """A legend that says no more than the last one of its row is left out."""
+def _share_scales(frames: Sequence[Axes]) -> None:
+    limits = np.array([[ax.get_xlim(), ax.get_ylim()] for ax in frames])
+    across, up = zip(limits[..., 0].min(axis=0), limits[..., 1].max(axis=0))
+    for ax in frames:
+        ax.set(xlim=across, ylim=up)
+
+
+def _share_legend(frames: Sequence[Axes]) -> None:
+    """If one legend of a row says all that the others do, it stands alone at the end of the row."""
     keys = [key for ax in frames if (key := ax.get_legend())]
-    words = [[text.get_text() for text in key.get_texts()] for key in keys]
-    for key, own in zip(keys[:-1], words):
-        if own == words[-1][: len(own)]:
+    words = [[key.get_title().get_text(), *(text.get_text() for text in key.get_texts())] for key in keys]
+    fullest = max(words, key=len, default=[])
+    if len(keys) > 1 and all(own == fullest[: len(own)] for own in words):
+        handles = keys[words.index(fullest)].legend_handles
+        for key in keys:
             key.remove()
+        legend(frames[-1], list(zip(handles, fullest[1:])), fullest[0])

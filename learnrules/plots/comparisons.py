@@ -8,13 +8,14 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from learnrules.data.dataset import stem_of
 from learnrules.networks import Network
 from learnrules.rules.errors import DataError
 
 from .boundaries import boundary
 from .choice import PICTURES, natural
 from .style import GREY, INK, PALE, VERBATIM, new_figure, short
-from .subject import as_dataset, stem_of, suited
+from .subject import as_dataset, suited
 
 MOST_ACROSS = 8
 

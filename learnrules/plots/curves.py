@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from learnrules.export import typed_setting
 from learnrules.networks import Network
 from learnrules.networks.core.named_measures import canonical
 from learnrules.networks.core.named_measures import title_of as measure_title
 from learnrules.rules.errors import SettingError
 
+from .overlay import described, told_apart
 from .style import COLOURS, GREY, canvas, colour, label, legend
 from .subject import as_dataset, subject, title_of
 
@@ -25,10 +25,10 @@ COUNTS = ("errors", "updates", "reproduced", "most_wrong_bits")
 
 
 class Curve(NamedTuple):
-    """The runs of one network from one or more seeds. `traits` tell it from the others in a legend."""
+    """The runs of one network from one or more seeds."""
 
     nets: Sequence[Network]
-    traits: dict[str, str]
+    name: str
     measure: str
     title: str = ""
     remark: str = ""
@@ -45,16 +45,11 @@ def curve(
     Further curves on the same `ax` get other colours, and a legend of their settings or of each `label`.
     """
     data = as_dataset(net, X, y) if measure and net.__sklearn_is_fitted__() else subject("curve", net, X, y)
-    shown = {"": label} if label else _traits(net, data.name)
     measure = measure or first_measure(net)
     columns_of(net, measure)
-    return draw_curves(ax, [Curve([copy.copy(net)], shown, measure, title_of(net, data))], named=bool(label))
-
-
-def _traits(net: Network, data_name: str) -> dict[str, str]:
-    """The rule, the data, and the settings that were given."""
-    given = {name: typed_setting(name, value) for name, value in net.given().items() if name != "measures"}
-    return {"": net.job().title, "data": data_name, "random_state": "0"} | given
+    return draw_curves(
+        ax, [Curve([copy.copy(net)], label or described(net), measure, title_of(net, data))], bool(label)
+    )
 
 
 def first_measure(net: Network) -> str:
@@ -93,6 +88,9 @@ def _line(ax: Axes, nets: Sequence[Network], column: str, **pen: Any) -> None:
     if len(epochs) == 1 and nets[0].result_.stop == "stored":  # it has no epochs, and is a level to compare with
         ax.axhline(mean[0], linewidth=2, **pen)
         return
+    for line in ax.lines:
+        if line.get_gid() == GROUP and np.array_equal(line.get_ydata(), mean):  # it would be hidden
+            line.set_linewidth(line.get_linewidth() + 4)
     ax.plot(
         epochs,
         mean,
@@ -105,27 +103,6 @@ def _line(ax: Axes, nets: Sequence[Network], column: str, **pen: Any) -> None:
         spread = values.std(axis=0, ddof=1)
         low, high = np.maximum(mean - spread, values.min(axis=0)), np.minimum(mean + spread, values.max(axis=0))
         ax.fill_between(epochs, low, high, color=pen["color"], alpha=0.18, linewidth=0)
-
-
-def _names(curves: Sequence[Curve], named: bool) -> list[str]:
-    """For each curve, the traits in which it differs from another. Where the rules differ, they are enough."""
-    if len(curves) == 1:
-        return [curves[0].traits[""] if named else ""]
-    keys = list(dict.fromkeys(key for one in curves for key in one.traits))
-    differing = [key for key in keys if len({one.traits.get(key) for one in curves}) > 1]
-    if len({one.traits[""] for one in curves}) == len(curves):
-        differing = [key for key in differing if all(key in one.traits for one in curves)]
-    names = []
-    for count, one in enumerate(curves, 1):
-        words = [_worded(key, one.traits[key]) for key in differing if one.traits.get(key)]
-        if len({other.measure for other in curves}) > 1:
-            words.append(measure_title(canonical(one.measure)))
-        names.append(", ".join(words) or ("default settings" if differing else f"run {count}"))
-    return names
-
-
-def _worded(key: str, value: str) -> str:
-    return value if key in ("", "data") else f"{key.replace('random_state', 'seed')} {value}"
 
 
 def _scale(ax: Axes, measure: str) -> None:
@@ -151,6 +128,18 @@ class Strand(NamedTuple):
 
     def parts(self) -> list[str]:
         return [part for part in PARTS if self.curve.nets and part + self.column in self.curve.nets[0].history_]
+
+
+def _names(curves: Sequence[Curve], named: bool) -> list[str]:
+    """With the data and the measure, where those are all that differs."""
+    names = [one.name for one in curves]
+    if not named:
+        names = told_apart(names) if len(curves) > 1 else [""]
+    if len({one.measure for one in curves}) > 1:
+        return [f"{name}, {measure_title(canonical(one.measure))}" for name, one in zip(names, curves)]
+    if len(set(names)) < len({one.title for one in curves}):
+        return [one.title for one in curves]
+    return names
 
 
 def _strands(curves: Sequence[Curve], named: bool) -> list[Strand]:
@@ -182,7 +171,7 @@ def _draw_strands(ax: Axes, strands: Sequence[Strand]) -> list[tuple[Line2D, str
 
 
 def draw_curves(ax: Axes | None, new: Sequence[Curve], named: bool = False, note: str = "") -> Axes:
-    """Draw a frame's curves afresh, with these new ones. With `named`, even a lone curve has a legend."""
+    """Draw a frame's curves afresh, with these new ones. With `named`, their names are used as they are."""
     ax = canvas(ax)
     earlier = [line for line in ax.lines if line.get_gid() == GROUP]
     _drawn[ax] = curves = [*(_drawn.get(ax, []) if earlier else []), *new]

@@ -10,7 +10,7 @@ from learnrules.export import typed_setting
 from learnrules.networks import Network
 
 from .style import marked
-from .subject import name_of, rule_of
+from .subject import rule_of
 
 GROUP = "network"  # marks the one artist that stands for each network
 
@@ -30,7 +30,7 @@ def remember(ax: Axes, artist: Artist, name: str, score: str = "") -> list[tuple
 
 def shared_title(what: str, data: Dataset) -> str:
     """For several networks on the same axes."""
-    return f"{what} on {name_of(data)}" if name_of(data) else what
+    return f"{what} on {data.title}" if data.title else what
 
 
 def described(net: Network) -> str:

@@ -115,6 +115,12 @@ def label(ax: Axes, title: str, *notes: str, x: str = "", y: str = "") -> Axes:
     return ax
 
 
+def retitle(ax: Axes, title: str) -> None:
+    """Give a picture another title, above the notes that it has."""
+    notes = [line for text in marked(ax, "notes") for line in text.get_text().splitlines()]
+    label(ax, title, *notes, x=ax.get_xlabel(), y=ax.get_ylabel())
+
+
 def marked(ax: Axes, gid: str) -> list[Any]:
     """What has been drawn on these axes under this name."""
     return [artist for artist in ax.get_children() if artist.get_gid() == gid]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -79,17 +78,10 @@ def as_dataset(net: Network, X: Any, y: Any = None) -> Dataset:
 
 
 def clean_rows(X: Rows) -> np.ndarray | None:
-    """The originals of test rows that are noisy copies: their targets, or similar training rows with their names."""
-    if not isinstance(X, Dataset) or not X.test:
+    """The originals of test rows that are noisy copies. They are those rows' targets, under the inputs' names."""
+    if not isinstance(X, Dataset) or not X.test or X.test.y is None:
         return None
-    if X.test.y is not None:
-        return X.test.y if X.test.y.shape == X.test.X.shape and X.test.targets == X.test.features else None
-    places = {name: place for place, name in enumerate(X.row_names or ())}
-    if X.test.row_names and len(places) == len(X.X) and places.keys() >= set(X.test.row_names):
-        namesakes = X.X[[places[name] for name in X.test.row_names]]
-        if np.mean((X.test.X - namesakes) ** 2) < 1.5 * X.X.var(axis=0).mean():  # unrelated rows give 2 variances
-            return namesakes
-    return None
+    return X.test.y if X.test.y.shape == X.test.X.shape and X.test.targets == X.test.features else None
 
 
 def parts_of(data: Dataset) -> list[Dataset]:
@@ -118,24 +110,12 @@ def _as_given(net: Network, X: Any, y: Any) -> Dataset:
     return Dataset("", rows, y, features, target, shape=schema.get("shape") and tuple(schema["shape"]))
 
 
-def name_of(data: Dataset) -> str:
-    """A file's name without its folders and endings. Rows that were typed or piped in have none."""
-    if data.builtin:
-        return data.name.partition(":")[0]
-    return "" if data.name in ("typed", "data", "standard input") else stem_of(data.name)
-
-
-def stem_of(path: str) -> str:
-    last = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
-    return re.sub(r"(?<=.)(\.[A-Za-z]\w{0,4})+$", "", last)
-
-
 def rule_of(net: Network) -> str:
     return getattr(net.rule_, "name", type(net.rule_).__name__)
 
 
 def title_of(net: Network, data: Dataset) -> str:
-    return f"{rule_of(net)} on {name_of(data)}" if name_of(data) else rule_of(net)
+    return f"{rule_of(net)} on {data.title}" if data.title else rule_of(net)
 
 
 def row_names(data: Dataset) -> list[str]:

@@ -70,7 +70,7 @@ def setting_name(setting: str) -> str:
 
 
 def _caption(row: Row, names: Iterable[str]) -> str:
-    return ", ".join(f"{setting_name(name)} {_word(row[name])}" for name in names)
+    return ", ".join(f"{setting_name(name)} = {_word(row[name])}" for name in names)
 
 
 def _curves(ax: Axes, summary: Sequence[Row], names: list[str], measure: str, title: str) -> Axes:

@@ -122,8 +122,10 @@ class CompetitiveReport(Report):
         for gap in sorted({1, reach - 2, reach - 1, reach} - {0}):
             touching = np.flatnonzero(np.linalg.norm(places[gap:] - places[:-gap], axis=1) < 1.01)
             links += [(unit, unit + gap) for unit in touching.tolist()]
-        if topology == "ring" and len(places) > 2:
-            links.append((0, len(places) - 1))
+        cells = np.arange(len(places)).reshape(-1, reach - 1)
+        for sheet, length in zip((cells, cells.T), self.net.closes_after()):
+            if 2 < length < np.inf:  # a ring or a torus joins the two ends
+                links += zip(sheet[0].tolist(), sheet[-1].tolist())
         pairs = np.array(sorted(links), int).reshape(-1, 2)
         return Lattice(places, pairs, 6 if topology == "hex" else 4, self.net.u_matrix)
 

@@ -20,7 +20,7 @@ class Change(NamedTuple):
 
 
 # These say what the job is.
-KEPT = {"task", "validation", "split", "measures", "random_state", "labels", "image", "expression"}
+KEPT = {"task", "validation", "split", "measures", "class_weight", "random_state", "labels", "image", "expression"}
 SUSPECT = {"bias", "scale", "init", "weights", "biases", "max_steps", "links", "stop", "patience", "normalize"}
 CAUSES = {
     "l1": "the penalty",

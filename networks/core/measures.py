@@ -57,7 +57,7 @@ def compared(net: Network, X: np.ndarray, y: Any) -> tuple[np.ndarray, np.ndarra
     if net.target_shape_ is not None:
         answers, targets = net.predict(X), net.targets_for(X, y)
     else:
-        answers = net.predict(X) if _stores_patterns(net) else net.inverse_transform(net.transform(X))
+        answers = net.predict(X) if _stores_patterns(net) else net.reconstruct(X)
         targets = X if y is None else y
     return np.reshape(answers, (len(X), -1)).astype(float), np.reshape(targets, (len(X), -1)).astype(float)
 
@@ -82,7 +82,7 @@ def _numbers(job: Job) -> np.ndarray | None:
     """The numbers that the answers are compared with, if there are any."""
     if job.teacher:
         return None if job.classes else job.all.y
-    gives_rows = _stores_patterns(job.network) or hasattr(job.network, "inverse_transform")
+    gives_rows = _stores_patterns(job.network) or hasattr(job.network, "reconstruct")
     return job.all.X if gives_rows else None
 
 

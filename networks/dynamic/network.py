@@ -53,7 +53,7 @@ class Dynamic(Network):
     settings = settings(
         "weights diagonal",
         main="max_steps",
-        needs=COMMON_NEEDS | {"weights": [STORES], "diagonal": [STORES], "epochs": [STORES]},
+        needs=COMMON_NEEDS | {"weights": [STORES], "diagonal": [STORES], "epochs": [STORES], "measures": [STORES]},
         biases=changed("biases", help="an external input to each unit, which is added in every step"),
         hold=Setting(0.0, "the share of the probe that stays on as an external input", float, low=0, high=1e6),
         epochs=Setting(1, "1 stores the rows, and 0 only runs the given weights", int, low=0, high=1),

@@ -46,7 +46,9 @@ def _weighs_rows(job: Job) -> bool:
     """Whether a row can count more than another: by its rate, or in a sum of squared errors."""
     if isinstance(job.rule, ClosedFormRule):
         return job.rule.least_squares
-    return job.network.supervised and "rate" in job.rule.settings() and not isinstance(job.rule, CreditRule)
+    if isinstance(job.rule, CreditRule) or job.keep == "best":  # the pocket counts every wrong row alike
+        return False
+    return job.network.supervised and "rate" in job.rule.settings()
 
 
 SUPERVISED = Need("a rule that learns from its errors", lambda job: job.network.supervised, fixed=True)
@@ -80,7 +82,10 @@ NEEDS = {
     "image": [SUPERVISED, Need("a shift", lambda job: job.shift)],
     "keep": [TARGETS],
     "flip": [SUPERVISED, Need("inputs with two values", lambda job: find_levels(job.all.X) is not None)],
-    "class_weight": [Need("a rule that learns from its errors at a rate", _weighs_rows, fixed=True), CLASSES],
+    "class_weight": [
+        Need("a rule such as perceptron, delta or backprop, and keep=last", _weighs_rows, fixed=True),
+        CLASSES,
+    ],
 }
 
 
@@ -151,7 +156,8 @@ class Layered(Transformer, Stepwise):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """scikit-learn takes a listed class_weight as a promise to honour it."""
         params = super().get_params(deep)
-        if params["class_weight"] is None and self._chosen and not _weighs_rows(self.job()):
+        honoured = self._chosen and self._given["rule"] is not None and _weighs_rows(self.job())
+        if not honoured and "class_weight" not in self._given:
             del params["class_weight"]
         return params
 
