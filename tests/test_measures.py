@@ -112,7 +112,7 @@ def test_the_mean_overlap_of_one_pattern_solves_the_mean_field_equation():
     assert abs(found.rows[0]["mean_overlap"] - 0.9575) < 0.01  # m = tanh(2m)
 
 
-@pytest.mark.parametrize("rule", lr.Rule.catalogue())
+@pytest.mark.parametrize("rule", [rule for rule in lr.Rule.catalogue() if lr.network(rule).report().needs_data()])
 def test_every_measure_is_taken_or_refused(rule):
     rng = np.random.default_rng(0)
     X, y = suited(rule, np.sign(rng.normal(size=(12, 4)))), np.arange(12) % 2

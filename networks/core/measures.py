@@ -13,6 +13,7 @@ from .job import Job
 from .levels import find_levels, need_levels
 from .named_measures import Function, Measure
 from .network import Network
+from .scikit import Transformer
 
 Measures = dict[str, float | None]
 
@@ -82,7 +83,8 @@ def _numbers(job: Job) -> np.ndarray | None:
     """The numbers that the answers are compared with, if there are any."""
     if job.teacher:
         return None if job.classes else job.all.y
-    gives_rows = _stores_patterns(job.network) or hasattr(job.network, "reconstruct")
+    net = job.network
+    gives_rows = _stores_patterns(net) or (isinstance(net, Transformer) and net._will_have_way_down(job))
     return job.all.X if gives_rows else None
 
 

@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from learnrules.rules.errors import DataError, unknown
 
 from .inputs import as_table, require_finite
 from .offers import has_yes_no_outputs, offered_if
+
+if TYPE_CHECKING:
+    from .job import Job
 
 METADATA = {
     "fit": ("validation", "sample_weight"),
@@ -95,6 +98,10 @@ class Transformer:
     def _has_way_down(self) -> bool:
         """Whether `_inverse_transform` means something under the present settings."""
         return False
+
+    def _will_have_way_down(self, job: "Job") -> bool:
+        """The same, once it has done this job."""
+        return self._has_way_down()
 
     def _inverse_transform(self, codes: np.ndarray) -> np.ndarray:
         raise NotImplementedError

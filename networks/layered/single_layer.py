@@ -208,6 +208,9 @@ class SingleLayer(Layered):
             return task == "autoencode" or (task is None and rule.teacher == "rare" and self._is_linear(self.job()))
         return self._using.task == "autoencode" or (self.target_shape_ is None and self._is_linear(self._using))
 
+    def _will_have_way_down(self, job: Job) -> bool:
+        return job.task == "autoencode" or (not job.teacher and self._is_linear(job))
+
     @staticmethod
     def _is_linear(settings: Any) -> bool:
         return output_of(settings).name == "linear"
