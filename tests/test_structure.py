@@ -9,7 +9,7 @@ import learnrules as lr
 from learnrules.rules.plugin_files import is_built_in
 
 ROOT = Path(__file__).parent.parent
-FRONT_ENDS = ("cli", "data", "experiments", "playground", "plots", "working")
+FRONT_ENDS = ("cli", "data", "experiments", "playground", "plots", "teaching", "working")
 FRONT_FILES = [path for folder in FRONT_ENDS for path in (ROOT / "learnrules" / folder).rglob("*.py")]
 FRONT_FILES += [path for path in (ROOT / "learnrules").glob("*.py") if path.name != "api.py"]
 NETWORK_FILES = sorted((ROOT / "networks").rglob("*.py"))

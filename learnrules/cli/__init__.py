@@ -24,6 +24,8 @@ COMMANDS = {
     "train": ("single", "Train one network, and say how it did and why."),
     "plot": ("single", "Draw the decision boundary, or another picture of a run."),
     "trace": ("single", "Show the working, step by step."),
+    "check": ("checking", "Mark a student's working, and name the slip."),
+    "exercise": ("setting", "Set exercises in many versions, with a worked key."),
     "predict": ("files", "Apply a saved model to new rows."),
     "recall": ("recurrent", "Store patterns in a Hopfield net, and recall them."),
     "anneal": ("recurrent", "Find low-energy states of couplings, or large cuts of a graph."),

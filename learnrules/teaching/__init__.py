@@ -1,0 +1,1 @@
+"""Sets exercises, and marks the working of students."""
