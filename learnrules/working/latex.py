@@ -121,8 +121,8 @@ def _code(code: Code) -> str:
     return "\\\\\n".join(lines)
 
 
-def as_latex(blocks: Sequence[Block]) -> str:
-    """A whole document on A4 paper."""
+def latex_body(blocks: Sequence[Block]) -> str:
+    """What goes after the `PREAMBLE`."""
     page = Page(LINE_WIDTH, _width, gap=8, narrow=140)
     parts = []
     for block in blocks:
@@ -132,4 +132,9 @@ def as_latex(blocks: Sequence[Block]) -> str:
             parts.append(_code(block))
         else:
             parts.append(rf"\subsection*{{{escaped(block)}}}" if isinstance(block, Heading) else escaped(block))
-    return PREAMBLE + "\n\n".join(parts) + "\n\\end{document}"
+    return "\n\n".join(parts)
+
+
+def as_latex(blocks: Sequence[Block]) -> str:
+    """A whole document on A4 paper."""
+    return PREAMBLE + latex_body(blocks) + "\n\\end{document}"

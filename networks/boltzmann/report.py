@@ -17,6 +17,7 @@ from learnrules.networks.core.tables import numbered
 from learnrules.rules import SettingError
 
 from .machine import Boltzmann
+from .questions import BoltzmannQuestions
 from .working import phases
 
 ENUMERATED = 10  # units, of which the playground visits every state
@@ -35,6 +36,7 @@ def _independent_kl(on: np.ndarray) -> float:
 
 class BoltzmannReport(SettlingReport):
     net: Boltzmann
+    questions = BoltzmannQuestions
 
     def _hidden(self) -> int:
         return sum(self.net.network_settings_["hidden"])

@@ -15,6 +15,7 @@ from .drawing import Curves, Fields, Hyperplane, Lattice, Marks, Samples, Wiring
 from .fitted import Fitted
 from .job import Job
 from .network import Network
+from .questions import Questions
 from .runs import Step
 from .standing import Standing
 from .tables import numbered, record_table
@@ -40,6 +41,7 @@ class Report:
     # Setting up a run. The network need not be fitted.
 
     exercise_steps: ClassVar[int] = 100  # to which a long exercise is cut
+    questions: type[Questions] = Questions  # sets the exercises of `learnrules exercise`
 
     def coding(self) -> str:
         """The coding in which it gets the built-in gates."""

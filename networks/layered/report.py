@@ -23,6 +23,8 @@ from . import changes, features, linear, residue
 from . import findings as checks
 from .layers import Layered, output_of
 from .multilayer import Multilayer
+from .multilayer_questions import MultilayerQuestions
+from .questions import SingleLayerQuestions
 from .single_layer import SingleLayer
 from .working import epoch_errors, forward, multilayer, single_layer, solution, unit_names
 
@@ -177,6 +179,7 @@ class LayeredReport(Report):
 
 class SingleLayerReport(LayeredReport):
     net: SingleLayer
+    questions = SingleLayerQuestions
     recent_steps = 4  # they are a line each
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
@@ -239,6 +242,7 @@ class SingleLayerReport(LayeredReport):
 
 class MultilayerReport(LayeredReport):
     net: Multilayer
+    questions = MultilayerQuestions
     exercise_steps = 8
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from learnrules.networks.layered.report import as_written, one_layer
 from learnrules.networks.layered.working import epoch_errors, unit_names
 
 from .memory import Memory
+from .questions import MemoryQuestions, RadialBasisQuestions, WindowsQuestions
 from .radial_basis import RadialBasis
 
 MOST_QUERIES = 4  # that a trace answers when it is given no probes
@@ -54,6 +55,7 @@ class MemoryReport(Report):
     """All the rows are stored at once, so a step only shows how one of them is answered."""
 
     net: Memory
+    questions = MemoryQuestions
     probe_hint = ASK_FOR_PROBES
     most_measured = 5000
 
@@ -136,6 +138,7 @@ class MemoryReport(Report):
 
 
 class WindowsReport(MemoryReport):
+    questions = WindowsQuestions
     most_measured = 2000
 
     def grid_side(self) -> int:
@@ -149,6 +152,7 @@ def _readout_steps(steps: Sequence[Step]) -> list[Step]:
 
 class RadialBasisReport(Report):
     net: RadialBasis
+    questions = RadialBasisQuestions
 
     def coding(self) -> str:
         """Its own setting `coding` is that of the targets alone."""

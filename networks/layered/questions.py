@@ -1,0 +1,228 @@
+"""Hand exercises on one layer of units, and what they share with those on several layers."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from learnrules.networks.core import wording
+from learnrules.networks.core.blocks import Block
+from learnrules.networks.core.drawing import Wiring
+from learnrules.networks.core.levels import low_state
+from learnrules.networks.core.questions import Draw, Questions, Random, Worked, rows_of, tenths, two_values, whole_rows
+from learnrules.networks.core.tables import numbered
+from learnrules.networks.core.words import counted
+from learnrules.rules.errors import SettingError
+from learnrules.rules.formula import analyse
+
+from . import wording as units
+from .activations import Activation
+from .layers import Layered, output_of
+
+ROWS_OF_A_WHOLE_BATCH = 3
+
+
+class LayeredQuestions(Questions):
+    net: Layered
+    states = """epochs batch reduce activation loss bias threshold coding tie dead_zone momentum l2 bounds factor
+    weights biases units keep"""
+
+    def why_not(self) -> str | None:
+        return "its units fire at random" if getattr(self.rule, "stochastic", False) else None
+
+    def choose_steps(self) -> int:
+        whole = self.given.get("batch") == "all"
+        return (self.given.get("epochs") or 2) if whole else super().choose_steps()
+
+    def assumed(self) -> dict[str, Any]:
+        epochs = self.steps if self.given.get("batch") == "all" else 1
+        schedule = "exponential" if "factor" in self.given else None
+        return super().assumed() | {"epochs": epochs, "schedule": schedule, "batch": 1}
+
+    @cached_property
+    def rows(self) -> int:
+        batch = self.given.get("batch", 1)
+        if batch == "all" and self.job.epochs != self.steps:
+            raise SettingError("Under batch=all each epoch is one step. Give the steps or the epochs, and not both.")
+        return ROWS_OF_A_WHOLE_BATCH if batch == "all" else batch * super().rows
+
+    @cached_property
+    def taught(self) -> bool:
+        """The output of a Hebbian rule matters only without a teacher, so a given function asks for none."""
+        return self.net.supervised or (self.rule.teacher == "usual" and "activation" not in self.given)
+
+    def has_classes(self) -> bool:
+        """Whether the targets have two values, and are not any numbers."""
+        return "coding" in self.given or math.isfinite(output_of(self.job).range[1])
+
+    def targets(self, random: Random, outputs: int) -> np.ndarray:
+        if self.has_classes():
+            columns = [two_values(random, self.rows, low_state(self.job.coding)) for _ in range(outputs)]
+        else:
+            columns = list(random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], (outputs, self.rows)))
+        return columns[0] if outputs == 1 else np.column_stack(columns)
+
+    def is_fair(self, worked: Worked) -> bool:
+        functions = self.functions(worked)
+        nets = [(f, layer["net"]) for step in worked.steps for f, layer in zip(functions, step.layers)]
+        return self.changes_often(worked) and not any(self.jumps_near(*pair) for pair in nets)
+
+    def functions(self, worked: Worked) -> tuple[Activation, ...]:
+        assert isinstance(worked.net, Layered)
+        return worked.net.activations()
+
+    def jumps_near(self, function: Activation, net: np.ndarray) -> bool:
+        """Whether the function or its slope jumps beside one of these net inputs."""
+        if function.name in ("linear", "sigmoid", "tanh"):
+            return False
+        around = np.add.outer([-self.margin, 0, self.margin], net)
+        return bool(max(np.ptp(f(around), axis=0).max() for f in (function, function.derivative)) > 0.45)
+
+    def diagram(self, worked: Worked) -> Wiring | None:
+        return self.starting_wiring(worked)
+
+    def error(self, worked: Worked) -> str:
+        """What e is at an output unit."""
+        loss = worked.net.job().loss if "loss" in self.given else self.job.loss
+        if loss.cancels_slope and output_of(self.job).name == "sigmoid":
+            return "(d − y)/f′, so that e·f′ = d − y (cross-entropy loss)"
+        if loss.name not in ("squared", "sse"):
+            raise SettingError(f"An exercise cannot state the loss {loss.name}. Use squared, sse or cross-entropy.")
+        return "d − y, from the loss ½·(d − y)²" if loss.name == "squared" else "2·(d − y), from the loss (d − y)²"
+
+    def meanings(self, worked: Worked) -> dict[str, str]:
+        """Of the quantities that a formula may read."""
+        one = ", and 1 for the bias" if worked.net.network_settings_["bias"] is True else ""
+        return {
+            "x": "the input that the weight carries",
+            "w": "the weight before the step",
+            "y": "the output of the weight's unit",
+            "d": "the target",
+            "net": "the net input of the weight's unit",
+            "slope": "the slope",
+            "power": f"the sum of the squares of the unit's inputs{one}",
+            "x_average": "the mean of the unit's inputs in this row",
+        }
+
+    def net_input(self, worked: Worked) -> str:
+        biased = worked.net.network_settings_["bias"] is not False
+        return "A unit's net input is net = Σ w·x" + (" + b, where b is its bias." if biased else ". There is no bias.")
+
+    def coding(self, worked: Worked) -> Iterator[str]:
+        if self.taught and self.has_classes():
+            yield f"The targets d are coded as {wording.exactly(low_state(self.job.coding))} and 1. Use them as they are."
+
+    def further_terms(self, worked: Worked) -> Iterator[str]:
+        """What happens to the biases, and what is added to the formula's value."""
+        settings = worked.net.network_settings_
+        if settings["bias"] is True:
+            yield "A bias changes by the same formula: it is a weight whose input x is always 1."
+        elif settings["bias"] == "fixed":
+            yield "A bias is not trained: it keeps its starting value."
+        if settings["l2"]:
+            yield f"In each step, also subtract η·{wording.exactly(settings['l2'])}·w from the change of each weight w, but not of a bias."
+        if settings["momentum"]:
+            share = wording.exactly(settings["momentum"])
+            yield f"Momentum: add to each change {share} times the whole change of the step before, which is 0 at first."
+        yield from wording.rate_and_bounds(worked.net)
+
+
+class SingleLayerQuestions(LayeredQuestions):
+    states = f"{LayeredQuestions.states} memory"
+
+    def _is_gated(self) -> bool:
+        """A rule like the outstar, whose input opens a pull of w toward the target."""
+        facts = analyse(self.rule)
+        return facts.supervised and not facts.corrects and "w" in facts.reads
+
+    def _outputs(self) -> int:
+        if "weights" in self.given:
+            return len(self.given["weights"][0])
+        return math.prod(self.given.get("units", [2 if self._is_gated() or self.rule.seeks == "axes" else 1]))
+
+    def assumed(self) -> dict[str, Any]:
+        """A bias that is put midway is not learned, so there is none."""
+        assumed = super().assumed()
+        if not self.taught:
+            return assumed | {"rate": assumed["rate"] and 0.1, "units": self._outputs()}
+        usual = self.net.job(np.eye(2), [0, 1])
+        coding = self.given.get("coding") or usual.coding
+        classes = self._has_classes(usual)
+        bias = False if usual.bias == "midway" else usual.bias
+        task = None if classes else "regress"
+        return assumed | {"bias": bias, "coding": coding if classes else None, "task": task}
+
+    def _has_classes(self, job: Any) -> bool:
+        hebbian = not analyse(self.rule).corrects and not self._is_gated()
+        return hebbian or "coding" in self.given or math.isfinite(output_of(job).range[1])
+
+    def has_classes(self) -> bool:
+        return self._has_classes(self.job)
+
+    def _has_bias(self) -> bool:
+        if self.given.get("bias") == "midway":
+            raise SettingError("An exercise cannot state bias=midway. Use true, false or fixed.")
+        return bool(self.job.bias) and "threshold" not in self.given
+
+    def draw(self, random: Random) -> Draw:
+        outputs = self._outputs()
+        X = (
+            rows_of(random, self.rows, self.inputs, [0, 1])
+            if self._is_gated()
+            else whole_rows(random, self.rows, self.inputs)
+        )
+        w, b = tenths(random, (outputs, self.inputs)), tenths(random, outputs)
+        settings = {"weights": [w], "biases": [b] if self._has_bias() else None}
+        if not self.taught:
+            return Draw(X, settings=settings)
+        y = self.targets(random, outputs)
+        if output_of(self.job).threshold and outputs == 1 and self.net.supervised:
+            y = self._mostly_missed(random, X @ self.given.get("weights", [w])[0][0], y)
+        return Draw(X, y, settings=settings)
+
+    def _mostly_missed(self, random: Random, sums: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The same targets, with the high ones at the rows of the lowest sums, so that there is much to learn."""
+        ranks = np.argsort(np.argsort(sums + random.normal(0, 0.5, len(sums))))
+        return -np.sort(-y)[ranks]
+
+    def text(self, worked: Worked) -> Iterator[Block]:
+        net = worked.net
+        assert isinstance(net, Layered)
+        w, b = worked.start.weights[0], worked.start.biases[0]
+        size = "A single unit has" if len(w) == 1 else f"Each of {len(w)} units has the same"
+        yield f"{size} {counted(self.inputs, 'input')}. Train by the rule {self.job.title}, for {counted(self.steps, 'step')}."
+        yield wording.data_table(worked.draw.X, worked.draw.y)
+        yield from units.starting(
+            [numbered(self.inputs, "x"), numbered(len(w), "y")], [w], [b] if net.has_biases() else None
+        )
+        yield wording.order_of_rows(net)
+        yield from self.coding(worked)
+        reads = analyse(self.rule).reads
+        if not net.clamps_outputs() and reads & {"y", "error", "delta", "slope", "y_mean", "y2_mean", "explained"}:
+            yield self.net_input(worked)
+            yield from units.activation(net.activations()[0], "a unit", bool(reads & {"slope", "delta"}))
+        elif "net" in reads:
+            yield self.net_input(worked)
+        elif not net.has_biases():
+            yield "There is no bias."
+        yield from wording.formula(net, "Each weight changes by", self.meanings(worked))
+        yield from self.further_terms(worked)
+
+    def meanings(self, worked: Worked) -> dict[str, str]:
+        meanings = super().meanings(worked)
+        memory = worked.net.network_settings_["memory"]
+        recent = "" if self.steps <= memory else f" (after {memory} rows, each new one moves it 1/{memory} of the way)"
+        y = "d" if self.taught and not self.net.supervised else "y"
+        over = "all the rows of the table" if y == "d" else f"the rows so far, including this one{recent}"
+        if analyse(self.rule).reads & {"error", "delta"}:
+            meanings |= {"error": self.error(worked), "delta": f"e·f′, where e is {self.error(worked)}"}
+        return meanings | {
+            "y": "the target, which takes the place of the output" if y == "d" else meanings["y"],
+            "x_mean": f"the mean of that input over {over}",
+            "y_mean": f"the mean of {y} over {over}",
+            "y2_mean": f"the mean of {y}² over the earlier rows{recent}, and 0 at the first row",
+            "explained": f"Σ {y}·w for that input, over this unit and the units before it, with the weights before the step",
+            "reward": "1 if the output is on the same side of the middle as the target, and else 0",
+        }
