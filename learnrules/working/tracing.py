@@ -42,16 +42,23 @@ def _steps(training: Run, size: int) -> Iterator[Step]:
         raise SettingError(f"A trace of this network is limited to {most:,} steps. Lower --epochs, or use train.")
 
 
+def read_probes(run: Setup, typed: object) -> np.ndarray:
+    """Rows to answer, which must have a length that the network takes."""
+    widths = run.net.report().probe_widths(run.job)
+    probes = PROBES.read("probe", typed)
+    if probes.shape[1] not in widths:
+        wanted = " or ".join(map(str, dict.fromkeys(widths)))
+        raise SettingError(f"Each row of --probe needs {wanted} values. Separate the rows with semicolons.")
+    return probes
+
+
 def record(run: Setup, words: Sequence[str] | None = None, probes: Any = None, **style: Any) -> Trace:
     """Train as `run` says, keeping each step. `words` name the data on the command line."""
     net, data = run.net, run.data
     report = net.report()
     style["digits"] = DIGITS.read("digits", style.get("digits", 4))
     report.check_trace(run.job, bool(style.get("states")), bool(style.get("flips")), probes is not None)
-    widths = report.probe_widths(run.job)
-    if probes is not None and (probes := PROBES.read("probe", probes)).shape[1] not in widths:
-        wanted = " or ".join(map(str, dict.fromkeys(widths)))
-        raise SettingError(f"Each row of --probe needs {wanted} values. Separate the rows with semicolons.")
+    probes = None if probes is None else read_probes(run, probes)
     stated = net
     if words is None:  # typed targets would set the task and the coding, so the command states those in force
         stated = run.assuming(task=run.job.task, coding=getattr(run.job, "coding", None)).net if run.taught else net

@@ -36,6 +36,7 @@ def _independent_kl(on: np.ndarray) -> float:
 
 class BoltzmannReport(SettlingReport):
     net: Boltzmann
+    replays = "boltzmann.replay"
     questions = BoltzmannQuestions
 
     def _hidden(self) -> int:

@@ -13,6 +13,7 @@ from learnrules.networks.core.stepwise import carried
 from learnrules.networks.engine.arithmetic import aligned
 from learnrules.networks.engine.binding import bind
 from learnrules.networks.engine.choice import CALL, CELL, FORMULA, query_size
+from learnrules.networks.engine.distances import distances_by
 from learnrules.networks.engine.epoch_run import Engine, EpochRun
 from learnrules.networks.engine.epochs import Steps, epoch_loop
 from learnrules.networks.engine.jit import Kernel, frozen
@@ -33,7 +34,8 @@ _competition = functools.cache(step.competition)
 
 def competition(network: Any, job: Job) -> Callable:
     """The function that takes one step of this job."""
-    return _competition(bind(network.rule_), job.metric, job.normalize, job.topology != "hex", bool(job.bounds))
+    distances = distances_by(job.metric)
+    return _competition(bind(network.rule_), distances, job.normalize, job.topology != "hex", bool(job.bounds))
 
 
 @functools.cache

@@ -26,6 +26,7 @@ from .working import competition
 
 class CompetitiveReport(Report):
     net: Competitive
+    replays = "competitive.replay"
     questions = CompetitiveQuestions
 
     def _is_map(self) -> bool:

@@ -71,9 +71,9 @@ class Arena(NamedTuple):
         return entries
 
 
-def competition(binding: Binding, metric: str, normalize: bool, square: bool, bounded: bool = False) -> Callable:
-    """Build the function that takes one step. With `square`, the rings around a unit are squares."""
-    make_rule, measure, adjust = binding.builder(), distances_by(metric), adjusting(binding, plus)
+def competition(binding: Binding, measure: Callable, normalize: bool, square: bool, bounded: bool = False) -> Callable:
+    """Build the function that takes one step. `measure` finds the distances. With `square`, the rings are squares."""
+    make_rule, adjust = binding.builder(), adjusting(binding, plus)
     share_out, facts = _sharing_out(binding, square), binding.analysis
     losers_rest, labelled, reads_net = "y" in facts.factors, facts.supervised, "net" in facts.reads
     ranked, averages, carries = "rank" in facts.reads, "x_average" in facts.reads, "carried" in facts.reads

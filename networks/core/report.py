@@ -1,7 +1,8 @@
 """A network's account of itself, as plain data. Traces, diagnoses, plots, sweeps and the playground render it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from .questions import Questions
 from .runs import Step
 from .standing import Standing
 from .tables import numbered, record_table
+
+if TYPE_CHECKING:
+    from .replay import Begin, Replay
 
 UNDER_A_TEACHER = {"y": "d", "y_mean": "d̄", "y2_mean": "⟨d²⟩"}  # symbols, where the target takes the output's place
 ASK_FOR_PROBES = 'To see it answer other rows, give them as --probe "1 0; 0 1".'
@@ -42,6 +46,7 @@ class Report:
 
     exercise_steps: ClassVar[int] = 100  # to which a long exercise is cut
     questions: type[Questions] = Questions  # sets the exercises of `learnrules exercise`
+    replays: ClassVar[str] = "core.learning_replay"  # the module whose `replay` gives the steps for `learnrules check`
 
     def coding(self) -> str:
         """The coding in which it gets the built-in gates."""
@@ -167,6 +172,10 @@ class Report:
         if self.net.clusters and self.net.target_shape_ is None:  # a table counts the winners from 1
             lines = [{"winner" if name == "answer" else name: line[name] for name in line} for line in lines]
         yield record_table(lines, show)
+
+    def by_hand(self, begin: "Begin", job: Job, probes: np.ndarray | None) -> "Replay":
+        """The steps of an exercise, which can be taken again from a student's values."""
+        return import_module(f"learnrules.networks.{self.replays}").replay(begin, job, probes)
 
     # The diagnosis
 

@@ -39,6 +39,7 @@ ENDINGS = DISCRETE_ENDINGS | {
 
 class DynamicReport(PatternReport):
     net: Dynamic
+    replays = "dynamic.replay"
     probe_hint = ASK_FOR_PROBES
 
     def __init__(self, net: Dynamic) -> None:

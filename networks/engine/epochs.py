@@ -185,6 +185,7 @@ def epoch_loop(steps: Steps, lanes: int = 1, hunts: bool = False, pockets: bool 
             log.fewest[0] = log.measured[plan.measure, 0]
             copy(net.parameters, log.kept)
 
+    vars(loop)["learn"] = learn  # for a replay of one step
     return loop
 
 

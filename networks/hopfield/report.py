@@ -91,6 +91,7 @@ class StorageReport(Report):
     """What the two share: they store two-valued patterns in one pass."""
 
     net: Hopfield | Bidirectional
+    replays = "hopfield.replay"
     probe_hint = ASK_FOR_PROBES
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:

@@ -53,6 +53,7 @@ def one_layer(
 
 class LayeredReport(Report):
     net: Layered
+    replays = "layered.replay"
 
     def _has_threshold_output(self) -> bool:
         return self.net.activations()[-1].threshold

@@ -55,6 +55,7 @@ class MemoryReport(Report):
     """All the rows are stored at once, so a step only shows how one of them is answered."""
 
     net: Memory
+    replays = "memory.replay"
     questions = MemoryQuestions
     probe_hint = ASK_FOR_PROBES
     most_measured = 5000
@@ -152,6 +153,7 @@ def _readout_steps(steps: Sequence[Step]) -> list[Step]:
 
 class RadialBasisReport(Report):
     net: RadialBasis
+    replays = "memory.replay"
     questions = RadialBasisQuestions
 
     def coding(self) -> str:

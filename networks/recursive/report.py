@@ -21,6 +21,7 @@ from .questions import FilterQuestions
 
 class FilterReport(Report):
     net: AdaptiveFilter
+    replays = "recursive.replay"
     questions = FilterQuestions
 
     def literal(self, y: np.ndarray) -> dict[str, Any]:

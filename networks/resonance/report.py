@@ -27,6 +27,7 @@ FEW_ROWS = 20  # up to which a cluster for every second row is no fault
 
 class ResonanceReport(Report):
     net: Resonance
+    replays = "resonance.replay"
     questions = ResonanceQuestions
 
     def size(self) -> str:

@@ -61,6 +61,7 @@ def _rhythm(case: Case) -> Found:
 
 class SequenceReport(Report):
     net: Sequential
+    replays = "sequences.replay"
 
     def literal(self, y: np.ndarray) -> dict[str, Any]:
         return as_written(y)

@@ -1,0 +1,185 @@
+"""Replays the step of a layered network. A slip may change the signals between the forward and the backward pass."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from learnrules.networks.core.answer_replay import AnswerReplay
+from learnrules.networks.core.job import Job
+from learnrules.networks.core.learning_replay import EpochReplay, LearningReplay
+from learnrules.networks.core.replay import NUDGE, Array, Begin, Move, Replay, Slip, State, is_round
+from learnrules.rules import ClosedFormRule
+from learnrules.rules.errors import SettingError
+
+from . import buffers, slips
+from .activations import Activation
+from .layers import Layered
+from .stack import Signals, Stack
+from .step import learning_step
+
+MOST_CLOSE_CALLS = 4  # units in one step
+
+
+class LayeredReplay(EpochReplay):
+    net: Layered
+
+    def prepare(self) -> None:
+        job = self.run.job
+        if job.noise or job.shift or getattr(job, "dropout", 0) or getattr(job.rule, "stochastic", False):
+            raise SettingError("This run draws random numbers in each step, so it cannot be worked by hand.")
+        super().prepare()
+        self.stack: Stack = self.engine.net
+        self.shape = buffers.shape_of(self.net, job.batch_rows, learning=True)
+        self.method = buffers._method(self.net, job, self.shape, whole_batch=True)
+        self.learn = self.learner()
+        sizes = [np.prod(shape) for shape in self.shapes]
+        self.layer_of = np.repeat(np.arange(len(sizes)) % len(self.stack.layers), sizes)  # for each value
+
+    def learner(
+        self, meddle: Callable[[Stack], None] = lambda stack: None, activations: tuple[Activation, ...] = ()
+    ) -> Callable:
+        """The real step, perhaps with other activations. `meddle` is called after the forward pass."""
+        shape = dataclasses.replace(self.shape, activations=activations) if activations else self.shape
+        return learning_step(shape, self.method, lambda stack, top, tally: meddle(stack))
+
+    def meddled(self, meddle: Callable[[Stack], None]) -> Move:
+        return functools.partial(self.step, learn=self.learner(meddle))
+
+    def load(self, state: State) -> None:
+        super().load(state)
+        self.stack.signals[-1].slope.fill(getattr(self.shape.activations[-1], "steepness", 1.0))
+
+    def unload(self) -> Array:
+        if not self.net.supervised:
+            self.net._show(self.parameters)
+            self.net._settle(self.run)  # a bias may be set midway
+        return super().unload()
+
+    def written(self, state: State, values: Array) -> State:
+        """Momentum carries on the change that the student made."""
+        if self.run.job.momentum and self.run.job.optimizer == "sgd":
+            memories = state.memory["memories"].copy()
+            memories[0, self.places] += values - state.values
+            state = state._replace(memory=state.memory | {"memories": memories})
+        return state._replace(values=values)
+
+    def common_slips(self) -> Iterator[Slip]:
+        yield from super().common_slips()
+        for kind in slips.KINDS:
+            yield from itertools.islice(kind(self), 1)
+
+    def rarer_slips(self) -> Iterator[Slip]:
+        yield from super().rarer_slips()
+        for kind in slips.KINDS:
+            yield from itertools.islice(kind(self), 1, None)
+        for kind in slips.RARER_KINDS:
+            yield from kind(self)
+
+    # Rounding
+
+    def _signals(self, k: int, state: State) -> tuple[Array, list[Signals]]:
+        """The values after step k, and what passed through each layer."""
+        after = self.take(k, state, self.step).values
+        rows = len(self.rows_at(k))
+        return after, [Signals._make(part[:rows].copy() for part in layer) for layer in self.stack.signals]
+
+    def _net_errors(self, signals: list[Signals], decimals: int) -> list[Array]:
+        """For each layer, the most by which rounded inputs and products can move each net input."""
+        errors = []
+        for layer, now in zip(self.stack.layers, signals):
+            exact = is_round(now.x, decimals) and is_round(now.x[:, None] * layer.w, decimals)
+            from_inputs = 0 if is_round(now.x, decimals) else np.abs(layer.w).sum(axis=1)
+            errors.append(np.zeros(len(layer.w)) if exact else from_inputs + np.full(len(layer.w), layer.w.shape[1]))
+        return errors
+
+    def _shifted(self, k: int, state: State, shifts: dict[tuple[int, int], float]) -> State:
+        """Step k, with the net input of each (layer, unit) shifted."""
+
+        def shift(sign: int) -> None:
+            for (layer, unit), amount in shifts.items():
+                self.stack.layers[layer].b[unit] += sign * amount
+
+        unshifting = self.learner(lambda stack: shift(-1))
+
+        def learn(*arguments: object) -> None:
+            shift(+1)
+            unshifting(*arguments)
+
+        return self.take(k, state, functools.partial(self.step, learn=learn))
+
+    def leeway(self, k: int, state: State, decimals: int) -> Array:
+        after, signals = self._signals(k, state)
+        means = state.memory["means"] if self.run.job.reads & {"x_mean", "y_mean", "y2_mean"} else np.zeros(1)
+        seen = [after, means, *(part for now in signals for part in (now.x, now.net, now.y, now.slope, now.delta))]
+        if "power" not in self.run.job.reads and all(is_round(part, decimals) for part in [*seen, self.rate_at(k)]):
+            return np.zeros(len(after))
+        leeway = self._through_products(k, state, after, signals, decimals)
+        self.load(state)
+        for layer, errors in enumerate(self._net_errors(signals, decimals)):
+            for unit in np.flatnonzero(errors) if not self.shape.activations[layer].threshold or layer else ():
+                nudged = self._shifted(k, state, {(layer, int(unit)): NUDGE}).values
+                leeway += errors[unit] * _slope(nudged, after)
+        for unit in range(signals[-1].y.shape[1]) if not is_round(signals[-1].y, decimals) else ():
+            nudged = self.take(k, state, self.meddled(functools.partial(_nudge_output, unit))).values
+            leeway += _slope(nudged, after)
+        return leeway
+
+    def _through_products(self, k: int, state: State, after: Array, signals: list[Signals], decimals: int) -> Array:
+        """Δw is a product such as η·e·f′·x. If a part of it is rounded, the other factors multiply that error."""
+        job, rate = self.run.job, self.rate_at(k)
+        rows = len(signals[0].x)
+        weights, biases = [], []
+        for index, now in enumerate(signals):
+            sloped = not is_round(now.slope, decimals)
+            error = np.abs(now.error if job.reads & {"error", "delta", "d"} else now.y)
+            of_push = 1 + rate * (
+                1 + sloped * (error + 1) + 2 * bool(job.reads & {"x_mean", "y_mean", "y2_mean"}) * error
+            )
+            if index + 1 < len(signals):
+                of_push += rate * np.abs(now.slope) * (1 + np.abs(self.stack.layers[index + 1].w)).sum(axis=0)
+            if "power" in job.reads:
+                of_push += error
+            sent = np.abs(now.x)[:, None] + ("w" in job.reads) * np.abs(self.stack.layers[index].w)
+            of_input = rate * (1 + error) + (not is_round(rate * now.x, decimals)) * error
+            weights.append((of_push[:, :, None] * sent + of_input[:, :, None]).sum(axis=0))
+            biases.append(of_push.sum(axis=0))
+        leeway = self.row_of(weights, biases) / (1 if job.reduce == "sum" else rows) + (rows > 1) * (rows + 1)
+        if not is_round(np.array(rate), decimals):
+            leeway += np.abs(after - state.values) / rate
+        return leeway + bool(job.momentum) * (1 + 2 * job.momentum) + bool(job.l1 or job.l2 or "w" in job.reads)
+
+    def close_calls(self, k: int, state: State, decimals: int) -> Iterator[State]:
+        """A net input that is near a threshold may be rounded onto it, or past it."""
+        signals = self._signals(k, state)[1]
+        self.load(state)
+        choices: dict[tuple[int, int], list[float]] = {}
+        for layer, errors in enumerate(self._net_errors(signals, decimals)):
+            function = self.shape.activations[layer]
+            zone = getattr(function, "dead_zone", 0.0)
+            for (_, unit), net in np.ndenumerate(signals[layer].net):
+                room = errors[unit] * 10.0**-decimals / 2
+                edge = np.copysign(zone, net)
+                if room and abs(net - edge) <= room and (function.threshold or "relu" in function.name):
+                    choices[layer, unit] = [0.0, edge - net, room, -room]
+        close = list(choices)[:MOST_CLOSE_CALLS]
+        for shifts in itertools.product(*map(choices.get, close)) if close else ():  # type: ignore[call-overload]
+            yield self._shifted(k, state, dict(zip(close, shifts)))
+
+
+def _nudge_output(unit: int, stack: Stack) -> None:
+    stack.signals[-1].y[:, unit] += NUDGE
+
+
+def _slope(nudged: Array, after: Array) -> Array:
+    """The size of each value's slope. A jump is a close call, and no slope."""
+    slope = np.abs(nudged - after) / NUDGE
+    return np.where(slope < 1e3, slope, 0.0)
+
+
+def replay(begin: Begin, job: Job, probes: Array | None) -> Replay:
+    if not job.epochs:
+        return AnswerReplay(begin, probes)
+    return LearningReplay(begin) if isinstance(job.rule, ClosedFormRule) else LayeredReplay(begin)
