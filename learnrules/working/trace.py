@@ -47,16 +47,8 @@ class Trace:
         net = self.net
         report = net.report()
         show = Figures(self.digits)
-        steps = report.shown_steps(self.steps, bool(self.probes))
         yield from self._opening()
-        yield from report.opening(self.start, steps, show)
-        yield from report.working(steps, self.data.features, show, self.flips)
-        if steps:
-            yield from report.closing(steps, show)
-        if self.probes:
-            if self.steps:
-                yield Heading("Probes")
-            yield from report.answers(self.probes, show)
+        yield from self.working(show)
         if self.states and isinstance(report, SettlingReport):
             yield from report.states(show)
         yield self.reason
@@ -65,6 +57,19 @@ class Trace:
             yield f"To see more, raise {limits}."
         elif report.probe_hint and not self.probes:
             yield report.probe_hint
+
+    def working(self, show: Figures) -> Iterator[Block]:
+        """The arithmetic of the steps and of the probes."""
+        report = self.net.report()
+        steps = report.shown_steps(self.steps, bool(self.probes))
+        yield from report.opening(self.start, steps, show)
+        yield from report.working(steps, self.data.features, show, self.flips)
+        if steps:
+            yield from report.closing(steps, show)
+        if self.probes:
+            if self.steps:
+                yield Heading("Probes")
+            yield from report.answers(self.probes, show)
 
     def _opening(self) -> Iterator[Block]:
         net = self.net
