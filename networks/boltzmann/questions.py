@@ -42,11 +42,8 @@ class BoltzmannQuestions(SampledQuestions):
         X = random.permutation(np.resize([low_state(self.job.coding), 1.0], ROWS * self.inputs)).reshape(ROWS, -1)
         return Draw(X, settings={"weights": [upper + upper.T], "biases": [tenths(random, units, most=5)]})
 
-    def is_fair(self, worked: Worked) -> bool:
-        return self.changes_often(worked)
-
     def text(self, worked: Worked) -> Iterator[Block]:
-        w, b = worked.start.weights[0], worked.start.biases[0]
+        w, b = worked.start.weights_[0], worked.start.biases_[0]
         hidden = len(w) - self.inputs
         yield (
             f"A Boltzmann machine has {counted(self.inputs, 'visible unit')}, and then {counted(hidden, 'hidden unit')}. "

@@ -192,9 +192,13 @@ class CounterpropagationQuestions(CompetitiveQuestions):
 
     def text(self, worked: Worked) -> Iterator[Block]:
         yield from super().text(worked)
-        v = worked.start.weights[1]
+        v = worked.start.weights_[1]
         yield (
             "Each unit also has a weight v to each output. In the same step it changes by Δv = a·y·(d − v), with "
             f"a = {exactly(worked.net.network_settings_['outstar_rate'])}, where d is the target. They start as:"
         )
         yield wording.table("output", numbered(len(v)), numbered(v.shape[1], "from unit "), v)
+
+    def naming(self, worked: Worked) -> str:
+        v = "wj(2) is the weight v from unit j" if len(worked.start.weights_[1]) == 1 else "wk_j(2) is the weight v into output k from unit j"
+        return f"Give the weights after each step: wj_i(1) is the weight into unit j from input i, and {v}."

@@ -13,11 +13,12 @@ from .blocks import Block
 from .drawing import Wiring
 from .job import Job
 from .network import Network
-from .runs import Step
+from .replay import Replay
 from .tables import numbered
 from .words import counted
 
 Random = np.random.Generator
+MOST_UNITS = 12
 
 
 class Draw(NamedTuple):
@@ -29,15 +30,23 @@ class Draw(NamedTuple):
     settings: dict[str, Any] = {}  # such as the starting weights. A setting that the user gave goes before these.
 
 
-class Worked(NamedTuple):
+class Worked:
     """A version with its working."""
 
-    draw: Draw
-    net: Network  # after the run
-    start: Step  # the starting weights and biases
-    steps: Sequence[Step]
-    probes: Sequence[Step]
-    answer: np.ndarray  # a row for each step
+    def __init__(self, draw: Draw, replay: Replay) -> None:
+        self.draw = draw
+        self.replay = replay
+        self.net = replay.net
+        self.steps = replay.records
+
+    @cached_property
+    def start(self) -> Network:
+        """The network before it has learned anything."""
+        return self.replay.begin().network
+
+    def changes(self) -> np.ndarray:
+        """The largest change of a value of the answer, in each step."""
+        return np.abs(np.diff([self.replay.start.values, *self.replay.answer], axis=0)).max(axis=1)
 
 
 class Questions:
@@ -47,6 +56,7 @@ class Questions:
     usual_steps: ClassVar[int] = 4
     usual_inputs: ClassVar[int] = 2
     usual_decimals: ClassVar[int] = 3
+    has_whole_answers = False  # so that there is nothing to round
 
     def __init__(self, net: Network, steps: int | None, inputs: int | None, decimals: int | None) -> None:
         self.net = net
@@ -56,6 +66,11 @@ class Questions:
         self.inputs = inputs or self.choose_inputs()
         self.decimals = self.usual_decimals if decimals is None else decimals
         self.margin = max(0.02, 9 * 10.0**-self.decimals)  # a decision by less than this could be lost in rounding
+
+    @classmethod
+    def suiting(cls, net: Network) -> "type[Questions]":
+        """The kind of question for this network, where a family has several."""
+        return cls
 
     # What all the versions share
 
@@ -71,6 +86,13 @@ class Questions:
         if type(self) is Questions and type(self.net).learn is Network.learn:
             return f"the {self.net.name} network has no step that a question could state"
         return None
+
+    def check(self) -> None:
+        """Raise a SettingError for a value of a setting that the question cannot state."""
+        if self.given.get("epochs") == 0:
+            raise SettingError("With epochs=0 nothing is learned, so there is no exercise. Leave it out.")
+        if np.prod(self.given.get("units", 1)) > MOST_UNITS or sum(self.given.get("hidden", ())) > MOST_UNITS:
+            raise SettingError(f"An exercise may have {MOST_UNITS} units. Use fewer.")
 
     def stated(self) -> set[str]:
         """The settings that the user may fix."""
@@ -111,14 +133,14 @@ class Questions:
 
     def is_fair(self, worked: Worked) -> bool:
         """Whether something happens, and no decision is a tie or nearly one."""
-        return bool(np.any(worked.answer != worked.answer[0])) or self.steps == 1
+        return self.changes_often(worked)
 
     def text(self, worked: Worked) -> Iterator[Block]:
         """The question, with every convention. It must not use what the run has learned."""
         net = worked.net
         yield f"Train a {net.name} network by the rule {self.job.title}, for {counted(self.steps, 'step')}."
         yield wording.data_table(worked.draw.X, worked.draw.y)
-        if starting := [w for w in [*worked.start.weights, *worked.start.biases] if w.any()]:
+        if starting := [w for w in [*worked.start.weights_, *worked.start.biases_] if w.any()]:
             yield f"The weights, and then any biases, start as {' | '.join(map(wording.exactly, starting))}."
         yield wording.order_of_rows(net)
         yield "The network starts, and then learns from each row x, as this code says:"
@@ -132,15 +154,16 @@ class Questions:
         """The network before it learns, if a picture of it helps."""
         return None
 
-    def starting_wiring(self, worked: Worked) -> Wiring:
-        fresh = worked.net.with_settings().start(worked.draw.X, worked.draw.y).network
-        return fresh.report().wiring(numbered(self.inputs, "x"))
+    def naming(self, worked: Worked) -> str:
+        """What a row of the answer holds, and what the names of its values mean."""
+        return wording.names_of_weights(worked.replay.columns)
 
-    def changes_often(self, worked: Worked) -> bool:
-        """Whether at least half the steps change a weight by an amount that shows in the decimals."""
-        states = [np.concatenate([*map(np.ravel, [*at.weights, *at.biases])]) for at in [worked.start, *worked.steps]]
-        changes = np.abs(np.diff(states, axis=0)).max(axis=1)
-        return bool(2 * np.count_nonzero(changes >= 2 * 10.0**-self.decimals) >= len(changes))
+    def starting_wiring(self, worked: Worked) -> Wiring:
+        return worked.start.report().wiring(numbered(self.inputs, "x"))
+
+    def changes_often(self, worked: Worked, share: float = 0.5) -> bool:
+        """Whether this share of the steps changes a value by an amount that shows in the decimals."""
+        return bool(np.mean(worked.changes() >= 2 * 10.0**-self.decimals) >= share)
 
     def are_apart(self, values: np.ndarray, first: int = 2) -> bool:
         """Whether the `first` smallest values differ clearly from each other."""

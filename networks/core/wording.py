@@ -1,6 +1,7 @@
 """The sentences and tables that the questions of several families share."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -119,3 +120,17 @@ def formula(net: Network, opening: str, meanings: Mapping[str, str], symbol: str
             yield f"{opening} replaced by {carry}" + (f", with {joined(values)}." if values else ".")
         else:
             yield from quoted(net, opening, "carry")
+
+
+def names_of_weights(columns: Sequence[str]) -> str:
+    """Explains those forms of name that are among the columns of an answer."""
+    forms = {re.sub(r"\d+", "n", name.partition("(")[0]) for name in columns}
+    meanings = {
+        "wn_n": "wj_i is the weight into unit j from input i",
+        "wn": "wi is the weight into a lone unit from input i" if "wn_n" in forms else "wi is the weight from input i",
+        "bn": "bj is the bias of unit j" if "wn_n" in forms else "b1 is the bias",
+    }
+    notes = [meaning for form, meaning in meanings.items() if form in forms]
+    if "(" in columns[0]:
+        notes.append("the number in brackets is the layer, counted from the inputs")
+    return f"Give the weights after each step: {'; '.join(notes)}."

@@ -7,6 +7,7 @@ import numpy as np
 
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block
+from learnrules.networks.core.network import Network
 from learnrules.networks.core.questions import Draw, Questions, Random, Worked, patterns, tenths
 from learnrules.networks.core.tables import numbered
 from learnrules.networks.core.wording import exactly
@@ -24,6 +25,10 @@ class DynamicQuestions(Questions):
     rule: DynamicRule
     states = "weights diagonal biases hold"
     usual_steps = 3
+
+    @classmethod
+    def suiting(cls, net: Network) -> type[Questions]:
+        return HammingQuestions if hasattr(net, "scores") else cls
 
     def choose_inputs(self) -> int:
         given = self.given.get("weights") or self.given.get("biases")
@@ -46,11 +51,12 @@ class DynamicQuestions(Questions):
 
     def is_fair(self, worked: Worked) -> bool:
         """Every step changes something, and none had to be shortened."""
-        record = worked.probes[0]
-        states = [record.start, *(step.state for step in record.steps)]
-        moves = np.abs(np.diff(states, axis=0)).max(axis=1) >= 2 * 10.0**-self.decimals
-        whole = all(step.get("share", 1) == 1 for step in record.steps)
-        return bool(moves.all()) and whole and (not self.rule.competes or self.are_apart(-record.start))
+        whole = all(step.get("share", 1) == 1 for step in worked.steps)
+        decided = not self.rule.competes or self.are_apart(-worked.replay.start.values)
+        return whole and decided and self.changes_often(worked, share=1)
+
+    def naming(self, worked: Worked) -> str:
+        return "Give the outputs of all the units after each step: yi is that of unit i."
 
     def text(self, worked: Worked) -> Iterator[Block]:
         net, (X, _, probe, _) = worked.net, worked.draw
@@ -72,8 +78,8 @@ class DynamicQuestions(Questions):
                 f"η = {exactly(getattr(net.rule_, 'rate', 1))}. {diagonal} (the diagonal)."
             )
         else:
-            yield from self.fixed_weights(worked, worked.start.weights[0])
-        external = worked.probes[0].external
+            yield from self.fixed_weights(worked, worked.start.weights_[0])
+        external = worked.start.biases_[0] + settings["hold"] * probe[0]
         further = f" + b, where the external inputs b are {exactly(external)}" if external.any() else ", with no bias"
         yield f"A unit's net input is net = Σ w·y{further}."
         yield from self.update(worked)

@@ -24,7 +24,7 @@ from learnrules.rules import SettingError
 
 from .hamming import Hamming
 from .network import Dynamic
-from .questions import DynamicQuestions, HammingQuestions
+from .questions import DynamicQuestions
 from .working import settling, storage
 
 MOST_LINES_DRAWN = 8
@@ -40,11 +40,8 @@ ENDINGS = DISCRETE_ENDINGS | {
 class DynamicReport(PatternReport):
     net: Dynamic
     replays = "dynamic.replay"
+    questions = DynamicQuestions
     probe_hint = ASK_FOR_PROBES
-
-    def __init__(self, net: Dynamic) -> None:
-        super().__init__(net)
-        self.questions = HammingQuestions if isinstance(net, Hamming) else DynamicQuestions
 
     def needs_data(self) -> bool:
         """Under given weights the rows are probes, unless an epoch of storing is asked for."""

@@ -27,6 +27,7 @@ class StorageQuestions(Questions):
     """Three patterns on an even number of units give odd net inputs, which cannot tie."""
 
     patterns = 3
+    has_whole_answers = True
 
     def assumed(self) -> dict[str, Any]:
         plain = analyse(self.rule).reads <= {"x", "y"}
@@ -71,7 +72,7 @@ class HopfieldQuestions(StorageQuestions):
         return Draw(self.coded(random.permutation(signs)), probe=self.coded(probe), settings=settings)
 
     def is_fair(self, worked: Worked) -> bool:
-        visits = worked.probes[0].steps
+        visits = worked.steps
         clear = all(np.abs(visit.field).min() >= self.margin for visit in visits)
         return clear and any(np.any(visit.flipped) for visit in visits)
 
@@ -90,8 +91,8 @@ class HopfieldQuestions(StorageQuestions):
             yield "Each unit keeps its weight to itself (the diagonal)."
         else:
             yield "No unit has a weight to itself: the diagonal is always 0."
-        biased = bool(worked.start.biases[0].any())
-        bias = f" + b, where the biases b are {exactly(worked.start.biases[0])}" if biased else ", with no bias"
+        biased = bool(worked.start.biases_[0].any())
+        bias = f" + b, where the biases b are {exactly(worked.start.biases_[0])}" if biased else ", with no bias"
         yield f"The states s of the units start as the probe. A unit's net input is net = Σ w·s{bias}."
         yield self.response()
         if settings["update"] == "sync":
@@ -101,6 +102,9 @@ class HopfieldQuestions(StorageQuestions):
                 f"In each step, update one unit, in the order {', '.join(map(str, settings['sequence']))}. "
                 "Each step uses the states that the step before has left (asynchronous updates)."
             )
+
+    def naming(self, worked: Worked) -> str:
+        return "Give the states of all the units after each step: si is that of unit i."
 
     def _storage(self, worked: Worked) -> Iterator[Block]:
         if wording.uses(self.rule, PseudoInverse.solve):
@@ -139,7 +143,7 @@ class BidirectionalQuestions(StorageQuestions):
         return Draw(self.coded(X), self.coded(Y), self.coded(probe))
 
     def is_fair(self, worked: Worked) -> bool:
-        passes = worked.probes[0].passes
+        passes = worked.steps
         return all(np.abs(one.net).min() >= self.margin for one in passes) and bool(passes[1].flipped.any())
 
     def text(self, worked: Worked) -> Iterator[Block]:
@@ -165,3 +169,6 @@ class BidirectionalQuestions(StorageQuestions):
             "A unit's net input is net = Σ w·s over the states s of the other layer, with no bias."
         )
         yield self.response()
+
+    def naming(self, worked: Worked) -> str:
+        return "Give the states of all the units x and y after each step."

@@ -72,7 +72,7 @@ class MultilayerQuestions(LayeredQuestions):
 
     def text(self, worked: Worked) -> Iterator[Block]:
         net = worked.net
-        weights, biases = worked.start.weights, worked.start.biases
+        weights, biases = worked.start.weights_, worked.start.biases_
         sizes = "-".join(map(str, [self.inputs, *map(len, weights)]))
         yield f"Train a {sizes} network by the rule {self.job.title}, for {counted(self.steps, 'step')}."
         yield wording.data_table(worked.draw.X, worked.draw.y)

@@ -24,8 +24,8 @@ from . import findings as checks
 from .layers import Layered, output_of
 from .multilayer import Multilayer
 from .multilayer_questions import MultilayerQuestions
-from .questions import SingleLayerQuestions
 from .single_layer import SingleLayer
+from .single_layer_questions import SingleLayerQuestions
 from .working import epoch_errors, forward, multilayer, single_layer, solution, unit_names
 
 MOST_WORKED = 2  # rows of a batch, in an excerpt

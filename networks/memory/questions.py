@@ -44,7 +44,7 @@ class MemoryQuestions(Questions):
 
     def draw(self, random: Random) -> Draw:
         count = self.stored()
-        points = rows_of(random, count + 6 * self.steps, self.inputs, self.values)
+        points = rows_of(random, count + 12 * self.steps, self.inputs, self.values)
         X, probes = points[:count], points[count:]
         classes = random.permutation(np.resize([1.0, 2.0], count))
         y = (
@@ -55,13 +55,21 @@ class MemoryQuestions(Questions):
         return Draw(X, y, self.choose_probes(X, y, probes))
 
     def choose_probes(self, X: np.ndarray, y: np.ndarray, probes: np.ndarray) -> np.ndarray:
-        """Those come first whose nearest rows, and whose last voter, stand clear of the next."""
-        gaps = np.diff(np.sort(np.linalg.norm(probes[:, None] - X, axis=2)))
-        unclear = gaps[:, [0, self.job.k - 1]].min(axis=1) < self.margin
-        return probes[np.argsort(unclear, kind="stable")[: self.steps]]
+        """Those whose last voter stands clear of the next row. Among them, those where it matters who votes."""
+        k, gaps = self.job.k, np.abs(probes[:, None] - X)
+        distances = np.linalg.norm(gaps, axis=2)
+        clear = np.diff(np.sort(distances))[:, [0, k - 1]].min(axis=1) >= self.margin
+        nearest, by_blocks = (y[np.argsort(table)[:, :k]] for table in (distances, gaps.sum(axis=2)))
+        middle = np.median(nearest, axis=1)
+        merit = 4 * clear + 2 * (middle != np.median(by_blocks, axis=1)) + (middle != nearest[:, 0])
+        return probes[np.sort(np.argsort(-merit, kind="stable")[: self.steps])]
 
     def is_fair(self, worked: Worked) -> bool:
-        return super().is_fair(worked) and all(map(self._is_clear, worked.probes))
+        varied = self.steps == 1 or np.ptp(worked.replay.answer) > 0
+        return bool(varied) and all(map(self._is_clear, worked.steps))
+
+    def naming(self, worked: Worked) -> str:
+        return "Give the answer to each probe, as y1."
 
     def _is_clear(self, record: Step) -> bool:
         voters = len(record.neighbours)
@@ -100,7 +108,12 @@ class WindowsQuestions(MemoryQuestions):
         return 4
 
     def choose_probes(self, X: np.ndarray, y: np.ndarray, probes: np.ndarray) -> np.ndarray:
-        return probes[: self.steps]
+        """For classes, those that lie between the two."""
+        if self.job.task != "classify":
+            return probes[: self.steps]
+        distances = np.linalg.norm(probes[:, None] - X, axis=2)
+        lead = np.abs(distances[:, y == 1].mean(axis=1) - distances[:, y == 2].mean(axis=1))
+        return probes[np.sort(np.argsort(np.where(lead < 0.1, np.inf, lead))[: self.steps])]
 
     def voters(self) -> str:
         return "Every stored row votes. Its vote counts"
@@ -120,11 +133,8 @@ class RadialBasisQuestions(Questions):
         y = random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], self.rows)
         return Draw(points[count:], y, settings={"weights": [points[:count]]})
 
-    def is_fair(self, worked: Worked) -> bool:
-        return self.changes_often(worked)
-
     def text(self, worked: Worked) -> Iterator[Block]:
-        centres, settings = worked.start.weights[0], worked.net.network_settings_
+        centres, settings = worked.start.weights_[0], worked.net.network_settings_
         yield (
             f"A radial-basis network has {counted(len(centres), 'fixed centre')}. Train its output unit on these rows "
             f"by the delta rule, for {counted(self.steps, 'step')}."

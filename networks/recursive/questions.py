@@ -27,9 +27,6 @@ class FilterQuestions(Questions):
         settings = {"weights": [tenths(random, (outputs, self.inputs))], "biases": biases}
         return Draw(whole_rows(random, self.rows, self.inputs), y[:, 0] if outputs == 1 else y, settings=settings)
 
-    def is_fair(self, worked: Worked) -> bool:
-        return self.changes_often(worked)
-
     def diagram(self, worked: Worked) -> Wiring | None:
         return self.starting_wiring(worked)
 
@@ -41,8 +38,8 @@ class FilterQuestions(Questions):
             f"for {counted(self.steps, 'step')}."
         )
         yield wording.data_table(worked.draw.X, worked.draw.y)
-        names = [numbered(self.inputs, "x"), numbered(len(start.weights[0]), "y")]
-        yield from starting(names, start.weights, start.biases if self.job.bias else None)
+        names = [numbered(self.inputs, "x"), numbered(len(start.weights_[0]), "y")]
+        yield from starting(names, start.weights_, start.biases_ if self.job.bias else None)
         yield wording.order_of_rows(net)
         bias = "The bias is the weight of a last input that is always 1." if self.job.bias else "There is no bias."
         yield f"The output is y = Σ w·x. {bias}"

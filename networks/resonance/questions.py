@@ -7,7 +7,7 @@ import numpy as np
 
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block
-from learnrules.networks.core.questions import Draw, Questions, Random, Worked, rows_of
+from learnrules.networks.core.questions import Draw, Questions, Random, Worked
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.wording import exactly
 from learnrules.networks.core.words import counted
@@ -22,7 +22,7 @@ class ResonanceQuestions(Questions):
     states = "epochs vigilance complement bottom_up"
 
     def choose_inputs(self) -> int:
-        return 5 if self.net.binary else 2
+        return 4 if self.net.binary else 2
 
     def assumed(self) -> dict[str, Any]:
         """No share of a few bits is near 0.55, and no match of two inputs in tenths is near 0.675."""
@@ -30,14 +30,23 @@ class ResonanceQuestions(Questions):
         return super().assumed() | own | {"rate": None}
 
     def draw(self, random: Random) -> Draw:
-        return Draw(rows_of(random, self.rows, self.inputs, [0, 1] if self.net.binary else np.arange(1, 10) / 10))
+        """Rows that lie near one of two others."""
+        which = random.permutation(np.resize([0, 1], self.rows))
+        shape = (self.rows, self.inputs)
+        if not self.net.binary:
+            centres = random.permuted([[2] * self.inputs, [8] * self.inputs], axis=0) + random.integers(-1, 2, self.inputs)
+            return Draw((centres[which] + random.integers(-1, 2, shape)) / 10)
+        first = random.permutation(np.resize([True, False], self.inputs))
+        X = np.array([first, ~first])[which] ^ (random.random(shape) < 0.25)
+        X[~X.any(axis=1)] = first
+        return Draw(X.astype(float))
 
     def is_fair(self, worked: Worked) -> bool:
-        """There are several clusters, and a template that is in use changes."""
+        """Every version has two clusters, so that the size of the table gives nothing away. A template shrinks."""
         steps = worked.steps
         shrinks = any(not step.new and (step.template != step.old_template).any() for step in steps)
-        eventful = len(steps) < 3 or (shrinks and len(steps[-1].weights[0]) > 1)
-        return eventful and all(map(self._is_clear, steps))
+        paired = len(steps[-1].weights[0]) == min(2, self.rows)
+        return paired and (shrinks or self.rows < 3) and all(map(self._is_clear, steps))
 
     def _is_clear(self, step: Step) -> bool:
         tried = [unit for unit in step.unit[: step.resets + 1] if not (step.new and unit == step.winner)]
@@ -76,3 +85,12 @@ class ResonanceQuestions(Questions):
         )
         meanings = {"x": "the input that the weight carries", "w": "the weight before the step"}
         yield from wording.formula(net, "If the winner was in use, its template changes by", meanings)
+
+    def naming(self, worked: Worked) -> str:
+        opening = "Give the weights after each step: "
+        if not self.net.binary:
+            return f"{opening}wj_i is value i of the template of unit j. For a unit that is not yet in use, write 1."
+        return (
+            f"{opening}wj_i(1) is value i of the template of unit j, and wj_i(2) is its bottom-up weight. "
+            f"For a unit that is not yet in use, they are 1 and {exactly(self.job.bottom_up)}."
+        )

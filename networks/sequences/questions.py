@@ -30,9 +30,6 @@ class ElmanQuestions(Questions):
         X = random.choice([-1.0, -0.5, 0.5, 1.0], (rows, self.inputs))
         return Draw(X, random.choice([-1.0, -0.5, 0.5, 1.0], rows), settings={"weights": weights, "biases": biases})
 
-    def is_fair(self, worked: Worked) -> bool:
-        return self.changes_often(worked)
-
     def diagram(self, worked: Worked) -> Wiring | None:
         return self.starting_wiring(worked)
 
@@ -62,6 +59,12 @@ class ElmanQuestions(Questions):
         }
         opening = f"Each weight and bias changes by the {settings['reduce']}, over the times of the step, of"
         yield from wording.formula(worked.net, opening, meanings)
+
+    def naming(self, worked: Worked) -> str:
+        return (
+            "Give the weights after each step: w(1) is U, w(2) is W, w(3) is V, b(1) is b and b(2) is c. The last "
+            "number before a weight's brackets is its sender, and any number before that is its receiving unit."
+        )
 
 
 class ReservoirQuestions(Questions):
