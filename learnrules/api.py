@@ -1,5 +1,8 @@
 """The public names, all of which are attributes of `learnrules`."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from . import rules
 from .data import Dataset, load_graph, load_patterns, tapped
 from .data import load as dataset
@@ -59,16 +62,97 @@ from .rules.plugins import load_plugin
 from .rules.settings import Setting
 from .working import Trace, trace
 
+if TYPE_CHECKING:
+    from .teaching.checking import Check, check
+
 __all__ = [
-    "Activation", "AdaptiveFilter", "Belief", "Bidirectional", "Boltzmann", "Case", "Change", "ClosedFormRule",
-    "Competitive", "Correction", "Correlation", "CorrelationRule", "Counterpropagation", "CreditRule", "DataError",
-    "Dataset", "Diagnosis", "DistanceRule", "DivergedError", "Dynamic", "DynamicRule", "EchoState", "Figures",
-    "Finding", "GainRule", "Hamming", "Heading", "Hopfield", "Job", "LearnRulesError", "Loss", "Marks", "Memory",
-    "Multilayer", "Network", "PluginError", "RadialBasis", "ReadoutRule", "Report", "Resonance", "ResonanceRule",
-    "Rule", "Setting", "SettingError", "SimpleRecurrent", "SingleLayer", "Standing", "Step", "Sweep", "Synapse",
-    "SynapticRule", "Table", "Trace", "Windows", "Wiring", "activation", "anneal", "compare", "cross_validate",
-    "dataset", "diagnose", "load", "load_graph", "load_patterns", "load_plugin", "loss", "network", "paired_losses",
-    "rules", "separability", "setting", "split", "spoil", "sweep", "tapped", "trace",
+    "Activation",
+    "AdaptiveFilter",
+    "Belief",
+    "Bidirectional",
+    "Boltzmann",
+    "Case",
+    "Change",
+    "Check",
+    "ClosedFormRule",
+    "Competitive",
+    "Correction",
+    "Correlation",
+    "CorrelationRule",
+    "Counterpropagation",
+    "CreditRule",
+    "DataError",
+    "Dataset",
+    "Diagnosis",
+    "DistanceRule",
+    "DivergedError",
+    "Dynamic",
+    "DynamicRule",
+    "EchoState",
+    "Figures",
+    "Finding",
+    "GainRule",
+    "Hamming",
+    "Heading",
+    "Hopfield",
+    "Job",
+    "LearnRulesError",
+    "Loss",
+    "Marks",
+    "Memory",
+    "Multilayer",
+    "Network",
+    "PluginError",
+    "RadialBasis",
+    "ReadoutRule",
+    "Report",
+    "Resonance",
+    "ResonanceRule",
+    "Rule",
+    "Setting",
+    "SettingError",
+    "SimpleRecurrent",
+    "SingleLayer",
+    "Standing",
+    "Step",
+    "Sweep",
+    "Synapse",
+    "SynapticRule",
+    "Table",
+    "Trace",
+    "Windows",
+    "Wiring",
+    "activation",
+    "anneal",
+    "check",
+    "compare",
+    "cross_validate",
+    "dataset",
+    "diagnose",
+    "load",
+    "load_graph",
+    "load_patterns",
+    "load_plugin",
+    "loss",
+    "network",
+    "paired_losses",
+    "rules",
+    "separability",
+    "setting",
+    "split",
+    "spoil",
+    "sweep",
+    "tapped",
+    "trace",
 ]  # fmt: skip
 
 activation, loss = Activation.build, Loss.build
+
+TEACHING = {"Check": "checking", "check": "checking"}  # each name's module
+
+
+def __getattr__(name: str) -> object:
+    """The names for teaching are imported when they are first used."""
+    if name not in TEACHING:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".teaching.{TEACHING[name]}", __package__), name)

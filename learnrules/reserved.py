@@ -7,4 +7,5 @@ TAKEN = {
     *OPTIONS, "all", "animate", "axes", "desired", "digits", "fixed_points", "flips", "folds", "format", "help",
     "history", "inputs", "json", "kind", "measure", "network", "out", "patterns", "plot", "plugin", "probe", "rule",
     "runs", "save", "scheduler", "seed", "split_seed", "states", "store", "test", "thorough", "vary", "workers",
+    "answer", "decimals", "versions",
 }  # fmt: skip

@@ -1,5 +1,6 @@
 """An exercise with its right answer, and the answers that the common slips lead to."""
 
+import contextlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,14 @@ class Problem:
         if probes is None and (run.net.given().get("epochs") == 0 or not report.needs_data()):
             probes = report.usual_probes(run.data.X)
         return report.by_hand(self._begin, run.job, probes)
+
+    def replays(self) -> list[Replay]:
+        """What an answer may be to. Before a recall, it may also be the storage of the patterns."""
+        run = self.setup
+        if run.net.recurrent and self.probe is not None and self.replay.run.steps:
+            with contextlib.suppress(SettingError):
+                return [self.replay, run.net.report().by_hand(self._begin, run.job, None)]
+        return [self.replay]
 
     @cached_property
     def trace(self) -> Trace:

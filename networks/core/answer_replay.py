@@ -1,11 +1,12 @@
 """The replay of a network that only answers: each probe is a step, and a row holds the outputs for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from learnrules.rules.errors import SettingError
 
+from .blocks import Block, Figures
 from .replay import Array, Replay, Slip, State, limited, names_of
 
 OTHER_SETTINGS = [  # the slip, the setting and its value, and what a student did
@@ -21,8 +22,6 @@ OTHER_SETTINGS = [  # the slip, the setting and its value, and what a student di
 
 
 class AnswerReplay(Replay):
-    noun = "outputs"
-
     def prepare(self) -> None:
         if self.probes is None:
             raise SettingError('This exercise has no updates to mark. Give rows to answer, as in --probe "1 0; 0 1".')
@@ -40,6 +39,9 @@ class AnswerReplay(Replay):
 
     def step(self, k: int, state: State, *, item: int | None = None) -> State:
         return state._replace(values=self.answer[k])
+
+    def working(self, steps: range, inputs: Sequence[str], show: Figures) -> Iterator[Block]:
+        return self.net.report().answers(self.records[steps.start : steps.stop], show)
 
     def leeway(self, k: int, state: State, decimals: int) -> Array:
         """Each output adds up rounded numbers, times the weights of the last layer."""

@@ -3,7 +3,7 @@
 import copy
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from learnrules.rules.errors import SettingError
 
 from . import online, slips
 from .answer_replay import AnswerReplay
+from .blocks import Block, Figures
 from .job import Job
 from .replay import MOST_STEPS, Array, Begin, Move, Replay, Slip, State, flat, limited, names_of
+from .tables import numbered
 
 
 class LearningReplay(Replay):
@@ -38,7 +40,8 @@ class LearningReplay(Replay):
         self.answer = np.array(rows)
         self.per_epoch = self.run.steps_per_epoch
         self.most_steps = len(rows)
-        if net.result_.stop in ("converged", "stalled", "level"):
+        self.stops_by_itself = net.result_.stop in ("converged", "stalled", "level")
+        if self.stops_by_itself:
             planned = net.network_settings_["epochs"] * self.per_epoch
             self.most_steps = min(planned, net.network_settings_.get("max_steps") or planned, MOST_STEPS)
 
@@ -75,6 +78,10 @@ class LearningReplay(Replay):
         """The weights that the network answers with may be earlier ones, as in a pocket."""
         if "new_weights" in self.records[0]:
             yield np.array([self.row_of(step.weights, step.biases) for step in self.records])
+
+    def working(self, steps: range, inputs: Sequence[str], show: Figures) -> Iterator[Block]:
+        names = inputs if len(inputs) == self.net.n_features_in_ else numbered(self.net.n_features_in_, "x")
+        return self.net.report().working(self.records[steps.start : steps.stop], names, show)
 
     @property
     def rate(self) -> float | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from learnrules.rules.errors import LearnRulesError, SettingError
 
+from .blocks import Block, Figures
 from .runs import Run, Step
 
 Array = np.ndarray
@@ -41,7 +42,6 @@ class Slip(NamedTuple):
 class Replay:
     """A family gives `step`, which calls its real step, and the slips that it knows."""
 
-    noun = "weights"  # what a row holds
     period = "epoch"
     columns: list[str]
     shapes: list[tuple[int, ...]]  # of the parts of a row
@@ -49,6 +49,7 @@ class Replay:
     answer: Array  # the right row after each step
     records: list[Step]
     per_epoch: int
+    stops_by_itself = False  # when nothing changes any more
     most_steps: int  # that a student may take, whose run does not converge when the right one does
 
     def __init__(self, begin: Begin, probes: Array | None = None) -> None:
@@ -96,6 +97,11 @@ class Replay:
     def other_answers(self) -> Iterator[Array]:
         """Other tables that are right too."""
         yield from ()
+
+    def working(self, steps: range, inputs: Sequence[str], show: Figures) -> Iterator[Block]:
+        """The right arithmetic of these steps. By default, that of the probes."""
+        report = self.net.report()
+        return report.answers(report.probes(self.probes), show) if self.probes is not None else iter(())
 
     # Rounding
 

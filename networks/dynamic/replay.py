@@ -17,7 +17,6 @@ from .step import moves
 
 
 class DynamicReplay(Replay):
-    noun = "outputs"
     net: Dynamic
 
     def prepare(self) -> None:
@@ -33,6 +32,7 @@ class DynamicReplay(Replay):
         self.columns = names_of("y", [start.state])
         self.shapes = [start.state.shape]
         self.per_epoch = 1
+        self.stops_by_itself = not self.circuit.counted
         self.most_steps = self.net.network_settings_["max_steps"] or MOST_STEPS
 
     def step(

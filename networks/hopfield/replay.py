@@ -68,8 +68,8 @@ class StorageReplay(LearningReplay):
 class RecallReplay(Replay):
     """A step visits one unit, or several at once. A row holds the state in the values of the patterns."""
 
-    noun = "state"
     period = "sweep"
+    stops_by_itself = True
     net: Hopfield
 
     def prepare(self) -> None:

@@ -1,0 +1,130 @@
+"""Turns a student's answer, whether typed, in a file or in an array, into tables of text cells."""
+
+import io
+import numbers
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from learnrules.data import arrays, files, formats, layout, workbooks
+from learnrules.rules.errors import DataError
+
+Grid = list[list[str]]
+MOST_BYTES = 5 * 10**6
+VERSION = re.compile(r"\bversion[ \t,;:=#|\"_-]*(\d{1,9})\b(?![.,]\d+[;\s]|\.\d)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Commas and semicolons can mean two things each, so a text gives several tables. The exercise decides."""
+
+    name: str
+    grids: list[Grid]
+    versions: frozenset[int] = frozenset()  # that it says it answers
+
+
+def read_answer(answer: object) -> Answer:
+    """From typed rows, the name of a file, or numbers in an array, in lists or in a data frame."""
+    if isinstance(answer, os.PathLike) or (isinstance(answer, str) and names_a_file(answer)):
+        return _from_file(os.fspath(answer))
+    if isinstance(answer, str):
+        return _from_text("The answer", answer)
+    if hasattr(answer, "columns"):
+        header = [name for name in answer.columns if isinstance(name, str)]
+        return Answer("The answer", [[header, *_grid_of(np.asarray(answer))]])
+    return Answer("The answer", [_grid_of(answer)])
+
+
+def names_a_file(text: str) -> bool:
+    looks_so = re.fullmatch(r"[^;\n]*\.[a-zA-Z][a-zA-Z0-9]{1,4}", text)
+    return text == "-" or bool(looks_so) or os.path.exists(os.path.expanduser(text))
+
+
+def _from_file(path: str) -> Answer:
+    if os.path.isdir(path):
+        raise DataError(f"{path} is a folder. Give one answer, or mark the folder with `learnrules check`.")
+    content, name = files.content_of(path)
+    if len(content) > MOST_BYTES:
+        raise DataError(f"{name} is too large for an answer. The limit is {MOST_BYTES // 10**6} MB.")
+    formats._refuse_other_formats(content, name)
+    if content.startswith(b"\x93NUMPY"):
+        return Answer(name, [_grid_of(arrays.read_npy(content, name))])
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _from_workbook(content, name)
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = formats.text_of(content, name)
+    return _from_text(name, text)
+
+
+def _from_workbook(content: bytes, name: str) -> Answer:
+    from python_calamine import load_workbook
+
+    if content.startswith(b"PK"):
+        workbooks.require_small_sheets(files.open_zip(content, name), name)
+    with files.reading(name, "a workbook"):
+        book = load_workbook(io.BytesIO(content))
+        sheets = {title: workbooks._rows(book.get_sheet_by_name(title), name) for title in book.sheet_names}
+    tables = [title for title, rows in sheets.items() if workbooks._rank(rows) == 2]
+    if len(tables) > 1:
+        raise DataError(f"{name} has a table on {len(tables)} sheets. Keep only the sheet with the answer.")
+    rows = max(sheets.values(), key=lambda rows: (workbooks._rank(rows), len(rows)), default=[])
+    plain = [[_text(float(cell)) if re.fullmatch(r"-?\d+\.\d+", cell) else cell for cell in row] for row in rows]
+    return _from_text(name, "\n".join("\t".join(row) for row in plain))
+
+
+def _from_text(name: str, text: str) -> Answer:
+    versions = frozenset(map(int, VERSION.findall(text)))
+    text = VERSION.sub("", text).replace("\xa0", " ").replace("\0", "").replace("\x1a", "")
+    text = re.sub(r"[\])]\s*,?\s*[\[(]", "\n", text) if re.match(r"\s*(array\()?[\[(]", text) else text
+    lines = [line for line in text.splitlines() if line.strip() and not layout.COMMENT.match(line)]
+    with files.reading(name, "a table"):
+        return Answer(name, list(_grids(lines)), versions)
+
+
+def _grids(lines: list[str]) -> Iterator[Grid]:
+    """Each way to cut the lines into cells."""
+    for separator in "\t|;,":
+        if any(separator in line for line in lines):
+            yield [layout.split(line, separator) for line in lines]
+    typed = [re.sub(r"(?<!\w)\(|(?<!\(\d)\)|array\(|[\[\]|]", " ", row) for line in lines for row in line.split(";")]
+    decimal_commas = any(re.search(r"\d,\d+,? +[-−–+]?\d|\d,? +[-−–+]?\d+,\d", row) for row in typed)
+    if not decimal_commas or any(re.search(r"\d\.\d", row) for row in typed):
+        yield [layout.split(row.replace(",", " "), " ") for row in typed]
+    yield [layout.split(re.sub(r",(?!\d)", " ", row), " ") for row in typed]
+
+
+def _grid_of(values: object) -> Grid:
+    """A row for each item. An item may hold further lists, such as a step's matrices and biases."""
+    items = _items(values)
+    if all(np.isscalar(item) and not (isinstance(item, str) and " " in item) for item in items):
+        return [[_text(item) for item in items]]
+    return [list(_flattened(item)) for item in items]
+
+
+def _items(values: object) -> list:
+    if isinstance(values, list | tuple):
+        return list(values)
+    array = np.atleast_1d(np.asarray(values))
+    if array.dtype == object and array.shape == (1,) and array[0] is values:
+        raise DataError(f"An answer is text, a file's name or an array of numbers, and not {type(values).__name__}.")
+    return list(array)
+
+
+def _flattened(item: object) -> Iterator[str]:
+    if isinstance(item, str):
+        yield from item.split()
+    elif np.isscalar(item):
+        yield _text(item)
+    else:
+        for part in _items(item):
+            yield from _flattened(part)
+
+
+def _text(value: object) -> str:
+    """A float shows how it was rounded once the noise of its last bits is gone, also that of a float32."""
+    return f"{round(float(value), 12):.7g}" if isinstance(value, numbers.Real) else str(value)

@@ -1,0 +1,147 @@
+"""The ways in which a table of numbers can be the answer to an exercise: which row belongs to which step."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from learnrules.networks.core.replay import Array, Replay
+from learnrules.networks.core.words import counted
+from learnrules.rules.errors import DataError
+
+from .answers import Answer
+from .cells import Cell, Misfit, Numbers, numbers_in, transposed
+
+
+class Reading(NamedTuple):
+    """A row for each step that is given. A value that the student need not give is NaN."""
+
+    values: Array
+    decimals: Array  # as written, and NaN for a fraction
+    ends: list[int]  # the step that each row follows, from 1
+    notes: tuple[str, ...] = ()  # how it differs from the usual form
+    guess: bool = False  # it counts only if its numbers bear it out
+
+
+def expected_form(replay: Replay) -> str:
+    """Shows the form with the starting values, which give nothing away."""
+    columns, steps = replay.columns, len(replay.answer)
+    names = ", ".join(columns if len(columns) <= 12 else [*columns[:6], "…", columns[-1]])
+    form = f"Give a row of {counted(len(columns), 'value')} ({names})"
+    if steps > 1:
+        form += (
+            f" after each of the {steps} steps, or only the last row. Separate the rows with semicolons or new lines"
+        )
+    if len(columns) > 12:
+        return f"{form}."
+    row = " ".join(f"{value + 0.0:.4g}" for value in replay.start.values)
+    return f'{form}, as in "{row}; {row}; …".' if steps > 1 else f'{form}, as in "{row}".'
+
+
+def not_understood(answer: Answer, replay: Replay, why: str) -> DataError:
+    return DataError(f"{answer.name} does not fit the exercise: {why}. {expected_form(replay)}")
+
+
+def readings_of(answer: Answer, replay: Replay) -> tuple[list[Reading], str]:
+    """Every reading, the plainest first, and what to say if none of them holds."""
+    found: dict[tuple[bytes, tuple[int, ...]], Reading] = {}
+    complaints = [(-2, "it is empty")]
+    for turned, grid in itertools.product((False, True), filter(None, answer.grids)):
+        try:
+            tables = numbers_in(transposed(grid) if turned else grid, replay.columns)
+        except Misfit as misfit:
+            if not turned:
+                cells = sum(map(len, grid))
+                complaints.append((0 if cells > len(grid) and "no rows" not in str(misfit) else -1, str(misfit)))
+            continue
+        if not turned:
+            complaints.append((1, _size_of(tables[0], replay)))
+        for table in tables:
+            for reading in _readings(table, replay):
+                if turned:
+                    notes = ("Your table has a column for each step, so it was turned.", *reading.notes)
+                    reading = reading._replace(
+                        notes=notes, guess=reading.guess or reading.ends[-1] != len(replay.answer)
+                    )
+                found.setdefault((reading.values.tobytes(), tuple(reading.ends)), reading)
+    best = max(rank for rank, _ in complaints)
+    return list(found.values()), [words for rank, words in complaints if rank == best][-1 if best == 0 else 0]
+
+
+def _size_of(table: Numbers, replay: Replay) -> str:
+    widths = [len(row) for row in table.rows]
+    if len(set(widths)) == 1:
+        return f"it has {counted(len(widths), 'row')} of {counted(widths[0], 'value')}"
+    odd = next(row for row, width in enumerate(widths) if width != len(replay.columns))
+    return f"row {odd + 1} has {counted(widths[odd], 'value')}"
+
+
+def _readings(table: Numbers, replay: Replay) -> Iterator[Reading]:
+    for cells in _whole_rows(table.rows, replay):
+        values, decimals = cells[..., 0], cells[..., 1]
+        starts = len(values) > 1 and _is_start(values[0], decimals[0], replay)
+        if table.steps and len(table.steps) == len(values):
+            first = int(table.steps[0] == 0)
+            if 0 < table.steps[-1] <= replay.most_steps:
+                yield Reading(values[first:], decimals[first:], table.steps[first:])
+            continue
+        options = [Reading(values, decimals, ends, notes, guess) for ends, notes, guess in _ends(len(values), replay)]
+        for ends, notes, guess in _ends(len(values) - 1, replay) if starts else ():
+            options.append(Reading(values[1:], decimals[1:], ends, ("Your first row is the start.", *notes), guess))
+        yield from sorted(options, key=lambda reading: reading.ends != list(range(1, len(replay.answer) + 1)))
+
+
+def _is_start(values: Array, decimals: Array, replay: Replay) -> bool:
+    room = 0.51 * 10.0 ** -np.fmax(decimals, 2)
+    return not (np.abs(values - replay.start.values) > room).any()
+
+
+def _whole_rows(rows: list[list[Cell]], replay: Replay) -> Iterator[Array]:
+    """Tables of steps by values, with each value's decimals beside it on a last axis."""
+    lines = [np.array(row, float) for row in rows]
+    count = len(replay.columns)
+    widths = {len(line) for line in lines}
+    if widths == {count}:
+        yield np.array(lines)
+        return
+    for chosen in replay.shorter_rows():
+        if widths == {len(chosen)}:
+            table = np.full((len(lines), count, 2), np.nan)
+            table[:, chosen] = lines
+            yield table
+    unused = sum(b.size for b in replay.net.biases_)
+    if widths == {count + unused} and not any(line[count:, 0].any() for line in lines):  # biases that do not exist
+        yield np.array(lines)[:, :count]
+    filled = [replay.whole_row(line[:, 0]) for line in lines]
+    if all(len(row) == count for row in filled):
+        decimals = [np.full(count, np.nanmax(line[:, 1], initial=0)) for line in lines]
+        yield np.stack([filled, decimals], axis=2)
+    matrix_lines = [shape[-1] for shape in replay.shapes for _ in range(math.prod(shape[:-1]))]
+    steps, rest = divmod(len(lines), len(matrix_lines))
+    in_matrices = not rest and [len(line) for line in lines] == matrix_lines * steps
+    if in_matrices or (len(lines) == 1 and len(lines[0]) == replay.answer.size):
+        yield np.concatenate(lines).reshape(-1, count, 2)
+
+
+def _ends(rows: int, replay: Replay) -> Iterator[tuple[list[int], tuple[str, ...], bool]]:
+    """The steps that so many rows may follow, with a note and whether that is only a guess."""
+    steps = len(replay.answer)
+    if rows == 1:
+        yield [steps], ("A single row is the final result.",) if steps > 1 else (), False
+        return
+    epochs = math.ceil(steps / replay.per_epoch)
+    by_epoch = [min(epoch * replay.per_epoch, replay.most_steps) for epoch in range(1, rows + 1)]
+    note = (f"You give a row for each {replay.period}.",)
+    has_epochs = replay.per_epoch > 1 and len(set(by_epoch)) == rows
+    if has_epochs and rows == epochs:
+        yield by_epoch, note, False
+    if rows <= replay.most_steps:
+        yield list(range(1, rows + 1)), (), False
+    if has_epochs and rows != epochs:
+        yield by_epoch, note, True
+    changes = np.diff(np.vstack([replay.start.values, replay.answer]), axis=0).any(axis=1)
+    if changes.sum() == rows < steps:
+        ends = [*(np.flatnonzero(changes)[:-1] + 1).tolist(), steps]
+        yield ends, ("You give only the steps that change something.",), True

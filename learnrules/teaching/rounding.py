@@ -1,0 +1,156 @@
+"""Decides whether a written row is the result of some steps, up to rounding."""
+
+import enum
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from learnrules.networks.core.replay import Array, Move, Replay, State, is_round
+
+from .readings import Reading
+
+FEWEST_DECIMALS = 2  # fewer are taken for trailing zeros that were dropped
+MOST_DIGITS = 6  # of the largest value. A program's float32 has no more.
+MOST_PATHS = 8  # that close calls may open between two rows
+FAR = 40  # in units of the last decimal, for each step. A slip that misses by more is not looked at closely.
+
+
+class Fit(enum.IntEnum):
+    NONE = 0
+    LOOSE = 1  # if the numbers within the steps were rounded too
+    CLOSE = 2  # each value is the result, rounded
+
+
+class Precision(NamedTuple):
+    cells: Array  # the decimals of each value in a row
+    working: int | None  # of the numbers within a step. None does not allow for their rounding.
+
+    @property
+    def unit(self) -> Array:
+        return 10.0**-self.cells
+
+
+def precisions(reading: Reading, start: Array, stated: int | None) -> list[tuple[Precision, Precision]]:
+    """For each row, the precision of the whole answer, and the coarser one that the row itself shows."""
+    values = reading.values
+    size = np.floor(np.log10(np.fmax(np.abs(values), 1e-100))) + 1  # the digits before the point
+    most = max(FEWEST_DECIMALS, MOST_DIGITS - max(size.max(), -6)) if size.max() < 10 else MOST_DIGITS - size.max()
+    written = np.minimum(reading.decimals, most)
+    copied = values == np.vstack([start, values[:-1]])  # a value that stays as it was shows nothing of the rounding
+    own = np.where(copied | np.isnan(written), 0, written)
+    only_fractions = not own.any() and np.isnan(written[~np.isnan(values)]).any()
+    usual = min(most, max(FEWEST_DECIMALS, own.max()) if stated is None else stated)
+    usual = most if only_fractions and stated is None else usual
+    digits = np.nan_to_num(written + size)  # the significant ones
+    by_digits = (digits >= max(3, digits[~copied].max(initial=0))) & (values != 0)  # as in 1.23 beside 0.0123
+    fine = np.where(by_digits, np.fmin(written, usual), usual)
+    found = []
+    for row in range(len(values)):
+        shown = int(min(max(own[row].max(), 1), usual))
+        coarse = np.minimum(fine[row], np.where(digits[row] >= 2, np.fmax(written[row], size[row] < 3), shown))
+        coarse = np.where(np.isnan(written[row]), fine[row], np.minimum(coarse, shown))
+        working = shown if shown >= FEWEST_DECIMALS else None
+        found.append((Precision(fine[row], int(max(fine[row].min(), min(usual, 2)))), Precision(coarse, working)))
+    return found
+
+
+def rounded(values: Array, decimals: Array | int, nudge: float = 1e-7) -> Array:
+    """As by hand, a half goes away from zero. With a negative `nudge` it goes toward zero."""
+    scale = 10.0**decimals
+    return np.sign(values) * np.floor(np.abs(values) * scale + 0.5 + nudge) / scale
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The steps that lead from one written row to the next: usually one step."""
+
+    replay: Replay
+    steps: range
+    starts: list[State]  # the row before, as it is written and as it may have been carried on, unrounded
+    row: Array
+    fine: Precision
+    coarse: Precision
+
+    def path(self, start: State, move: Move, precision: Precision | None = None) -> list[State]:
+        """The start, and the state after each step. With a precision, each is rounded."""
+        states = [start]
+        for k in self.steps:
+            state = self.replay.take(k, states[-1], move)
+            if precision and k != self.steps[-1]:
+                state = self.replay.written(state, rounded(state.values, precision.cells))
+            states.append(state)
+        return states
+
+    def results(self, move: Move, precision: Precision) -> Iterator[State]:
+        """Where the steps lead from each start, carrying all digits or rounding after each step."""
+        for start in self.starts:
+            yield self.path(start, move)[-1]
+        if len(self.steps) > 1:
+            yield self.path(self.starts[-1], move, precision)[-1]
+
+    def is_within(self, state: State, room: Array) -> bool:
+        given = ~np.isnan(self.row)
+        return bool((np.abs(state.values - self.row) <= room * (1 + 1e-6))[given].all())
+
+    def fit(self, move: Move, precision: Precision, far: float = math.inf) -> Fit:
+        """How well the row fits this way to take the steps."""
+        near = False
+        for state in self.results(move, precision):
+            if self.is_within(state, precision.unit / 2):
+                return Fit.CLOSE
+            near |= self.is_within(state, far * len(self.steps) * precision.unit)
+        if not near or precision.working is None:
+            return Fit.NONE
+        for start in self.starts:
+            for path in self._paths(start, move, precision):
+                if self.is_within(path[-1], precision.unit / 2 + self._room(path, move, precision.working)):
+                    return Fit.LOOSE
+        return Fit.NONE
+
+    def _paths(self, start: State, move: Move, precision: Precision) -> Iterator[list[State]]:
+        """The plain path, and those on which rounding decides a threshold or a winner the other way."""
+        yield self.path(start, move)
+        if move != self.replay.step or precision.working is None:
+            return
+        paths = [[start]]
+        for k in self.steps:
+            longer = {}
+            for path in paths:
+                calls = self.replay.close_calls(k, path[-1], precision.working)
+                for state in [self.replay.take(k, path[-1], move), *calls]:
+                    if k != self.steps[-1]:
+                        state = self.replay.written(state, rounded(state.values, precision.cells))
+                    longer.setdefault(state.values.round(precision.working + 1).tobytes(), [*path, state])
+            paths = list(longer.values())[: None if k == self.steps[-1] else MOST_PATHS]
+        yield from paths
+
+    def _room(self, path: list[State], move: Move, decimals: int) -> Array:
+        """How far the rounding within each step can move the last values. Later steps carry it on."""
+        replay = self.replay
+        effects = []
+        onward = np.eye(len(self.row))  # how the last values depend on those after step k
+        for k, before, after in reversed(list(zip(self.steps, path, path[1:]))):
+            leeway = replay.leeway(k, before, decimals)
+            if move != replay.step and not is_round(after.values, decimals):
+                leeway = np.maximum(2 * leeway, 3)  # a slip may enlarge the errors, as it does without the rate
+            effects.append(np.abs(onward) @ (leeway + (k != self.steps[-1] and leeway.any())))
+            if k != self.steps[0]:
+                onward = onward @ replay.slopes(k, before, move)
+        worst = np.sum(effects, axis=0)
+        likely = 2 * np.linalg.norm(effects, axis=0)  # many errors do not all fall on the same side
+        return np.minimum(worst, likely) * 10.0**-decimals / 2
+
+    def next_starts(self, move: Move) -> list[State]:
+        """Where the student goes on from, if they took the steps in this way. The written row is the last."""
+        results = list(self.results(move, self.fine))
+        kept = {
+            state.values.round(12).tobytes(): state
+            for state in results
+            if self.is_within(state, 0.75 * self.coarse.unit) and not self.is_within(state, 1e-6 * self.fine.unit)
+        }
+        carried = list(kept.values())
+        written = np.where(np.isnan(self.row), results[-1].values, self.row)
+        return [*carried[:2], *carried[2:][-1:], self.replay.written(results[-1], written)]
