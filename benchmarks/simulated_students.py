@@ -16,6 +16,7 @@ import learnrules as lr
 
 WAYS = ("only what is written", "the weights", "also net, y and δ", "also every product")
 ALLOWANCE = 3
+LARGEST = 50  # beyond this a weight is diverging, and nobody would set that exercise
 
 
 @dataclass
@@ -77,7 +78,7 @@ class Unit(Exercise):
         self.low = int(random.choice([0, -1]))
         self.y = random.permutation(np.resize([self.low, 1], self.rows))
         self.start = numbers(random, self.inputs + 1)
-        self.settings |= {"weights": [self.start[:-1]], "biases": [self.start[-1]]}
+        self.settings |= {"weights": [self.start[:-1]], "biases": [self.start[-1:]]}
 
     def step(self, me, values, seen, row, slip):
         x = np.append(self.X[row], 1)
@@ -260,6 +261,7 @@ NAMES = {"twice": "factor", "half": "factor", "farthest": "winner", "dot-product
 NAMES |= {"no-hidden-slope": "no-slope", "no-output-slope": "no-slope"}
 
 
+@np.errstate(all="ignore")
 def work(exercise, me, slip=None, when=None, order=None):
     """The written rows, the first step in which the slip acts, and by how many units it moves a number there."""
     values, rows, first = exercise.start, [], (None, 0.0)
@@ -298,12 +300,14 @@ def simulate(students, seed, allowance=ALLOWANCE):
             )
 
         right = work(exercise, me)[0]
+        if not np.abs(right).max() < LARGEST:
+            continue
         for form, rows in {"right answers": right, "right final results": right[-1:]}.items():
             counts["all"].update({form: 1, f"{form} marked wrong": not check(rows).right})
         slip = str(random.choice(exercise.slips))
         when = None if random.random() < 0.5 else int(random.integers(len(right)))
         rows, step, moved = work(exercise, me, slip, when, random.permutation(exercise.rows))
-        if moved > allowance + 1e-6:
+        if moved > allowance + 1e-6 and np.abs(rows).max() < 1e50:
             result, name = check(rows), NAMES.get(slip, slip)
             found = {"slips": 1, "step found": result.step == step, "named": result.slip == name}
             for key in ("all", name):

@@ -82,6 +82,8 @@ def _readings(table: Numbers, replay: Replay) -> Iterator[Reading]:
     for cells in _whole_rows(table.rows, replay):
         values, decimals = cells[..., 0], cells[..., 1]
         starts = len(values) > 1 and _is_start(values[0], decimals[0], replay)
+        if replay.stops_by_itself and replay.per_epoch > 1 and len(values) % replay.per_epoch == 0:
+            starts &= len(values) - 1 == len(replay.answer) or len(values) <= 1 + len(replay.answer) / replay.per_epoch
         if table.steps and len(table.steps) == len(values):
             first = int(table.steps[0] == 0)
             if 0 < table.steps[-1] <= replay.most_steps:

@@ -3,17 +3,18 @@
 import enum
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from learnrules.networks.core.replay import Array, Move, Replay, State, is_round
+from learnrules.networks.core.replay import Array, Move, Replay, State, is_round, rounded
 
 from .readings import Reading
 
 FEWEST_DECIMALS = 2  # fewer are taken for trailing zeros that were dropped
-MOST_DIGITS = 6  # of the largest value. A program's float32 has no more.
+MOST_DECIMALS = 9
+MOST_DIGITS = 6  # of the largest value in a row. A program's float32 has no more.
 MOST_PATHS = 8  # that close calls may open between two rows
 FAR = 40  # in units of the last decimal, for each step. A slip that misses by more is not looked at closely.
 
@@ -34,33 +35,29 @@ class Precision(NamedTuple):
 
 
 def precisions(reading: Reading, start: Array, stated: int | None) -> list[tuple[Precision, Precision]]:
-    """For each row, the precision of the whole answer, and the coarser one that the row itself shows."""
+    """For each row, the precision of the whole answer, and the coarser one that the row itself shows.
+
+    `stated` are the decimals that the student was asked to keep. Without them, they are the most that are written.
+    """
     values = reading.values
-    size = np.floor(np.log10(np.fmax(np.abs(values), 1e-100))) + 1  # the digits before the point
-    most = max(FEWEST_DECIMALS, MOST_DIGITS - max(size.max(), -6)) if size.max() < 10 else MOST_DIGITS - size.max()
-    written = np.minimum(reading.decimals, most)
     copied = values == np.vstack([start, values[:-1]])  # a value that stays as it was shows nothing of the rounding
-    own = np.where(copied | np.isnan(written), 0, written)
-    only_fractions = not own.any() and np.isnan(written[~np.isnan(values)]).any()
-    usual = min(most, max(FEWEST_DECIMALS, own.max()) if stated is None else stated)
-    usual = most if only_fractions and stated is None else usual
-    digits = np.nan_to_num(written + size)  # the significant ones
-    by_digits = (digits >= max(3, digits[~copied].max(initial=0))) & (values != 0)  # as in 1.23 beside 0.0123
-    fine = np.where(by_digits, np.fmin(written, usual), usual)
+    is_fraction = np.isnan(reading.decimals) & ~np.isnan(values)
+    shown = np.where(copied, 0, np.nan_to_num(reading.decimals))
+    if stated is None:
+        stated = MOST_DECIMALS if is_fraction.any() and not shown.any() else max(FEWEST_DECIMALS, shown.max())
+    before_point = np.floor(np.log10(np.fmax(np.abs(values), 1e-100))) + 1
+    digits = np.nan_to_num(reading.decimals + before_point)  # the significant ones
+    kept_digits = max(3, digits[~copied].max(initial=0))
     found = []
-    for row in range(len(values)):
-        shown = int(min(max(own[row].max(), 1), usual))
-        coarse = np.minimum(fine[row], np.where(digits[row] >= 2, np.fmax(written[row], size[row] < 3), shown))
-        coarse = np.where(np.isnan(written[row]), fine[row], np.minimum(coarse, shown))
-        working = shown if shown >= FEWEST_DECIMALS else None
-        found.append((Precision(fine[row], int(max(fine[row].min(), min(usual, 2)))), Precision(coarse, working)))
+    for row, written in enumerate(reading.decimals):
+        usual = int(min(stated, MOST_DECIMALS, MOST_DIGITS - before_point[row].max()))
+        fine = np.where(digits[row] >= kept_digits, np.fmin(written, usual), usual)  # as in 1.23 beside 0.0123
+        in_row = int(min(usual, max(1, shown[row].max())))
+        coarse = np.where(digits[row] >= 2, np.fmin(written, in_row), in_row)
+        coarse = np.where(is_fraction[row], fine, np.minimum(fine, coarse))
+        working = int(max(fine.min(), min(usual, FEWEST_DECIMALS)))
+        found.append((Precision(fine, working), Precision(coarse, in_row if in_row >= FEWEST_DECIMALS else None)))
     return found
-
-
-def rounded(values: Array, decimals: Array | int, nudge: float = 1e-7) -> Array:
-    """As by hand, a half goes away from zero. With a negative `nudge` it goes toward zero."""
-    scale = 10.0**decimals
-    return np.sign(values) * np.floor(np.abs(values) * scale + 0.5 + nudge) / scale
 
 
 @dataclass(frozen=True)
@@ -73,6 +70,7 @@ class Stretch:
     row: Array
     fine: Precision
     coarse: Precision
+    leeways: dict[tuple[int, bytes, int], Array] = field(default_factory=dict)  # those that have been found
 
     def path(self, start: State, move: Move, precision: Precision | None = None) -> list[State]:
         """The start, and the state after each step. With a precision, each is rounded."""
@@ -133,7 +131,7 @@ class Stretch:
         effects = []
         onward = np.eye(len(self.row))  # how the last values depend on those after step k
         for k, before, after in reversed(list(zip(self.steps, path, path[1:]))):
-            leeway = replay.leeway(k, before, decimals)
+            leeway = self._leeway(k, before, decimals)
             if move != replay.step and not is_round(after.values, decimals):
                 leeway = np.maximum(2 * leeway, 3)  # a slip may enlarge the errors, as it does without the rate
             effects.append(np.abs(onward) @ (leeway + (k != self.steps[-1] and leeway.any())))
@@ -142,6 +140,12 @@ class Stretch:
         worst = np.sum(effects, axis=0)
         likely = 2 * np.linalg.norm(effects, axis=0)  # many errors do not all fall on the same side
         return np.minimum(worst, likely) * 10.0**-decimals / 2
+
+    def _leeway(self, k: int, state: State, decimals: int) -> Array:
+        key = (k, state.values.tobytes(), decimals)
+        if key not in self.leeways:
+            self.leeways[key] = self.replay.leeway(k, state, decimals)
+        return self.leeways[key]
 
     def next_starts(self, move: Move) -> list[State]:
         """Where the student goes on from, if they took the steps in this way. The written row is the last."""

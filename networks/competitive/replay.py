@@ -8,7 +8,7 @@ import numpy as np
 
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.learning_replay import EpochReplay
-from learnrules.networks.core.replay import Array, Begin, Move, Replay, Slip, State, is_round
+from learnrules.networks.core.replay import Array, Begin, Move, Replay, Slip, State, is_round, rounded, rounded_sums
 from learnrules.networks.core.slips import change_times
 from learnrules.networks.engine.binding import bind
 from learnrules.networks.engine.distances import distances_by
@@ -99,20 +99,18 @@ class CompetitiveReplay(EpochReplay):
         return leeway
 
     def close_calls(self, k: int, state: State, decimals: int) -> Iterator[State]:
-        """Two distances that differ by no more than their rounding may change places."""
+        """Two distances may be rounded to the same number, or even change places."""
         self.take(k, state, self.step)
         arena, metric = self.arena, self.run.job.metric
-        distances = arena.distances[0].copy()
+        exact = arena.distances[0].copy()
         old = state.values[: arena.w.size].reshape(arena.w.shape)
-        terms = {"euclidean": (arena.x - old) ** 2, "dot": arena.x * old, "manhattan": arena.x - old}
-        room = np.full(len(old), 2.0)
+        terms = {"euclidean": (arena.x - old) ** 2, "dot": -arena.x * old, "manhattan": np.abs(arena.x - old)}
+        found = rounded_sums(terms.get(metric, exact[:, None]), decimals)
         if metric == "euclidean":
-            distances = distances**2
-            room *= np.sqrt(distances)  # the root of the sum may be rounded
-        room = (room + (0 if is_round(terms.get(metric, distances), decimals) else old.shape[1])) * 10.0**-decimals
-        for first, second in itertools.combinations(range(len(old)), 2):
-            if 1e-11 < abs(distances[first] - distances[second]) <= room[first]:
-                yield self.take(k, state, self.measuring(functools.partial(_swapped, first, second)))
+            found += [rounded(distances, decimals) for distances in [exact, *np.sqrt(found)]]
+        for near, far in itertools.permutations(range(len(old)), 2):
+            if exact[near] < exact[far] - 1e-11 and any(distances[near] >= distances[far] for distances in found):
+                yield self.take(k, state, self.measuring(functools.partial(_swapped, near, far)))
 
 
 class CounterpropagationReplay(CompetitiveReplay):

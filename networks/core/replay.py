@@ -163,6 +163,20 @@ def is_round(values: Array, decimals: int) -> bool:
     return bool((np.abs(values - np.round(values, decimals)) <= 1e-11 * (1 + np.abs(values))).all())
 
 
+def rounded(values: Array, decimals: Array | int) -> Array:
+    """As by hand, a half goes away from zero."""
+    scale = 10.0**decimals
+    return np.sign(values) * np.floor(np.abs(values) * scale + 0.5 + 1e-7) / scale
+
+
+def rounded_sums(terms: Array, decimals: int) -> list[Array]:
+    """What a student may get for sums along the last axis, by rounding the sum or each term."""
+    sums = []
+    for rounding in (rounded, np.round):
+        sums += [rounding(terms.sum(axis=-1), decimals), rounding(rounding(terms, decimals).sum(axis=-1), decimals)]
+    return sums
+
+
 def flat(parts: Sequence[Array]) -> Array:
     return np.concatenate([np.ravel(part) for part in parts]).astype(float)
 

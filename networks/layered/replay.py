@@ -10,7 +10,7 @@ import numpy as np
 from learnrules.networks.core.answer_replay import AnswerReplay
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.learning_replay import EpochReplay, LearningReplay
-from learnrules.networks.core.replay import NUDGE, Array, Begin, Move, Replay, Slip, State, is_round
+from learnrules.networks.core.replay import NUDGE, Array, Begin, Move, Replay, Slip, State, is_round, rounded, rounded_sums
 from learnrules.rules import ClosedFormRule
 from learnrules.rules.errors import SettingError
 
@@ -156,16 +156,17 @@ class LayeredReplay(EpochReplay):
         signals = self._signals(k, state)[1]
         self.load(state)
         choices: dict[tuple[int, int], list[float]] = {}
-        for layer, errors in enumerate(self._net_errors(signals, decimals)):
-            function = self.shape.activations[layer]
-            zone = getattr(function, "dead_zone", 0.0)
-            for (_, unit), net in np.ndenumerate(signals[layer].net):
-                room = errors[unit] * 10.0**-decimals / 2
-                edge = np.copysign(zone, net)
-                if room and abs(net - edge) <= room and (function.threshold or "relu" in function.name):
-                    choices[layer, unit] = [0.0, edge - net, room, -room]
+        for index, (layer, now, function) in enumerate(zip(self.stack.layers, signals, self.shape.activations)):
+            if not (function.threshold or "relu" in function.name):
+                continue
+            for x in (now.x, rounded(now.x, decimals)):
+                biases = np.broadcast_to(layer.b, now.net.shape)[..., None]
+                for net in rounded_sums(np.concatenate([x[:, None] * layer.w, biases], axis=2), decimals):
+                    sided = function if function.threshold else np.sign
+                    for row, unit in np.argwhere(sided(net) != sided(now.net)):
+                        choices[index, unit] = [0.0, net[row, unit] - now.net[row, unit]]
         close = list(choices)[:MOST_CLOSE_CALLS]
-        for shifts in itertools.product(*map(choices.get, close)) if close else ():  # type: ignore[call-overload]
+        for shifts in itertools.product(*[choices[place] for place in close]):
             yield self._shifted(k, state, dict(zip(close, shifts)))
 
 
