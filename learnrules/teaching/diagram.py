@@ -17,6 +17,7 @@ ACROSS = 38  # between layers
 DOWN = 19  # between the units of a layer
 RADIUS = 4.0
 BORDER = 7.0
+LEFT = 11.0  # room for the names of the inputs
 
 Point = np.ndarray  # across, and down
 
@@ -39,14 +40,16 @@ def drawing_of(wiring: Wiring | None) -> Drawing | None:
     height = DOWN * (tallest - 1) + 2 * BORDER + 3
     places = [
         [
-            np.array([BORDER + ACROSS * layer, BORDER + DOWN * (unit + (tallest - len(names)) / 2)])
+            np.array([LEFT + ACROSS * layer, BORDER + DOWN * (unit + (tallest - len(names)) / 2)])
             for unit in range(len(names))
         ]
         for layer, names in enumerate(wiring.names)
     ]
-    drawing = Drawing(ACROSS * (len(places) - 1) + 2 * BORDER + 3, height, [], [], [])
+    drawing = Drawing(ACROSS * (len(places) - 1) + LEFT + BORDER + 3, height, [], [], [])
     for layer, names in enumerate(wiring.names):
-        drawing.labels.extend(zip(places[layer], map(printable, names)))
+        for place, name in zip(places[layer], names):
+            overhang = 0 if layer else 0.8 * max(0, len(name) - 4)  # an input's name must end before its links
+            drawing.labels.append((place - np.array([overhang, 0]), printable(name)))
     for layer, w in enumerate(wiring.weights):
         senders, units = places[layer : layer + 2]
         drawing.circles.extend(units)

@@ -11,7 +11,7 @@ from learnrules.working.trace import COLUMNS
 
 from .diagram import Drawing, as_picture, as_svg
 
-MOST_BLANKS = 9  # in one line of a table to fill in
+MOST_BLANKS = 10  # in one line of a table to fill in
 
 
 class Blanks(NamedTuple):
@@ -60,7 +60,7 @@ def _latex_blanks(table: Table) -> str:
     columns = "|c|" + rf">{{\centering\arraybackslash}}p{{{width}mm}}|" * (len(table.header) - 1)
     lines = [header, *(r"\rule[-2.5mm]{0pt}{7.5mm}" + row for row in rows)]
     body = "\n".join(line + r" \\ \hline" for line in lines)
-    return f"\\begin{{tabular}}{{{columns}}} \\hline\n{body}\n\\end{{tabular}}"
+    return f"\\begin{{tabular}}{{{columns}}} \\hline\n{body}\n\\end{{tabular}}\\medskip"
 
 
 def _latex_parts(page: Page) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _latex_parts(page: Page) -> Iterator[str]:
 
 
 def latex_pages(title: str, pages: Sequence[Page]) -> str:
-    style = r"\pagestyle{empty}\setlength\LTpre{4pt}\setlength\LTpost{2pt}" + "\n"
+    style = r"\pagestyle{empty}\setlength\LTpre{4pt}\setlength\LTpost{2pt}\setcounter{LTchunksize}{200}" + "\n"
     body = "\n\n\\clearpage\n".join("\n\n".join(_latex_parts(page)) for page in pages)
     return f"{latex.PREAMBLE}{style}{body}\n\\end{{document}}"
 

@@ -109,7 +109,9 @@ def _table(table: Table, widths: Sequence[float]) -> str:
             columns.append("r" if flush else "l")
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table.cells())
     begin = rf"\begin{{longtable}}{{@{{}}{''.join(columns)}@{{}}}}"
-    return "\n".join([begin, header + r" \hline \endhead", *rows, r"\end{longtable}"])
+    # The first header is set with the rows. As a head of its own, it would line up only in a second run.
+    heads = [r"\endfirsthead", header + r" \hline \endhead", header + r" \hline\noalign{\nobreak}"]
+    return "\n".join([begin, *heads, *rows, r"\end{longtable}"])
 
 
 def _code(code: Code) -> str:

@@ -5,10 +5,11 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from learnrules.networks.core.blocks import Block, Code, Heading, Table, printable
 
-from .document import table_parts, width
+from .document import code_lines, table_parts, width
 from .layout import Page
 
-PAGE = Page(125, width, gap=3, narrow=26)  # in letters of a table's type
+PAGE = Page(100, width, gap=3, narrow=24)  # in letters of a table's type, which may be a wide one
+CODE_COLUMNS = 104
 STYLE = """
 @page { size: A4; margin: 15mm }
 body { font: 10pt/1.3 system-ui, sans-serif; color: black; background: white; max-width: 180mm; margin: 0 auto }
@@ -17,16 +18,17 @@ h1 { font-size: 14pt; margin: 0 0 2mm }
 h2 { font-size: 11pt; margin: 3.5mm 0 1mm; break-after: avoid }
 h1, h2, p, pre { overflow-wrap: anywhere }
 p { margin: 1.3mm 0 }
-pre { font-size: 8pt; white-space: pre-wrap; margin: 1.3mm 0 1.3mm 5mm }
+pre { font-size: 8pt; white-space: pre-wrap; margin: 1.3mm 0 }
 svg { display: block; max-width: 100%; height: auto; margin: 2mm 0 }
 table { font-size: 9pt; border-collapse: collapse; margin: 2mm 0 }
 tr { break-inside: avoid }
 th, td { padding: 0.3mm 1.8mm; text-align: left; vertical-align: top }
 th { border-bottom: 0.5pt solid }
 .number { text-align: right; white-space: nowrap }
-.blank { break-inside: avoid }
-.blank th, .blank td { border: 0.5pt solid; text-align: center; vertical-align: middle }
-.blank td { height: 7mm }
+.blank { break-inside: avoid; max-width: 99%; margin: 3mm 0 }
+.blank th, .blank td { border: 0.5pt solid; padding: 0.5mm; text-align: center; vertical-align: middle }
+.blank th { font-weight: normal }
+.blank td { height: 6.5mm; min-width: 8mm }
 .blank td + td { width: 22mm }
 @media screen { section { padding: 8mm 4mm } section + section { border-top: 1px solid gray } }
 """
@@ -56,7 +58,7 @@ def elements(blocks: Iterable[Block]) -> Iterator[Element]:
         if isinstance(block, Table):
             yield from (table_element(part) for part, _ in table_parts(block, PAGE))
         elif isinstance(block, Code):
-            yield element("pre", "\n".join(map(printable, block.splitlines())))
+            yield element("pre", "\n".join(code_lines(block, CODE_COLUMNS)))
         else:
             yield element("h2" if isinstance(block, Heading) else "p", printable(block))
 

@@ -43,11 +43,12 @@ class BoltzmannQuestions(SampledQuestions):
         return Draw(X, settings={"weights": [upper + upper.T], "biases": [tenths(random, units, most=5)]})
 
     def text(self, worked: Worked) -> Iterator[Block]:
-        w, b = worked.start.weights_[0], worked.start.biases_[0]
+        w, b = worked.net.weights_[0], worked.net.biases_[0]
         hidden = len(w) - self.inputs
+        further = f", and then {counted(hidden, 'hidden unit')}" if hidden else ""
         yield (
-            f"A Boltzmann machine has {counted(self.inputs, 'visible unit')}, and then {counted(hidden, 'hidden unit')}. "
-            f"Train it on these rows by the rule {self.job.title}, for {counted(self.steps, 'step')}."
+            f"A Boltzmann machine has {counted(self.inputs, 'visible unit')}{further}. "
+            f"Train it on these rows by {self.task()}."
         )
         yield wording.data_table(worked.draw.X)
         yield "The starting weights are symmetric, and no unit has a weight to itself:"

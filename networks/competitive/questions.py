@@ -9,7 +9,7 @@ import numpy as np
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block, Table
 from learnrules.networks.core.drawing import Wiring
-from learnrules.networks.core.questions import Draw, Questions, Random, Worked, rows_of, tenths
+from learnrules.networks.core.questions import TARGETS, Draw, Questions, Random, Worked, rows_of, tenths
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.tables import numbered
 from learnrules.networks.core.wording import exactly
@@ -88,9 +88,9 @@ class CompetitiveQuestions(Questions):
 
     def _is_clear(self, step: Step) -> bool:
         ranked = len(step.y) if "rank" in step else 3 if "runner_up" in step else 2
-        if "ratio" in step and (window := getattr(self.rule, "window", None)):
-            if abs(step.ratio - (1 - window) / (1 + window)) < self.margin / 2:
-                return False
+        window = getattr(self.rule, "window", None)
+        if "ratio" in step and window and abs(step.ratio - (1 - window) / (1 + window)) < self.margin / 2:
+            return False
         return self.are_apart(step.distances if "distances" in step else -step.net, ranked)
 
     def diagram(self, worked: Worked) -> Wiring | None:
@@ -101,7 +101,7 @@ class CompetitiveQuestions(Questions):
         settings, w = net.network_settings_, net.given()["weights"][0]
         yield (
             f"{counted(len(w), 'unit')} compete for rows of {counted(self.inputs, 'input')}. "
-            f"Train them by the rule {self.job.title}, for {counted(self.steps, 'step')}."
+            f"Train them by {self.task()}."
         )
         rows = wording.data_table(X, None if self.net.labelled else y)
         units = wording.table("unit", numbered(len(w)), [f"from {name}" for name in numbered(self.inputs, "x")], w)
@@ -117,7 +117,8 @@ class CompetitiveQuestions(Questions):
         if settings["metric"] == "dot":
             yield "The winner is the unit with the largest dot product Σ w·x."
         else:
-            yield f"The winner is the unit whose weights w are nearest to the row x, by {wording.DISTANCES[settings['metric']]}."
+            distance = wording.DISTANCES[settings["metric"]]
+            yield f"The winner is the unit whose weights w are nearest to the row x, by {distance}."
         yield "Of equal units, the one with the lowest number goes first."
         yield from self._outcomes(worked)
         yield from wording.formula(net, "Each weight changes by", MEANINGS)
@@ -161,7 +162,7 @@ class CompetitiveQuestions(Questions):
                 f"Neighbours in a line or a column are 1 apart. A unit's r is {apart} from the winner on the grid."
             )
         elif settings["topology"] == "ring":
-            yield "The units lie on a ring, in order and 1 apart. A unit's r is its shorter distance from the winner along it."
+            yield "The units lie on a ring, in order and 1 apart. A unit's r is its shorter way round to the winner."
         else:
             yield "The units lie on a line, in order and 1 apart. A unit's r is its distance from the winner along it."
         if not wording.uses(rule, SOM.outcome):
@@ -187,12 +188,12 @@ class CounterpropagationQuestions(CompetitiveQuestions):
         X, _, _, settings = super().draw(random)
         w = settings["weights"][0]
         outputs = len(self.given["weights"][1]) if len(self.given.get("weights", [])) > 1 else 1
-        y = random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], (self.rows, outputs))
+        y = random.choice(TARGETS, (self.rows, outputs))
         return Draw(X, y[:, 0] if outputs == 1 else y, settings={"weights": [w, tenths(random, (outputs, len(w)))]})
 
     def text(self, worked: Worked) -> Iterator[Block]:
         yield from super().text(worked)
-        v = worked.start.weights_[1]
+        v = worked.net.weights_[1]
         yield (
             "Each unit also has a weight v to each output. In the same step it changes by Δv = a·y·(d − v), with "
             f"a = {exactly(worked.net.network_settings_['outstar_rate'])}, where d is the target. They start as:"
@@ -200,5 +201,9 @@ class CounterpropagationQuestions(CompetitiveQuestions):
         yield wording.table("output", numbered(len(v)), numbered(v.shape[1], "from unit "), v)
 
     def naming(self, worked: Worked) -> str:
-        v = "wj(2) is the weight v from unit j" if len(worked.start.weights_[1]) == 1 else "wk_j(2) is the weight v into output k from unit j"
+        v = (
+            "wj(2) is the weight v from unit j"
+            if len(worked.net.weights_[1]) == 1
+            else "wk_j(2) is the weight v into output k from unit j"
+        )
         return f"Give the weights after each step: wj_i(1) is the weight into unit j from input i, and {v}."

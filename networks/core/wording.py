@@ -128,9 +128,10 @@ def names_of_weights(columns: Sequence[str]) -> str:
     meanings = {
         "wn_n": "wj_i is the weight into unit j from input i",
         "wn": "wi is the weight into a lone unit from input i" if "wn_n" in forms else "wi is the weight from input i",
-        "bn": "bj is the bias of unit j" if "wn_n" in forms else "b1 is the bias",
+        "bn": "bj is the bias of unit j",
+        "b": "b is the bias of a lone unit" if "wn_n" in forms else "b is the bias",
     }
     notes = [meaning for form, meaning in meanings.items() if form in forms]
     if "(" in columns[0]:
-        notes.append("the number in brackets is the layer, counted from the inputs")
+        notes.append("the number in brackets is the layer")
     return f"Give the weights after each step: {'; '.join(notes)}."

@@ -64,7 +64,7 @@ class DynamicQuestions(Questions):
         settings = net.network_settings_
         yield (
             f"A recurrent network has {counted(self.inputs, 'unit')}, whose outputs y start as the probe. "
-            f"Run it by the rule {self.job.title}, for {counted(self.steps, 'step')}."
+            f"Run it by {self.task()}."
         )
         stored = X if self._stores() else X[:0]
         names = [*numbered(len(stored), "pattern "), "probe"]
@@ -78,8 +78,8 @@ class DynamicQuestions(Questions):
                 f"η = {exactly(getattr(net.rule_, 'rate', 1))}. {diagonal} (the diagonal)."
             )
         else:
-            yield from self.fixed_weights(worked, worked.start.weights_[0])
-        external = worked.start.biases_[0] + settings["hold"] * probe[0]
+            yield from self.fixed_weights(worked, worked.net.weights_[0])
+        external = worked.net.biases_[0] + settings["hold"] * probe[0]
         further = f" + b, where the external inputs b are {exactly(external)}" if external.any() else ", with no bias"
         yield f"A unit's net input is net = Σ w·y{further}."
         yield from self.update(worked)
@@ -97,7 +97,8 @@ class DynamicQuestions(Questions):
         elif wording.uses(rule, MexicanHat.update):
             yield f"The new output is y = net, kept between {own['low']} and {own['high']}."
         elif wording.uses(rule, BSB.update):
-            yield f"The new output is γ·y + β·net, kept between −1 and 1, with γ = {own['retention']} and β = {own['feedback']}."
+            values = f"γ = {own['retention']} and β = {own['feedback']}"
+            yield f"The new output is γ·y + β·net, kept between −1 and 1, with {values}."
         elif wording.uses(rule, ContinuousHopfield.update) and wording.uses(rule, ContinuousHopfield.output):
             curve = "tanh(g·u)" if own["curve"] == "tanh" else "(2/π)·arctan(π·g·u/2)"
             yield (
@@ -145,6 +146,6 @@ class HammingQuestions(DynamicQuestions):
             yield from wording.quoted(
                 worked.net, "A unit's output y starts as Σ w·x + b for the probe x. w and b are", "scorers"
             )
-        yield from self.fixed_weights(worked, worked.net.weights_[1])
+        yield from self.fixed_weights(worked, worked.replay.net.weights_[1])
         yield "A unit's net input is net = Σ w·y, with no bias."
         yield from self.update(worked)

@@ -27,11 +27,17 @@ class StorageQuestions(Questions):
     """Three patterns on an even number of units give odd net inputs, which cannot tie."""
 
     patterns = 3
-    has_whole_answers = True
 
     def assumed(self) -> dict[str, Any]:
-        plain = analyse(self.rule).reads <= {"x", "y"}
-        return {"rate": super().assumed()["rate"] and (1 if plain else 0.2), "coding": "bipolar"}
+        rate = 1 if self.is_plain() else 0.25
+        return {"rate": rate if super().assumed()["rate"] else None, "coding": "bipolar"}
+
+    def is_plain(self) -> bool:
+        """Whether the rule only multiplies the two ends of a link. Any other gets fewer units and patterns."""
+        return not isinstance(self.rule, ClosedFormRule) and analyse(self.rule).reads <= {"x", "y"}
+
+    def has_whole_answers(self) -> bool:
+        return True
 
     def coded(self, signs: np.ndarray) -> np.ndarray:
         return np.maximum(signs, low_state(self.job.coding))
@@ -48,15 +54,16 @@ class StorageQuestions(Questions):
 
 class HopfieldQuestions(StorageQuestions):
     states = "coding tie update sequence diagonal threshold biases"
-    usual_inputs = 6
 
     def choose_steps(self) -> int:
         if self.given.get("update") == "sync":
             return 2
-        return len(self.given["sequence"]) if "sequence" in self.given else 6
+        return len(self.given["sequence"]) if "sequence" in self.given else self.inputs
 
     def choose_inputs(self) -> int:
-        return self.given["biases"][0].size if "biases" in self.given else self.usual_inputs
+        if "biases" in self.given:
+            return self.given["biases"][0].size
+        return max(6 if self.is_plain() else 4, *self.given.get("sequence", [0]))
 
     def assumed(self) -> dict[str, Any]:
         if len(self.given.get("sequence", range(self.steps))) != self.steps:
@@ -64,10 +71,11 @@ class HopfieldQuestions(StorageQuestions):
         return super().assumed() | {"sweeps": self.steps if self.given.get("update") == "sync" else 1, "bias": False}
 
     def draw(self, random: Random) -> Draw:
-        plain = not isinstance(self.rule, ClosedFormRule) and analyse(self.rule).reads <= {"x", "y"}
+        plain = self.is_plain()
         signs = patterns(random, self.patterns if plain else 2, self.inputs)
-        probe = spoilt(random, signs[0], max(1, self.inputs // 3))
-        sequence = np.resize(random.permutation(self.inputs) + 1, self.steps).tolist()
+        probe = spoilt(random, signs[0], max(1, self.inputs // (3 if plain else 2)))
+        units = np.arange(self.inputs) if "order" in self.given else random.permutation(self.inputs)
+        sequence = np.resize(units + 1, self.steps).tolist()
         settings = {} if self.job.update == "sync" else {"sequence": sequence}
         return Draw(self.coded(random.permutation(signs)), probe=self.coded(probe), settings=settings)
 
@@ -77,22 +85,23 @@ class HopfieldQuestions(StorageQuestions):
         return clear and any(np.any(visit.flipped) for visit in visits)
 
     def text(self, worked: Worked) -> Iterator[Block]:
-        net, X = worked.net, worked.draw.X
+        net, (X, _, probe, _) = worked.net, worked.draw
+        assert probe is not None
         settings = net.network_settings_
         yield (
             f"A Hopfield net has {counted(self.inputs, 'unit')}. Store these patterns in it by the rule "
             f"{self.job.title}. Then recall from the probe, for {counted(self.steps, 'step')}."
         )
         names = [*numbered(len(X), "pattern "), "probe"]
-        yield wording.table("", names, numbered(self.inputs, "unit "), np.vstack([X, worked.draw.probe]))
+        yield wording.table("", names, numbered(self.inputs, "unit "), np.vstack([X, probe]))
         yield from self.storage_coding()
         yield from self._storage(worked)
         if settings["diagonal"]:
             yield "Each unit keeps its weight to itself (the diagonal)."
         else:
             yield "No unit has a weight to itself: the diagonal is always 0."
-        biased = bool(worked.start.biases_[0].any())
-        bias = f" + b, where the biases b are {exactly(worked.start.biases_[0])}" if biased else ", with no bias"
+        biased = bool(worked.net.biases_[0].any())
+        bias = f" + b, where the biases b are {exactly(worked.net.biases_[0])}" if biased else ", with no bias"
         yield f"The states s of the units start as the probe. A unit's net input is net = Σ w·s{bias}."
         yield self.response()
         if settings["update"] == "sync":

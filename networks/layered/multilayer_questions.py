@@ -1,7 +1,8 @@
 """Hand exercises on a network with hidden layers."""
 
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block
 from learnrules.networks.core.questions import Draw, Random, Worked, rows_of, tenths
-from learnrules.networks.core.words import counted
 from learnrules.rules import CreditRule
 from learnrules.rules.error_correction.madaline import Madaline
 
 from . import wording as units
-from .questions import LayeredQuestions
+from .activations import Activation
+from .questions import LayeredQuestions, mostly_missed
 
 MADALINE = (
     "If the network's output equals the target, nothing changes. If it is too low, only the hidden unit with the "
@@ -38,19 +39,24 @@ class MultilayerQuestions(LayeredQuestions):
     def assumed(self) -> dict[str, Any]:
         assumed = super().assumed() | {"hidden": None if "weights" in self.given else 2}
         if self._has_fixed_output():
-            return assumed
-        usual = "bipolar-sigmoid" if self.given.get("coding") == "bipolar" else "sigmoid"
-        hidden = self.net.with_settings(activation=self.given.get("activation", usual)).job().activation
-        one_each = len(hidden) > len(self.given.get("hidden", [2]))
-        output = hidden[-1].name if one_each or np.isfinite(hidden[-1].range[1]) else "linear"
+            return assumed | {"rate": 0.4 if assumed["rate"] else None}
+        usual = Activation.build("bipolar-sigmoid" if self.given.get("coding") == "bipolar" else "sigmoid")
+        output = self._output(self.given.get("activation", [usual]))
+        bounded = math.isfinite(output.range[1])
+        if assumed["rate"]:  # the slope of a sigmoid makes its changes small
+            assumed["rate"] = 0.8 if "sigmoid" in output.name else 0.2 if bounded else 0.1
+        task = None if bounded or "coding" in self.given else "regress"
+        return assumed | {"activation": usual, "output": output, "loss": "squared", "task": task}
+
+    def _output(self, functions: Sequence[Activation]) -> Activation:
+        """The function of the hidden units, unless the loss needs another, or it has no upper limit."""
+        if "output" in self.given:
+            return self.given["output"]
+        if len(functions) > len(self.given.get("hidden", [2])):  # one for each layer
+            return functions[-1]
         if "loss" in self.given and self.given["loss"].outputs:
-            output = "sigmoid"
-        output = self.given.get("output") or (hidden[-1] if output == hidden[-1].name else output)
-        function = self.net.with_settings(output=output).job().output
-        rate = 0.8 if "sigmoid" in function.name else 0.2 if np.isfinite(function.range[1]) else 0.1
-        task = None if "coding" in self.given or np.isfinite(function.range[1]) else "regress"
-        rate = assumed["rate"] and rate
-        return assumed | {"activation": usual, "output": output, "loss": "squared", "rate": rate, "task": task}
+            return Activation.build("sigmoid")
+        return functions[-1] if math.isfinite(functions[-1].range[1]) else Activation.build("linear")
 
     def draw(self, random: Random) -> Draw:
         given = self.given.get("weights", [])
@@ -60,7 +66,10 @@ class MultilayerQuestions(LayeredQuestions):
         biased = self.job.bias is not False and "threshold" not in self.given
         biases = [tenths(random, size, most=5) for size in sizes[1:]] if biased else None
         X = rows_of(random, self.rows, self.inputs, [-2, -1, 1, 2])
-        return Draw(X, self.targets(random, outputs), settings={"weights": weights, "biases": biases})
+        y = self.targets(random, outputs)
+        if self._has_fixed_output():
+            y = mostly_missed(random, (X @ (given or weights)[0].T).max(axis=1), y)
+        return Draw(X, y, settings={"weights": weights, "biases": biases})
 
     def is_fair(self, worked: Worked) -> bool:
         """A fixed output unit may tie by design. Otherwise the first layer must learn too."""
@@ -72,9 +81,9 @@ class MultilayerQuestions(LayeredQuestions):
 
     def text(self, worked: Worked) -> Iterator[Block]:
         net = worked.net
-        weights, biases = worked.start.weights_, worked.start.biases_
+        weights, biases = worked.net.weights_, worked.net.biases_
         sizes = "-".join(map(str, [self.inputs, *map(len, weights)]))
-        yield f"Train a {sizes} network by the rule {self.job.title}, for {counted(self.steps, 'step')}."
+        yield f"Train a {sizes} network by {self.task()}."
         yield wording.data_table(worked.draw.X, worked.draw.y)
         yield from units.starting(self.starting_wiring(worked).names, weights, biases if net.has_biases() else None)
         yield wording.order_of_rows(net)
@@ -92,6 +101,9 @@ class MultilayerQuestions(LayeredQuestions):
         yield from self._credit(worked)
         yield from self.further_terms(worked)
 
+    def naming(self, worked: Worked) -> str:
+        return f"{super().naming(worked)} Layer 1 is the one that takes the inputs."
+
     def _credit(self, worked: Worked) -> Iterator[Block]:
         """How each unit learns what it should have done."""
         meanings = self.meanings(worked)
@@ -104,7 +116,7 @@ class MultilayerQuestions(LayeredQuestions):
             yield from wording.formula(worked.net, "A hidden unit's weights change by", meanings | {"d": "that value"})
             return
         yield (
-            f"Every unit has δ = e·f′. At an output unit, e = {self.error(worked)}. At a hidden unit, e = Σ w·δ over "
+            f"Every unit has δ = e·f′. At an output unit, e = {self.error()}. At a hidden unit, e = Σ w·δ over "
             "the units of the next layer, with the weights from before this step."
         )
         meanings["d"] = "the target, or y + e at a hidden unit"

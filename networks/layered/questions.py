@@ -10,7 +10,7 @@ import numpy as np
 from learnrules.networks.core import wording
 from learnrules.networks.core.drawing import Wiring
 from learnrules.networks.core.levels import low_state
-from learnrules.networks.core.questions import Questions, Random, Worked, two_values
+from learnrules.networks.core.questions import TARGETS, Questions, Random, Worked, two_values
 from learnrules.rules.errors import SettingError
 
 from .activations import Activation
@@ -27,13 +27,24 @@ class LayeredQuestions(Questions):
     def why_not(self) -> str | None:
         return "its units fire at random" if getattr(self.rule, "stochastic", False) else None
 
+    def check(self) -> None:
+        super().check()
+        if self.given.get("bias") == "midway":
+            raise SettingError("An exercise cannot state bias=midway. Use true, false or fixed.")
+        if any(function.name == "softmax" for function in [*self.job.activation, output_of(self.job)]):
+            raise SettingError("An exercise cannot state softmax. Use sigmoid outputs.")
+        if self.job.loss.name not in ("squared", "sse") and not self.job.loss.cancels_slope:
+            raise SettingError(
+                f"An exercise cannot state the loss {self.job.loss.name}. Use squared, sse or cross-entropy."
+            )
+
     def choose_steps(self) -> int:
         whole = self.given.get("batch") == "all"
         return (self.given.get("epochs") or 2) if whole else super().choose_steps()
 
     def assumed(self) -> dict[str, Any]:
         epochs = self.steps if self.given.get("batch") == "all" else 1
-        schedule = "exponential" if "factor" in self.given else None
+        schedule = "exponential" if "factor" in self.given else "constant"
         return super().assumed() | {"epochs": epochs, "schedule": schedule, "batch": 1}
 
     @cached_property
@@ -56,17 +67,19 @@ class LayeredQuestions(Questions):
         if self.has_classes():
             columns = [two_values(random, self.rows, low_state(self.job.coding)) for _ in range(outputs)]
         else:
-            columns = list(random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], (outputs, self.rows)))
+            reachable = [target for target in TARGETS if target > output_of(self.job).range[0]]
+            columns = list(random.choice(reachable, (outputs, self.rows)))
         return columns[0] if outputs == 1 else np.column_stack(columns)
 
     def is_fair(self, worked: Worked) -> bool:
         functions = self.functions(worked)
-        nets = [(f, layer["net"]) for step in worked.steps for f, layer in zip(functions, step.layers)]
+        steps = worked.steps if worked.replay.start.values.any() else worked.steps[1:]  # a start from 0 must tie
+        nets = [(f, layer["net"]) for step in steps for f, layer in zip(functions, step.layers)]
         return self.changes_often(worked) and not any(self.jumps_near(*pair) for pair in nets)
 
     def functions(self, worked: Worked) -> tuple[Activation, ...]:
-        assert isinstance(worked.net, Layered)
-        return worked.net.activations()
+        assert isinstance(worked.replay.net, Layered)
+        return worked.replay.net.activations()
 
     def jumps_near(self, function: Activation, net: np.ndarray) -> bool:
         """Whether the function or its slope jumps beside one of these net inputs."""
@@ -78,14 +91,13 @@ class LayeredQuestions(Questions):
     def diagram(self, worked: Worked) -> Wiring | None:
         return self.starting_wiring(worked)
 
-    def error(self, worked: Worked) -> str:
+    def error(self) -> str:
         """What e is at an output unit."""
-        loss = worked.net.job().loss if "loss" in self.given else self.job.loss
-        if loss.cancels_slope and output_of(self.job).name == "sigmoid":
+        if self.job.loss.cancels_slope:
             return "(d − y)/f′, so that e·f′ = d − y (cross-entropy loss)"
-        if loss.name not in ("squared", "sse"):
-            raise SettingError(f"An exercise cannot state the loss {loss.name}. Use squared, sse or cross-entropy.")
-        return "d − y, from the loss ½·(d − y)²" if loss.name == "squared" else "2·(d − y), from the loss (d − y)²"
+        if self.job.loss.name == "sse":
+            return "2·(d − y), from the loss (d − y)²"
+        return "d − y, from the loss ½·(d − y)²"
 
     def meanings(self, worked: Worked) -> dict[str, str]:
         """Of the quantities that a formula may read."""
@@ -107,7 +119,8 @@ class LayeredQuestions(Questions):
 
     def coding(self, worked: Worked) -> Iterator[str]:
         if self.taught and self.has_classes():
-            yield f"The targets d are coded as {wording.exactly(low_state(self.job.coding))} and 1. Use them as they are."
+            low = wording.exactly(low_state(self.job.coding))
+            yield f"The targets d are coded as {low} and 1. Use them as they are."
 
     def further_terms(self, worked: Worked) -> Iterator[str]:
         """What happens to the biases, and what is added to the formula's value."""
@@ -117,8 +130,17 @@ class LayeredQuestions(Questions):
         elif settings["bias"] == "fixed":
             yield "A bias is not trained: it keeps its starting value."
         if settings["l2"]:
-            yield f"In each step, also subtract η·{wording.exactly(settings['l2'])}·w from the change of each weight w, but not of a bias."
+            penalty = wording.exactly(settings["l2"])
+            yield f"In each step, also subtract η·{penalty}·w from the change of each weight w, but not of a bias."
         if settings["momentum"]:
             share = wording.exactly(settings["momentum"])
-            yield f"Momentum: add to each change {share} times the whole change of the step before, which is 0 at first."
+            yield f"Momentum: add to each change {share} times the whole change of the step before, if any."
+        if settings["keep"] == "best":
+            yield "The pocket holds a copy of the best weights so far. Give the weights that learn, and not that copy."
         yield from wording.rate_and_bounds(worked.net)
+
+
+def mostly_missed(random: Random, sums: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The same targets, with the high ones mostly at the rows of the lowest sums, so that there is much to learn."""
+    ranks = np.argsort(np.argsort(sums + random.normal(0, 0.5, len(sums))))
+    return -np.sort(-y)[ranks]

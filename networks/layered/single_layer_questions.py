@@ -11,7 +11,7 @@ from learnrules.networks.core.blocks import Block
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.levels import low_state
 from learnrules.networks.core.network import Network
-from learnrules.networks.core.questions import Draw, Questions, Random, Worked, rows_of, tenths, whole_rows
+from learnrules.networks.core.questions import TARGETS, Draw, Questions, Random, Worked, rows_of, tenths, whole_rows
 from learnrules.networks.core.tables import numbered
 from learnrules.networks.core.words import counted
 from learnrules.rules import ClosedFormRule
@@ -21,17 +21,22 @@ from learnrules.rules.hebbian.pseudo_inverse import PseudoInverse
 
 from . import wording as units
 from .layers import Layered, output_of
-from .questions import LayeredQuestions
+from .questions import LayeredQuestions, mostly_missed
 
 
 class SingleLayerQuestions(LayeredQuestions):
-    states = f"{LayeredQuestions.states} memory"
+    states = f"{LayeredQuestions.states} init"
 
     @classmethod
     def suiting(cls, net: Network) -> type[Questions]:
         if net.given().get("epochs") == 0:
             return RunningQuestions
         return SolvingQuestions if isinstance(net.resolved()[0], ClosedFormRule) else cls
+
+    def check(self) -> None:
+        super().check()
+        if self.given.get("init", "zeros") != "zeros":
+            raise SettingError("An exercise draws its own starting weights. Give init=zeros, or leave it out.")
 
     def _is_gated(self) -> bool:
         """A rule like the outstar, whose input opens a pull of w toward the target."""
@@ -53,6 +58,8 @@ class SingleLayerQuestions(LayeredQuestions):
         classes = self._has_classes(usual)
         bias = False if usual.bias == "midway" else usual.bias
         task = None if classes else "regress"
+        if output_of(usual).threshold and assumed["rate"]:
+            assumed["rate"] = 0.4  # large enough that a correction often changes the answer to a later row
         return assumed | {"bias": bias, "coding": coding if classes else None, "task": task}
 
     def _has_classes(self, job: Job) -> bool:
@@ -62,11 +69,6 @@ class SingleLayerQuestions(LayeredQuestions):
     def has_classes(self) -> bool:
         return self._has_classes(self.job)
 
-    def _has_bias(self) -> bool:
-        if self.given.get("bias") == "midway":
-            raise SettingError("An exercise cannot state bias=midway. Use true, false or fixed.")
-        return bool(self.job.bias) and "threshold" not in self.given
-
     def draw(self, random: Random) -> Draw:
         outputs = self._outputs()
         X = (
@@ -75,28 +77,25 @@ class SingleLayerQuestions(LayeredQuestions):
             else whole_rows(random, self.rows, self.inputs)
         )
         w, b = tenths(random, (outputs, self.inputs)), tenths(random, outputs)
-        settings = {"weights": [w], "biases": [b] if self._has_bias() else None}
+        settings = {"weights": [w], "biases": [b] if self.job.bias and "threshold" not in self.given else None}
+        if "init" in self.given:
+            settings = {}
         if not self.taught:
             return Draw(X, settings=settings)
         y = self.targets(random, outputs)
         if output_of(self.job).threshold and outputs == 1 and self.net.supervised:
-            y = self._mostly_missed(random, X @ self.given.get("weights", [w])[0][0], y)
+            y = mostly_missed(random, X @ self.given.get("weights", [w])[0][0], y)
         return Draw(X, y, settings=settings)
-
-    def _mostly_missed(self, random: Random, sums: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The same targets, with the high ones at the rows of the lowest sums, so that there is much to learn."""
-        ranks = np.argsort(np.argsort(sums + random.normal(0, 0.5, len(sums))))
-        return -np.sort(-y)[ranks]
 
     def text(self, worked: Worked) -> Iterator[Block]:
         net = worked.net
         assert isinstance(net, Layered)
-        w, b = worked.start.weights_[0], worked.start.biases_[0]
+        w, b = worked.net.weights_[0], worked.net.biases_[0]
         size = "A single unit has" if len(w) == 1 else f"Each of {len(w)} units has the same"
-        yield f"{size} {counted(self.inputs, 'input')}. Train by the rule {self.job.title}, for {counted(self.steps, 'step')}."
+        yield f"{size} {counted(self.inputs, 'input')}. Train by {self.task()}."
         yield wording.data_table(worked.draw.X, worked.draw.y)
         yield from units.starting(
-            [numbered(self.inputs, "x"), numbered(len(w), "y")], [w], [b] if net.has_biases() else None
+            [numbered(self.inputs, "x"), units.outputs(len(w))], [w], [b] if net.has_biases() else None
         )
         yield wording.order_of_rows(net)
         yield from self.coding(worked)
@@ -113,18 +112,16 @@ class SingleLayerQuestions(LayeredQuestions):
 
     def meanings(self, worked: Worked) -> dict[str, str]:
         meanings = super().meanings(worked)
-        memory = worked.net.network_settings_["memory"]
-        recent = "" if self.steps <= memory else f" (after {memory} rows, each new one moves it 1/{memory} of the way)"
         y = "d" if self.taught and not self.net.supervised else "y"
-        over = "all the rows of the table" if y == "d" else f"the rows so far, including this one{recent}"
+        over = "all the rows of the table" if y == "d" else f"the rows so far, including this one"
         if analyse(self.rule).reads & {"error", "delta"}:
-            meanings |= {"error": self.error(worked), "delta": f"e·f′, where e is {self.error(worked)}"}
+            meanings |= {"error": self.error(), "delta": f"e·f′, where e is {self.error()}"}
         return meanings | {
             "y": "the target, which takes the place of the output" if y == "d" else meanings["y"],
             "x_mean": f"the mean of that input over {over}",
             "y_mean": f"the mean of {y} over {over}",
-            "y2_mean": f"the mean of {y}² over the earlier rows{recent}, and 0 at the first row",
-            "explained": f"Σ {y}·w for that input, over this unit and the units before it, with the weights before the step",
+            "y2_mean": f"the mean of {y}² over the earlier rows, and 0 at the first row",
+            "explained": f"Σ {y}·w for that input, over this unit and those before it, all before the step",
             "reward": "1 if the output is on the same side of the middle as the target, and else 0",
         }
 
@@ -137,14 +134,16 @@ class SolvingQuestions(Questions):
 
     def check(self) -> None:
         if self.steps != 1 or self.inputs < 2:
-            raise SettingError(f"{self.job.title} finds its weights in one step, from 2 or more inputs. Leave out steps.")
+            raise SettingError(
+                f"{self.job.title} finds its weights in one step, from 2 or more inputs. Leave out steps."
+            )
 
     def assumed(self) -> dict[str, Any]:
         return {"bias": False, "task": "regress"}
 
     def draw(self, random: Random) -> Draw:
         X = whole_rows(random, 2, self.inputs)
-        return Draw(X, random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], 2))
+        return Draw(X, random.choice(TARGETS, 2))
 
     def is_fair(self, worked: Worked) -> bool:
         return np.linalg.matrix_rank(worked.draw.X) == 2 and super().is_fair(worked)
@@ -166,10 +165,8 @@ class RunningQuestions(LayeredQuestions):
     """A unit with given weights, such as McCulloch and Pitts's, answers each row."""
 
     states = "epochs activation threshold coding tie dead_zone weights"
+    learns = False
     usual_inputs = 3
-
-    def check(self) -> None:
-        """Here epochs=0 is what was asked for."""
 
     def stated(self) -> set[str]:
         return {*self.states.split()}
@@ -179,20 +176,26 @@ class RunningQuestions(LayeredQuestions):
 
     def draw(self, random: Random) -> Draw:
         X = rows_of(random, self.steps, self.inputs, [low_state(self.job.coding), 1])
-        w = random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], (1, self.inputs))
-        return Draw(X, probe=X, settings={"weights": [w], "threshold": float(random.choice([0.5, 1.5, 2.5]))})
+        w = random.choice([-2.0, -1.0, 1.0, 1.0, 2.0, 2.0, 3.0], (1, self.inputs))
+        sums = X @ self.given.get("weights", [w])[0][0]
+        passed = sums[(sums > 0) & (sums < sums.max())]  # the threshold lies just above one of these
+        return Draw(
+            X,
+            probe=X,
+            settings={"weights": [w], "threshold": float(random.choice(passed if len(passed) else [0])) + 0.5},
+        )
 
     def is_fair(self, worked: Worked) -> bool:
         varied = self.steps == 1 or np.ptp(worked.replay.answer) > 0
         return bool(varied) and not any(self.jumps_near(self.functions(worked)[0], step.net) for step in worked.steps)
 
     def text(self, worked: Worked) -> Iterator[Block]:
-        w, b = worked.start.weights_[0], worked.start.biases_[0]
+        w, b = worked.net.weights_[0], worked.net.biases_[0]
         yield f"A unit has {counted(self.inputs, 'input')}, and does not learn. Each of these rows is one step."
         yield wording.data_table(worked.draw.X)
         yield "Its weights and its threshold θ:"
         columns = [*numbered(self.inputs, "from x"), "θ"]
-        yield wording.table("unit", numbered(len(w), "y"), columns, np.column_stack([w, -b]))
+        yield wording.table("unit", units.outputs(len(w)), columns, np.column_stack([w, -b]))
         yield "The net input is net = Σ w·x − θ."
         yield from units.activation(self.functions(worked)[0], "the unit", sloped=False)
 
@@ -200,4 +203,7 @@ class RunningQuestions(LayeredQuestions):
         return None
 
     def naming(self, worked: Worked) -> str:
-        return "Give the output for each row, as y1."
+        return "Give the output y for each row."
+
+    def has_whole_answers(self) -> bool:
+        return output_of(self.job).threshold

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from learnrules.networks.core.blocks import Block
+from learnrules.networks.core.tables import numbered
 from learnrules.networks.core.wording import code, exactly, joined, table
 
 from . import activations as known
@@ -61,6 +62,10 @@ def activation(function: Activation, whose: str, sloped: bool) -> Iterator[Block
     yield code(function, "value")
     if sloped:
         yield code(function, "slope")
+
+
+def outputs(count: int) -> list[str]:
+    return ["y"] if count == 1 else numbered(count, "y")
 
 
 def starting(

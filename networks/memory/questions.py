@@ -8,16 +8,25 @@ import numpy as np
 
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block
-from learnrules.networks.core.questions import Draw, Questions, Random, Worked, rows_of
+from learnrules.networks.core.questions import TARGETS, Draw, Questions, Random, Worked, rows_of
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.tables import numbered
 from learnrules.networks.core.wording import exactly
 from learnrules.networks.core.words import counted
+from learnrules.rules.errors import SettingError
 from learnrules.rules.memory_based.knn import KNN
 from learnrules.rules.memory_based.parzen import Parzen
 from learnrules.rules.memory_based.rbf import RBF
 
+MOST_VOTERS = 9
 VOTES = {"uniform": "1", "inverse": "1/r", "inverse-square": "1/r²"}
+
+
+def best_of_each(merit: np.ndarray, kinds: np.ndarray, count: int) -> np.ndarray:
+    """The places of so many values of the highest merit, with the best of each kind among them."""
+    ranked = np.argsort(-merit, kind="stable")
+    leaders = ranked[np.sort(np.unique(kinds[ranked], return_index=True)[1])]
+    return np.sort(list(dict.fromkeys([*leaders, *ranked]))[:count])
 
 
 def influence(worked: Worked, opening: str) -> Iterator[Block]:
@@ -34,7 +43,11 @@ def influence(worked: Worked, opening: str) -> Iterator[Block]:
 
 class MemoryQuestions(Questions):
     states = "k metric task"
-    values = range(-4, 5)
+    reach = 4  # of the inputs, on either side of 0
+
+    def check(self) -> None:
+        if self.given.get("k", 1) > MOST_VOTERS:
+            raise SettingError(f"An exercise may have {MOST_VOTERS} voters. Lower k.")
 
     def assumed(self) -> dict[str, Any]:
         return {"k": 3, "task": "classify"}
@@ -44,7 +57,8 @@ class MemoryQuestions(Questions):
 
     def draw(self, random: Random) -> Draw:
         count = self.stored()
-        points = rows_of(random, count + 12 * self.steps, self.inputs, self.values)
+        reach = self.reach if self.inputs > 1 else 3 * self.reach  # a line needs room for as many points
+        points = rows_of(random, count + 12 * self.steps, self.inputs, range(-reach, reach + 1))
         X, probes = points[:count], points[count:]
         classes = random.permutation(np.resize([1.0, 2.0], count))
         y = (
@@ -58,18 +72,22 @@ class MemoryQuestions(Questions):
         """Those whose last voter stands clear of the next row. Among them, those where it matters who votes."""
         k, gaps = self.job.k, np.abs(probes[:, None] - X)
         distances = np.linalg.norm(gaps, axis=2)
-        clear = np.diff(np.sort(distances))[:, [0, k - 1]].min(axis=1) >= self.margin
+        clear = np.diff(np.sort(distances), prepend=0)[:, [0, k]].min(axis=1) >= self.margin
         nearest, by_blocks = (y[np.argsort(table)[:, :k]] for table in (distances, gaps.sum(axis=2)))
         middle = np.median(nearest, axis=1)
+        clear &= (middle % 1 == 0) | (self.job.task != "classify")  # an even number of votes may tie
         merit = 4 * clear + 2 * (middle != np.median(by_blocks, axis=1)) + (middle != nearest[:, 0])
-        return probes[np.sort(np.argsort(-merit, kind="stable")[: self.steps])]
+        return probes[best_of_each(merit, (middle == 1) & (self.job.task == "classify"), self.steps)]
 
     def is_fair(self, worked: Worked) -> bool:
         varied = self.steps == 1 or np.ptp(worked.replay.answer) > 0
         return bool(varied) and all(map(self._is_clear, worked.steps))
 
     def naming(self, worked: Worked) -> str:
-        return "Give the answer to each probe, as y1."
+        return "Give the answer y to each probe."
+
+    def has_whole_answers(self) -> bool:
+        return self.job.task == "classify"
 
     def _is_clear(self, record: Step) -> bool:
         voters = len(record.neighbours)
@@ -98,7 +116,7 @@ class MemoryQuestions(Questions):
 
 class WindowsQuestions(MemoryQuestions):
     states = "metric task"
-    values = range(-2, 3)
+    reach = 2
     usual_steps = 3
 
     def assumed(self) -> dict[str, Any]:
@@ -108,12 +126,14 @@ class WindowsQuestions(MemoryQuestions):
         return 4
 
     def choose_probes(self, X: np.ndarray, y: np.ndarray, probes: np.ndarray) -> np.ndarray:
-        """For classes, those that lie between the two."""
+        """For classes, those that lean clearly to one, and to the other under the Manhattan distance."""
         if self.job.task != "classify":
             return probes[: self.steps]
-        distances = np.linalg.norm(probes[:, None] - X, axis=2)
-        lead = np.abs(distances[:, y == 1].mean(axis=1) - distances[:, y == 2].mean(axis=1))
-        return probes[np.sort(np.argsort(np.where(lead < 0.1, np.inf, lead))[: self.steps])]
+        gaps = np.abs(probes[:, None] - X)
+        side = np.where(y == 1, 1, -1)
+        lead, by_blocks = (np.exp(-(r**2) / 8) @ side for r in (np.linalg.norm(gaps, axis=2), gaps.sum(axis=2)))
+        merit = 2 * (np.abs(lead) > 2 * self.margin) + (lead * by_blocks < 0)
+        return probes[best_of_each(merit, lead > 0, self.steps)]
 
     def voters(self) -> str:
         return "Every stored row votes. Its vote counts"
@@ -130,11 +150,11 @@ class RadialBasisQuestions(Questions):
     def draw(self, random: Random) -> Draw:
         count = math.prod(self.job.units)
         points = rows_of(random, count + self.rows, self.inputs, range(-2, 3))
-        y = random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], self.rows)
+        y = random.choice(TARGETS, self.rows)
         return Draw(points[count:], y, settings={"weights": [points[:count]]})
 
     def text(self, worked: Worked) -> Iterator[Block]:
-        centres, settings = worked.start.weights_[0], worked.net.network_settings_
+        centres, settings = worked.net.weights_[0], worked.net.network_settings_
         yield (
             f"A radial-basis network has {counted(len(centres), 'fixed centre')}. Train its output unit on these rows "
             f"by the delta rule, for {counted(self.steps, 'step')}."

@@ -6,10 +6,10 @@ from typing import Any
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block
 from learnrules.networks.core.drawing import Wiring
-from learnrules.networks.core.questions import Draw, Questions, Random, Worked, tenths, whole_rows
+from learnrules.networks.core.questions import TARGETS, Draw, Questions, Random, Worked, tenths, whole_rows
 from learnrules.networks.core.tables import numbered
 from learnrules.networks.core.words import counted
-from learnrules.networks.layered.wording import starting
+from learnrules.networks.layered.wording import outputs, starting
 
 
 class FilterQuestions(Questions):
@@ -21,25 +21,25 @@ class FilterQuestions(Questions):
         return super().assumed() | {"epsilon": 0.5, "bias": "biases" in self.given, "task": "regress"}
 
     def draw(self, random: Random) -> Draw:
-        outputs = len(self.given["weights"][0]) if "weights" in self.given else 1
-        y = random.choice([-2.0, -1.0, 1.0, 2.0, 3.0], (self.rows, outputs))
-        biases = [tenths(random, outputs)] if self.job.bias else None
-        settings = {"weights": [tenths(random, (outputs, self.inputs))], "biases": biases}
-        return Draw(whole_rows(random, self.rows, self.inputs), y[:, 0] if outputs == 1 else y, settings=settings)
+        count = len(self.given["weights"][0]) if "weights" in self.given else 1
+        y = random.choice(TARGETS, (self.rows, count))
+        biases = [tenths(random, count)] if self.job.bias else None
+        settings = {"weights": [tenths(random, (count, self.inputs))], "biases": biases}
+        return Draw(whole_rows(random, self.rows, self.inputs), y[:, 0] if count == 1 else y, settings=settings)
 
     def diagram(self, worked: Worked) -> Wiring | None:
         return self.starting_wiring(worked)
 
     def text(self, worked: Worked) -> Iterator[Block]:
-        net, start = worked.net, worked.start
+        net = worked.net
         forgetting, epsilon = (wording.exactly(net.settings_[name]) for name in ("forgetting", "epsilon"))
         yield (
             f"Train a linear filter with {counted(self.inputs, 'input')} by the rule {self.job.title}, "
             f"for {counted(self.steps, 'step')}."
         )
         yield wording.data_table(worked.draw.X, worked.draw.y)
-        names = [numbered(self.inputs, "x"), numbered(len(start.weights_[0]), "y")]
-        yield from starting(names, start.weights_, start.biases_ if self.job.bias else None)
+        names = [numbered(self.inputs, "x"), outputs(len(net.weights_[0]))]
+        yield from starting(names, net.weights_, net.biases_ if self.job.bias else None)
         yield wording.order_of_rows(net)
         bias = "The bias is the weight of a last input that is always 1." if self.job.bias else "There is no bias."
         yield f"The output is y = Σ w·x. {bias}"

@@ -7,12 +7,12 @@ import numpy as np
 
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block
-from learnrules.networks.core.questions import Draw, Questions, Random, Worked
+from learnrules.networks.core.questions import Draw, Questions, Random, Worked, distinct
 from learnrules.networks.core.runs import Step
 from learnrules.networks.core.wording import exactly
-from learnrules.networks.core.words import counted
 from learnrules.rules.competitive.art1 import ART1
 from learnrules.rules.competitive.fuzzy_art import FuzzyART
+from learnrules.rules.errors import SettingError
 
 from .network import Resonance
 
@@ -21,8 +21,15 @@ class ResonanceQuestions(Questions):
     net: Resonance
     states = "epochs vigilance complement bottom_up"
 
+    def check(self) -> None:
+        super().check()
+        if self.rows < 2:
+            raise SettingError(
+                "The first row only becomes a template, so an exercise needs 2 or more rows. Raise steps."
+            )
+
     def choose_inputs(self) -> int:
-        return 4 if self.net.binary else 2
+        return 5 if self.net.binary else 2
 
     def assumed(self) -> dict[str, Any]:
         """No share of a few bits is near 0.55, and no match of two inputs in tenths is near 0.675."""
@@ -30,22 +37,23 @@ class ResonanceQuestions(Questions):
         return super().assumed() | own | {"rate": None}
 
     def draw(self, random: Random) -> Draw:
-        """Rows that lie near one of two others."""
-        which = random.permutation(np.resize([0, 1], self.rows))
-        shape = (self.rows, self.inputs)
-        if not self.net.binary:
-            centres = random.permuted([[2] * self.inputs, [8] * self.inputs], axis=0) + random.integers(-1, 2, self.inputs)
-            return Draw((centres[which] + random.integers(-1, 2, shape)) / 10)
-        first = random.permutation(np.resize([True, False], self.inputs))
-        X = np.array([first, ~first])[which] ^ (random.random(shape) < 0.25)
-        X[~X.any(axis=1)] = first
-        return Draw(X.astype(float))
+        """Rows that each lie near one of two others, and differ from each other as far as they can."""
+        shape = (8 * self.rows, self.inputs)
+        if self.net.binary:
+            first = random.permutation(np.resize([True, False], self.inputs))
+            near = 1.0 * (np.resize([first, ~first], shape) ^ (random.random(shape) < 0.25))
+        else:
+            centres = random.permuted([[2] * self.inputs, [8] * self.inputs], axis=0) + random.integers(
+                -1, 2, self.inputs
+            )
+            near = (np.resize(centres, shape) + random.integers(-1, 2, shape)) / 10
+        return Draw(random.permutation(distinct(near, self.rows)))
 
     def is_fair(self, worked: Worked) -> bool:
         """Every version has two clusters, so that the size of the table gives nothing away. A template shrinks."""
         steps = worked.steps
         shrinks = any(not step.new and (step.template != step.old_template).any() for step in steps)
-        paired = len(steps[-1].weights[0]) == min(2, self.rows)
+        paired = len(steps[-1].weights[0]) == 2
         return paired and (shrinks or self.rows < 3) and all(map(self._is_clear, steps))
 
     def _is_clear(self, step: Step) -> bool:
@@ -57,10 +65,7 @@ class ResonanceQuestions(Questions):
     def text(self, worked: Worked) -> Iterator[Block]:
         net, rule = worked.net, worked.net.rule_
         settings = net.network_settings_
-        yield (
-            f"An adaptive resonance network starts with no unit in use. Cluster these rows by the rule "
-            f"{self.job.title}, for {counted(self.steps, 'step')}."
-        )
+        yield (f"An adaptive resonance network starts with no unit in use. Cluster these rows by {self.task()}.")
         yield wording.data_table(worked.draw.X)
         yield wording.order_of_rows(net)
         if settings["complement"]:

@@ -1,6 +1,7 @@
 """Hand exercises on backpropagation through time."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from learnrules.networks.core import wording
@@ -23,8 +24,12 @@ class ElmanQuestions(Questions):
             raise SettingError("Give the rows of one step as a number, such as batch=3.")
         return super().assumed() | {"hidden": 1, "batch": 2, "reduce": "sum", "task": "regress", "optimizer": "sgd"}
 
+    @cached_property
+    def rows(self) -> int:
+        return self.steps * self.job.batch
+
     def draw(self, random: Random) -> Draw:
-        rows, hidden = self.steps * self.job.batch, self.job.hidden[0]
+        rows, hidden = self.rows, self.job.hidden[0]
         weights = [tenths(random, shape) for shape in [(hidden, self.inputs), (hidden, hidden), (1, hidden)]]
         biases = [tenths(random, hidden, most=5), tenths(random, 1, most=5)]
         X = random.choice([-1.0, -0.5, 0.5, 1.0], (rows, self.inputs))
@@ -37,7 +42,7 @@ class ElmanQuestions(Questions):
         settings = worked.net.network_settings_
         yield (
             f"An Elman net has {counted(self.job.hidden[0], 'hidden unit')} h and one output y. Train it on this "
-            f"sequence by the rule {self.job.title}, for {counted(self.steps, 'step')}."
+            f"sequence by {self.task()}."
         )
         yield wording.data_table(worked.draw.X, worked.draw.y, title="t")
         yield from starting(*self.starting_wiring(worked))
@@ -61,10 +66,8 @@ class ElmanQuestions(Questions):
         yield from wording.formula(worked.net, opening, meanings)
 
     def naming(self, worked: Worked) -> str:
-        return (
-            "Give the weights after each step: w(1) is U, w(2) is W, w(3) is V, b(1) is b and b(2) is c. The last "
-            "number before a weight's brackets is its sender, and any number before that is its receiving unit."
-        )
+        layers = "The layers (1), (2) and (3) are U, W and V, and the biases (1) and (2) are b and c."
+        return f"{super().naming(worked)} {layers}"
 
 
 class ReservoirQuestions(Questions):
