@@ -104,7 +104,7 @@ class Stretch:
             return Fit.NONE
         for start in self.starts:
             for path in self._paths(start, move, precision):
-                if self.is_within(path[-1], precision.unit / 2 + self._room(path, move, precision.working)):
+                if self.is_within(path[-1], precision.unit / 2 + self.room(path, move, precision.working)):
                     return Fit.LOOSE
         return Fit.NONE
 
@@ -125,7 +125,7 @@ class Stretch:
             paths = list(longer.values())[: None if k == self.steps[-1] else MOST_PATHS]
         yield from paths
 
-    def _room(self, path: list[State], move: Move, decimals: int) -> Array:
+    def room(self, path: list[State], move: Move, decimals: int) -> Array:
         """How far the rounding within each step can move the last values. Later steps carry it on."""
         replay = self.replay
         effects = []
