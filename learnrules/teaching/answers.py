@@ -15,6 +15,8 @@ from learnrules.rules.errors import DataError
 Grid = list[list[str]]
 MOST_BYTES = 5 * 10**6
 VERSION = re.compile(r"\bversion[ \t,;:=#|\"_-]*(\d{1,9})\b(?![.,]\d+[;\s]|\.\d)", re.IGNORECASE)
+BRACKETS = re.compile(r"(?<!\w)\(|(?<!\(\d)\)|array\(|[\[\]|]")  # but not those of a name such as w1(2)
+DECIMAL_COMMA = re.compile(r"\d,\d+,? +[-−–+]?\d|\d,? +[-−–+]?\d+,\d")  # in a row whose values have spaces between
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ def _from_workbook(content: bytes, name: str) -> Answer:
         workbooks.require_small_sheets(files.open_zip(content, name), name)
     with files.reading(name, "a workbook"):
         book = load_workbook(io.BytesIO(content))
-        sheets = {title: workbooks._rows(book.get_sheet_by_name(title), name) for title in book.sheet_names}
+        sheets = {
+            title: workbooks._rows(book.get_sheet_by_name(title, load_merged_cells=False), name)
+            for title in book.sheet_names
+        }
     tables = [title for title, rows in sheets.items() if workbooks._rank(rows) == 2]
     if len(tables) > 1:
         raise DataError(f"{name} has a table on {len(tables)} sheets. Keep only the sheet with the answer.")
@@ -83,19 +88,17 @@ def _from_text(name: str, text: str) -> Answer:
     text = re.sub(r"[\])]\s*,?\s*[\[(]", "\n", text) if re.match(r"\s*(array\()?[\[(]", text) else text
     lines = [line for line in text.splitlines() if line.strip() and not layout.COMMENT.match(line)]
     with files.reading(name, "a table"):
-        return Answer(name, list(_grids(lines)), versions)
+        return Answer(name, _grids(lines), versions)
 
 
-def _grids(lines: list[str]) -> Iterator[Grid]:
-    """Each way to cut the lines into cells."""
-    for separator in "\t|;,":
-        if any(separator in line for line in lines):
-            yield [layout.split(line, separator) for line in lines]
-    typed = [re.sub(r"(?<!\w)\(|(?<!\(\d)\)|array\(|[\[\]|]", " ", row) for line in lines for row in line.split(";")]
-    decimal_commas = any(re.search(r"\d,\d+,? +[-−–+]?\d|\d,? +[-−–+]?\d+,\d", row) for row in typed)
-    if not decimal_commas or any(re.search(r"\d\.\d", row) for row in typed):
-        yield [layout.split(row.replace(",", " "), " ") for row in typed]
-    yield [layout.split(re.sub(r",(?!\d)", " ", row), " ") for row in typed]
+def _grids(lines: list[str]) -> list[Grid]:
+    """Each way to cut the lines into cells, the likeliest first."""
+    delimited = [[layout.split(line, mark) for line in lines] for mark in "\t|;," if mark in "".join(lines)]
+    rows = [BRACKETS.sub(" ", row) for line in lines for row in line.split(";")]
+    typed = [[layout.split(re.sub(r",(?!\d)", " ", row), " ") for row in rows]]  # 0,5 is one number
+    if not any(map(DECIMAL_COMMA.search, rows)) or any(re.search(r"\d\.\d", row) for row in rows):
+        typed.insert(0, [layout.split(row.replace(",", " "), " ") for row in rows])
+    return [*typed, *delimited] if len(lines) == 1 else [*delimited, *typed]
 
 
 def _grid_of(values: object) -> Grid:

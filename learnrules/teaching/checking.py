@@ -75,9 +75,9 @@ class Marked(NamedTuple):
     def is_right(self) -> bool:
         return all(row.right for row in self.rows) and self.is_finished()
 
-    def merit(self) -> tuple[bool, float]:
+    def merit(self) -> float:
         """A reading is better if more of its rows are right, or are the result of a known slip."""
-        return self.is_right(), float(np.mean([1 if row.right else 0.75 * bool(row.suspects) for row in self.rows]))
+        return float(np.mean([1 if row.right else 0.75 * bool(row.suspects) for row in self.rows]))
 
 
 def check(
@@ -120,12 +120,12 @@ class Checker:
                 blocks = [*feedback.another_method(slip, flags)]
                 return Check(False, 1, slip.name, 0, len(replay.answer), [slip.name], flags, [], blocks)
         if marked is None:
-            raise not_understood(answer, replay, readings_of(answer, replay)[1])
+            raise not_understood(answer, replay)
         return self._result(answer, marked)
 
     def _readings(self, answer: Answer, explain: bool) -> Iterator[Marked]:
         for marker in self.markers:
-            for reading in readings_of(answer, marker.replay)[0]:
+            for reading in readings_of(answer, marker.replay):
                 yield Marked(marker, reading, marker.rows(reading, explain))
 
     def _right_reading(self, answer: Answer) -> Marked | None:
@@ -141,11 +141,13 @@ class Checker:
         """The plainest reading, unless another explains clearly more."""
         best = None
         for marked in self._readings(answer, explain=True):
-            merit = marked.merit()[1]
+            merit = marked.merit()
             if marked.reading.guess and merit < 0.7:
                 continue
-            if best is None or merit > best.merit()[1] + 0.2:
+            if best is None or merit > best.merit() + 0.2:
                 best = marked
+            if marked.is_finished() and all(row.right or row.suspects for row in marked.rows):
+                break
         return best
 
     def _convention(self, answer: Answer, slips: list[Slip]) -> str | None:

@@ -13,8 +13,21 @@ from .readings import Reading
 from .rounding import FAR, Fit, Stretch, precisions
 
 # How likely a slip is beside another that gives the same numbers. Any other name has 1.
-HABITS = {"tie": 3.0, "synchronous": 2.0, "no-rate": 1.5, "sign": 1.3, "no-bias": 1.2, "coding": 0.8, "order": 0.6}
-HABITS |= {"activation": 0.4, "scaled": 0.4, "left-out": 0.7, "no-update": 0.1}
+HABITS = {
+    "tie": 3.0,
+    "synchronous": 2.0,
+    "no-rate": 1.5,
+    "factor": 1.4,
+    "sign": 1.3,
+    "no-bias": 1.2,
+    "coding": 0.8,
+    "left-out": 0.7,
+    "order": 0.6,
+    "activation": 0.4,
+    "scaled": 0.4,
+    "no-update": 0.1,
+}
+LOOSE = 0.2  # for a slip that fits only if the numbers within the step were rounded
 RARER = 0.6  # beside the usual way to make the same slip
 MOST_TRIALS = 40_000  # steps, in the search for a single slip between two rows
 MOST_FURTHER_EPOCHS = 20
@@ -80,7 +93,7 @@ class Marker:
         fits = [(suspect, stretch.fit(suspect.slip.move, stretch.fine, FAR)) for suspect in self.slips]
         if roughly_right and not any(fit is Fit.CLOSE and one.slip.name != "no-update" for one, fit in fits):
             return Row(stretch, True)
-        suspects = [one._replace(weight=one.weight * (1 if fit is Fit.CLOSE else 0.2)) for one, fit in fits if fit]
+        suspects = [one._replace(weight=one.weight * (1 if fit is Fit.CLOSE else LOOSE)) for one, fit in fits if fit]
         if len(stretch.steps) > 1 and not any(fit is Fit.CLOSE for _, fit in fits):
             suspects += [one for one in self.slips if self._ends_later(stretch, one.slip.move)]
             suspects += self._single_slips(stretch)
@@ -103,10 +116,22 @@ class Marker:
 
     def _single_slips(self, stretch: Stretch) -> list[Suspect]:
         """Slips in just one of the steps between two rows."""
-        steps = stretch.steps
-        tried = self.slips[: MOST_TRIALS // (3 * len(steps) ** 2)]
-        once = [Suspect(one.slip, one.weight / len(steps), k) for one in tried for k in steps]
-        return [one for one in once if stretch.fit(self.move_of(one), stretch.fine, far=0) is Fit.CLOSE]
+        replay, steps = self.replay, stretch.steps
+        right = stretch.path(stretch.starts[0], replay.step)
+        room = stretch.fine.unit / 2 + stretch.room(right, replay.step, stretch.fine.working or 0)
+        found = []
+        for k, before in zip(steps, right):
+            rest = dataclasses.replace(stretch, steps=range(k + 1, steps.stop))
+            ends: dict[bytes, State] = {}  # many slips give the same step
+            for slip, weight, _ in self.slips[: MOST_TRIALS // len(steps) ** 2]:
+                after = replay.take(k, before, slip.move)
+                key = after.values.round(12).tobytes()
+                if key not in ends:
+                    ends[key] = rest.path(after, replay.step)[-1]
+                if stretch.is_within(ends[key], room):
+                    closeness = 1 if stretch.is_within(ends[key], stretch.fine.unit / 2) else LOOSE
+                    found.append(Suspect(slip, closeness * weight / len(steps), k))
+        return found
 
     def move_of(self, suspect: Suspect) -> Move:
         def once(k: int, state: State) -> State:

@@ -1,6 +1,5 @@
 """An exercise with its right answer, and the answers that the common slips lead to."""
 
-import contextlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from learnrules.data import OPTIONS, Dataset
 from learnrules.experiments.setup import Setup, setup
 from learnrules.networks import Network
+from learnrules.networks.core.answer_replay import AnswerReplay
 from learnrules.networks.core.replay import Move, Replay, Settings
 from learnrules.networks.core.runs import Run
 from learnrules.networks.core.slips import EXPLANATIONS
@@ -80,12 +80,11 @@ class Problem:
         return report.by_hand(self._begin, run.job, probes)
 
     def replays(self) -> list[Replay]:
-        """What an answer may be to. Before a recall, it may also be the storage of the patterns."""
-        run = self.setup
-        if run.net.recurrent and self.probe is not None and self.replay.run.steps:
-            with contextlib.suppress(SettingError):
-                return [self.replay, run.net.report().by_hand(self._begin, run.job, None)]
-        return [self.replay]
+        """What an answer may be about, the usual thing first. After learning, it may be the outputs for the probes."""
+        found = [self.replay, *self.replay.other_replays()]
+        if self.probe is not None and self.replay.probes is None:
+            found.append(AnswerReplay(self._begin, tracing.read_probes(self.setup, self.probe)))
+        return found
 
     @cached_property
     def trace(self) -> Trace:

@@ -1,5 +1,6 @@
 """The ways in which a table of numbers can be the answer to an exercise: which row belongs to which step."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from learnrules.networks.core.words import counted
 from learnrules.rules.errors import DataError
 
 from .answers import Answer
-from .cells import Cell, Misfit, Numbers, numbers_in, transposed
+from .cells import Cell, Misfit, Numbers, numbers_in, read_cell, transposed
 
 
 class Reading(NamedTuple):
@@ -40,34 +41,14 @@ def expected_form(replay: Replay) -> str:
     return f'{form}, as in "{row}; {row}; …".' if steps > 1 else f'{form}, as in "{row}".'
 
 
-def not_understood(answer: Answer, replay: Replay, why: str) -> DataError:
+def not_understood(answer: Answer, replay: Replay) -> DataError:
+    """Says what is amiss in the way of cutting the text that finds the most numbers."""
+    grid = max(answer.grids, key=lambda grid: sum(read_cell(cell) is not None for line in grid for cell in line))
+    try:
+        why = _size_of(numbers_in(grid, replay.columns)[0], replay) if any(map(any, grid)) else "it is empty"
+    except Misfit as misfit:
+        why = str(misfit)
     return DataError(f"{answer.name} does not fit the exercise: {why}. {expected_form(replay)}")
-
-
-def readings_of(answer: Answer, replay: Replay) -> tuple[list[Reading], str]:
-    """Every reading, the plainest first, and what to say if none of them holds."""
-    found: dict[tuple[bytes, tuple[int, ...]], Reading] = {}
-    complaints = [(-2, "it is empty")]
-    for turned, grid in itertools.product((False, True), filter(None, answer.grids)):
-        try:
-            tables = numbers_in(transposed(grid) if turned else grid, replay.columns)
-        except Misfit as misfit:
-            if not turned:
-                cells = sum(map(len, grid))
-                complaints.append((0 if cells > len(grid) and "no rows" not in str(misfit) else -1, str(misfit)))
-            continue
-        if not turned:
-            complaints.append((1, _size_of(tables[0], replay)))
-        for table in tables:
-            for reading in _readings(table, replay):
-                if turned:
-                    notes = ("Your table has a column for each step, so it was turned.", *reading.notes)
-                    reading = reading._replace(
-                        notes=notes, guess=reading.guess or reading.ends[-1] != len(replay.answer)
-                    )
-                found.setdefault((reading.values.tobytes(), tuple(reading.ends)), reading)
-    best = max(rank for rank, _ in complaints)
-    return list(found.values()), [words for rank, words in complaints if rank == best][-1 if best == 0 else 0]
 
 
 def _size_of(table: Numbers, replay: Replay) -> str:
@@ -76,6 +57,23 @@ def _size_of(table: Numbers, replay: Replay) -> str:
         return f"it has {counted(len(widths), 'row')} of {counted(widths[0], 'value')}"
     odd = next(row for row, width in enumerate(widths) if width != len(replay.columns))
     return f"row {odd + 1} has {counted(widths[odd], 'value')}"
+
+
+def readings_of(answer: Answer, replay: Replay) -> list[Reading]:
+    """Every reading, the plainest first."""
+    found: dict[tuple[bytes, tuple[int, ...]], Reading] = {}
+    for turned, grid in itertools.product((False, True), answer.grids):
+        with contextlib.suppress(Misfit):
+            for table in numbers_in(transposed(grid) if turned else grid, replay.columns):
+                for reading in _readings(table, replay):
+                    key = (reading.values.tobytes(), tuple(reading.ends))
+                    found.setdefault(key, _turned(reading, replay) if turned else reading)
+    return list(found.values())
+
+
+def _turned(reading: Reading, replay: Replay) -> Reading:
+    notes = ("Your table has a column for each step, so it was turned.", *reading.notes)
+    return reading._replace(notes=notes, guess=reading.guess or reading.ends[-1] != len(replay.answer))
 
 
 def _readings(table: Numbers, replay: Replay) -> Iterator[Reading]:
@@ -116,10 +114,9 @@ def _whole_rows(rows: list[list[Cell]], replay: Replay) -> Iterator[Array]:
     unused = sum(b.size for b in replay.net.biases_)
     if widths == {count + unused} and not any(line[count:, 0].any() for line in lines):  # biases that do not exist
         yield np.array(lines)[:, :count]
-    filled = [replay.whole_row(line[:, 0]) for line in lines]
-    if all(len(row) == count for row in filled):
-        decimals = [np.full(count, np.nanmax(line[:, 1], initial=0)) for line in lines]
-        yield np.stack([filled, decimals], axis=2)
+    for filled in replay.filled_rows([line[:, 0] for line in lines]):
+        most = np.nanmax(np.concatenate(lines)[:, 1], initial=0)
+        yield np.stack([filled, np.full(filled.shape, most)], axis=2)
     matrix_lines = [shape[-1] for shape in replay.shapes for _ in range(math.prod(shape[:-1]))]
     steps, rest = divmod(len(lines), len(matrix_lines))
     in_matrices = not rest and [len(line) for line in lines] == matrix_lines * steps

@@ -26,11 +26,16 @@ class AnswerReplay(Replay):
         if self.probes is None:
             raise SettingError('This exercise has no updates to mark. Give rows to answer, as in --probe "1 0; 0 1".')
         self.run.finish()
-        self.records = limited(map(self.net.report().probe, self.probes), 1)
-        outputs = [np.ravel(record.y if "layers" in record else record.answer) for record in self.records]
+        self.records = limited(self.net.report().probes(self.probes), 1)
+        outputs = [
+            np.ravel(record.y if "layers" in record else record.get("answer", record.get("y")))
+            for record in self.records
+        ]
         if outputs[0].dtype.kind not in "biuf":
             raise SettingError("Only numbers can be marked, and these answers are names. Number the classes.")
         self.answer = np.array(outputs, float)
+        if self.net.clusters and self.net.target_shape_ is None:
+            self.answer += 1  # as a trace counts the winners
         self.shapes = [self.answer[0].shape]
         self.columns = names_of("y", [self.answer[0]])
         nothing = np.zeros(len(self.columns))

@@ -197,7 +197,7 @@ class EpochReplay(RowReplay):
         X = self.run.X if inputs is None else inputs
         D = self.run.D if targets is None else targets
         (learn or self.learn)(self.engine.values, self.engine.net, X, D, turn, np.zeros((len(TALLIES), 1)))
-        return State(self.unload(), self.remembered(), state.epoch_start)
+        return State(self.unload(), state.memory | self.remembered(), state.epoch_start)
 
     def load(self, state: State) -> None:
         """Put a state into the buffers."""

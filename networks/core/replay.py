@@ -90,9 +90,13 @@ class Replay:
         """Sets of columns that are an answer by themselves, as the numbers of those columns."""
         yield from ()
 
-    def whole_row(self, values: Array) -> Array:
-        """A student's row, with any values that it need not give."""
-        return values
+    def filled_rows(self, rows: list[Array]) -> Iterator[Array]:
+        """The whole tables that a student's rows of other lengths may stand for. What is not given is NaN."""
+        yield from ()
+
+    def other_replays(self) -> Iterator["Replay"]:
+        """What else an answer to the same exercise may be about."""
+        yield from ()
 
     def other_answers(self) -> Iterator[Array]:
         """Other tables that are right too."""
@@ -109,6 +113,10 @@ class Replay:
         """How far each value can move if the numbers within step k are rounded, in halves of the last decimal."""
         if is_round(self.take(k, state, self.step).values, decimals):
             return np.zeros(len(state.values))
+        return self.usual_leeway(k, state)
+
+    def usual_leeway(self, k: int, state: State) -> Array:
+        """A few roundings of the change, and as much as rounded values before the step would do."""
         slopes = self.slopes(k, state, self.step) - np.eye(len(state.values))
         return 3 + 2 * np.abs(slopes).sum(axis=1)
 

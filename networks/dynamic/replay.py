@@ -8,7 +8,18 @@ import numpy as np
 from learnrules.networks.core import slips
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.learning_replay import LearningReplay
-from learnrules.networks.core.replay import MOST_STEPS, Array, Begin, Move, Replay, Slip, State, limited, names_of
+from learnrules.networks.core.replay import (
+    MOST_STEPS,
+    Array,
+    Begin,
+    Move,
+    Replay,
+    Slip,
+    State,
+    is_round,
+    limited,
+    names_of,
+)
 from learnrules.rules.errors import SettingError
 
 from .hamming import Hamming
@@ -44,10 +55,16 @@ class DynamicReplay(Replay):
         move = next(moves(circuit, circuit.rule.state_for(state.values[None]), external[None]))
         return state._replace(values=circuit.rule.output(move.state[0]))
 
+    def other_replays(self) -> Iterator[Replay]:
+        """The storage of the patterns."""
+        if self.run.steps and not isinstance(self.net, Hamming):
+            yield LearningReplay(self.begin)
+
     def leeway(self, k: int, state: State, decimals: int) -> Array:
         """A net input has a product for each unit, and so may have as many rounding errors."""
-        leeway = super().leeway(k, state, decimals)
-        return leeway + (np.count_nonzero(self.circuit.w, axis=1) if leeway.any() else 0)
+        if is_round(self.circuit.w * state.values, decimals) and is_round(self.step(k, state).values, decimals):
+            return np.zeros(len(state.values))
+        return self.usual_leeway(k, state) + np.count_nonzero(self.circuit.w, axis=1)
 
     def _with(self, w: Array) -> Move:
         return functools.partial(self.step, w=w)

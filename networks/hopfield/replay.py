@@ -94,6 +94,11 @@ class RecallReplay(Replay):
         self.columns = names_of("s", [probe])
         self.start = State(probe, {}, probe)
 
+    def other_replays(self) -> Iterator[Replay]:
+        """The storage of the patterns."""
+        if self.run.steps:
+            yield replay(self.begin, self.net.job(), None)
+
     def units_at(self, k: int) -> Array:
         return self.visits[k if k < len(self.visits) else k % self.per_epoch]
 

@@ -10,7 +10,18 @@ import numpy as np
 from learnrules.networks.core.answer_replay import AnswerReplay
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.learning_replay import EpochReplay, LearningReplay
-from learnrules.networks.core.replay import NUDGE, Array, Begin, Move, Replay, Slip, State, is_round, rounded, rounded_sums
+from learnrules.networks.core.replay import (
+    NUDGE,
+    Array,
+    Begin,
+    Move,
+    Replay,
+    Slip,
+    State,
+    is_round,
+    rounded,
+    rounded_sums,
+)
 from learnrules.rules import ClosedFormRule
 from learnrules.rules.errors import SettingError
 
@@ -20,6 +31,7 @@ from .layers import Layered
 from .stack import Signals, Stack
 from .step import learning_step
 
+MEANS = {"x_mean", "y_mean", "y2_mean"}
 MOST_CLOSE_CALLS = 4  # units in one step
 
 
@@ -81,10 +93,12 @@ class LayeredReplay(EpochReplay):
     # Rounding
 
     def _signals(self, k: int, state: State) -> tuple[Array, list[Signals]]:
-        """The values after step k, and what passed through each layer."""
+        """The values after step k, and what passed through each layer. The buffers keep the weights before it."""
         after = self.take(k, state, self.step).values
         rows = len(self.rows_at(k))
-        return after, [Signals._make(part[:rows].copy() for part in layer) for layer in self.stack.signals]
+        signals = [Signals._make(part[:rows].copy() for part in layer) for layer in self.stack.signals]
+        self.load(state)
+        return after, signals
 
     def _net_errors(self, signals: list[Signals], decimals: int) -> list[Array]:
         """For each layer, the most by which rounded inputs and products can move each net input."""
@@ -111,50 +125,70 @@ class LayeredReplay(EpochReplay):
         return self.take(k, state, functools.partial(self.step, learn=learn))
 
     def leeway(self, k: int, state: State, decimals: int) -> Array:
+        """The errors of the last product, and those that reach it from the net inputs and the outputs."""
         after, signals = self._signals(k, state)
-        means = state.memory["means"] if self.run.job.reads & {"x_mean", "y_mean", "y2_mean"} else np.zeros(1)
-        seen = [after, means, *(part for now in signals for part in (now.x, now.net, now.y, now.slope, now.delta))]
-        if "power" not in self.run.job.reads and all(is_round(part, decimals) for part in [*seen, self.rate_at(k)]):
+        net_errors = self._net_errors(signals, decimals)
+        if not any(errors.any() for errors in net_errors) and self._is_exact(k, state, after, signals, decimals):
             return np.zeros(len(after))
         leeway = self._through_products(k, state, after, signals, decimals)
-        self.load(state)
-        for layer, errors in enumerate(self._net_errors(signals, decimals)):
-            for unit in np.flatnonzero(errors) if not self.shape.activations[layer].threshold or layer else ():
-                nudged = self._shifted(k, state, {(layer, int(unit)): NUDGE}).values
-                leeway += errors[unit] * _slope(nudged, after)
-        for unit in range(signals[-1].y.shape[1]) if not is_round(signals[-1].y, decimals) else ():
-            nudged = self.take(k, state, self.meddled(functools.partial(_nudge_output, unit))).values
-            leeway += _slope(nudged, after)
+        for layer, errors in enumerate(net_errors):
+            for unit in np.flatnonzero(errors).tolist():
+                leeway += errors[unit] * _slope(self._shifted(k, state, {(layer, unit): NUDGE}).values, after)
+        if not is_round(signals[-1].y, decimals):
+            for unit in range(signals[-1].y.shape[1]):
+                nudged = self.take(k, state, self.meddled(functools.partial(_nudge_output, unit)))
+                leeway += _slope(nudged.values, after)
         return leeway
+
+    def _is_exact(self, k: int, state: State, after: Array, signals: list[Signals], decimals: int) -> bool:
+        """Whether no number in the step needs rounding. One that divides by ‖x‖² is never taken to be so."""
+        reads, rate = self.run.job.reads, self.rate_at(k)
+        seen = [after, np.array(rate), self.run.job.momentum * state.memory.get("memories", np.zeros(1))]
+        if reads & MEANS:
+            seen.append(state.memory["means"])
+        for now in signals:
+            seen += [now.y, now.slope, rate * now.delta[..., None] * now.x[:, None], rate * now.delta]
+        return "power" not in reads and all(is_round(part, decimals) for part in seen)
 
     def _through_products(self, k: int, state: State, after: Array, signals: list[Signals], decimals: int) -> Array:
         """Δw is a product such as η·e·f′·x. If a part of it is rounded, the other factors multiply that error."""
         job, rate = self.run.job, self.rate_at(k)
-        rows = len(signals[0].x)
         weights, biases = [], []
         for index, now in enumerate(signals):
-            sloped = not is_round(now.slope, decimals)
             error = np.abs(now.error if job.reads & {"error", "delta", "d"} else now.y)
-            of_push = 1 + rate * (
-                1 + sloped * (error + 1) + 2 * bool(job.reads & {"x_mean", "y_mean", "y2_mean"}) * error
-            )
-            if index + 1 < len(signals):
-                of_push += rate * np.abs(now.slope) * (1 + np.abs(self.stack.layers[index + 1].w)).sum(axis=0)
-            if "power" in job.reads:
-                of_push += error
-            sent = np.abs(now.x)[:, None] + ("w" in job.reads) * np.abs(self.stack.layers[index].w)
-            of_input = rate * (1 + error) + (not is_round(rate * now.x, decimals)) * error
+            of_push = self._push_errors(index, now, error, rate, decimals)
+            of_input = rate * (1 + error) + (0 if is_round(rate * now.x, decimals) else error)
+            sent = np.abs(now.x)[:, None] + (np.abs(self.stack.layers[index].w) if "w" in job.reads else 0)
             weights.append((of_push[:, :, None] * sent + of_input[:, :, None]).sum(axis=0))
             biases.append(of_push.sum(axis=0))
-        leeway = self.row_of(weights, biases) / (1 if job.reduce == "sum" else rows) + (rows > 1) * (rows + 1)
+        leeway = self.row_of(weights, biases)
+        if (rows := len(signals[0].x)) > 1:
+            leeway = (leeway + rows) / (1 if job.reduce == "sum" else rows) + 1
         if not is_round(np.array(rate), decimals):
             leeway += np.abs(after - state.values) / rate
-        return leeway + bool(job.momentum) * (1 + 2 * job.momentum) + bool(job.l1 or job.l2 or "w" in job.reads)
+        if job.momentum:
+            leeway += 1 + 2 * job.momentum
+        return leeway + (1 if job.l1 or job.l2 or "w" in job.reads else 0)
+
+    def _push_errors(self, index: int, now: Signals, error: Array, rate: float, decimals: int) -> Array:
+        """The rounding errors in each unit's Δw for an input of 1."""
+        reads = self.run.job.reads
+        errors = np.full(error.shape, 1 + rate)
+        if not is_round(now.slope, decimals):
+            errors += rate * (1 + error)
+        if reads & MEANS:
+            errors += 2 * rate * error * (1 + error)
+        if "power" in reads:
+            errors += error
+        if index + 1 < len(self.stack.layers):
+            errors += rate * np.abs(now.slope) * (1 + np.abs(self.stack.layers[index + 1].w)).sum(axis=0)
+            slope = self.shape.activations[index].slope  # which a student finds from the rounded y
+            errors += rate * error * np.abs(slope(now.net, now.y + NUDGE) - slope(now.net, now.y)) / NUDGE
+        return errors
 
     def close_calls(self, k: int, state: State, decimals: int) -> Iterator[State]:
         """A net input that is near a threshold may be rounded onto it, or past it."""
         signals = self._signals(k, state)[1]
-        self.load(state)
         choices: dict[tuple[int, int], list[float]] = {}
         for index, (layer, now, function) in enumerate(zip(self.stack.layers, signals, self.shape.activations)):
             if not (function.threshold or "relu" in function.name):

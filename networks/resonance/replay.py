@@ -1,6 +1,7 @@
 """Replays adaptive resonance. A row holds every unit that the exercise will use, also before it is in use."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,13 +21,14 @@ class ResonanceReplay(LearningReplay):
 
     net: Resonance
     run: GrowingRun
+    spare_units = 0
 
     def prepare(self) -> None:
         first = [w.copy() for w in self.net.weights_]
         self.records = limited(self.run, self.run.job.width)
-        layers = self.net.weights_
-        self.shapes = [w.shape for w in layers]
-        self.columns = names_of("w", layers)
+        units = min(len(self.net.weights_[0]) + self.spare_units, len(self.run.engine.net.w))
+        self.shapes = [(units, self.run.job.width)] * len(first)
+        self.columns = names_of("w", [np.empty(shape) for shape in self.shapes])
         self.is_bias = np.zeros(len(self.columns), bool)
         self.start = State(self.row_of(first, []), {}, self.row_of(first, []))
         self.answer = np.array([self.row_of(record.weights, []) for record in self.records])
@@ -38,17 +40,17 @@ class ResonanceReplay(LearningReplay):
         unused = (1.0, self.run.job.bottom_up)
         return flat([np.vstack([w, np.full((units, width), value)])[:units] for w, value in zip(weights, unused)])
 
-    def whole_row(self, values: Array) -> Array:
-        """A row may hold only the units that are in use."""
-        layers, width = len(self.shapes), self.shapes[0][1]
-        if len(values) % (layers * width) or len(values) > len(self.columns):
-            return values
-        return self.row_of(list(values.reshape(layers, -1, width)), [])
+    def filled_rows(self, rows: list[Array]) -> Iterator[Array]:
+        """A row may hold only the units in use, and only their templates. A final result may have a line for each."""
+        units, width = self.shapes[0]
+        for table, layers in itertools.product([rows, [np.concatenate(rows)]], range(len(self.shapes), 0, -1)):
+            if all(len(row) % (layers * width) == 0 and len(row) <= layers * width * units for row in table):
+                given = np.array([self.row_of(list(row.reshape(layers, -1, width)), []) for row in table])
+                yield np.pad(given, [(0, 0), (0, len(self.columns) - given.shape[1])], constant_values=np.nan)
 
-    def shorter_rows(self) -> Iterator[Array]:
-        """The bottom-up weights follow from the templates."""
-        if self.net.binary:
-            yield np.arange(len(self.columns) // 2)
+    def other_replays(self) -> Iterator[Replay]:
+        """A student may have added more units than are needed."""
+        yield RoomyReplay(self.begin)
 
     def step(
         self,
@@ -100,6 +102,10 @@ class ResonanceReplay(LearningReplay):
         yield Slip("tie", words, functools.partial(self.step, vigilance=self.run.job.vigilance + 1e-9))
         yield from [slip for _, slip in slips.other_orders(self)][1:]
         yield slips.no_update(self)
+
+
+class RoomyReplay(ResonanceReplay):
+    spare_units = 4
 
 
 def replay(begin: Begin, job: Job, probes: Array | None) -> Replay:
