@@ -82,7 +82,7 @@ def layers(q):
     ws = [q.columns(table, "from .*|bias") for table in range(1, len(q.tables))]
     biased = "bias" in q.tables[1]
     functions = [q.activation("a hidden unit")] * (len(ws) - 1) + [q.activation("an output unit")]
-    last, squares = [0] * len(ws), []
+    last, outputs = [0] * len(ws), []
     for rows, share, epoch in q.batches(len(X)):
         rate = q.number("η = #", 1) * q.number("multiply η by #", 1) ** epoch
         changes = [np.zeros_like(w) for w in ws]
@@ -103,13 +103,14 @@ def layers(q):
                 out = functions[k][0](nets[k])
                 slope = functions[k][1](nets[k], out) + 0 * out
                 e = e / slope if k == len(ws) - 1 and q.says("cross-entropy") else e
-                unit = {"y": out, "d": d, "e": e, "slope": slope, "δ": e * slope, "y2": np.mean(squares or [0 * y], 0)}
-                unit |= {"dm": D.mean(axis=0)} if D.size else {}
+                unit = {"y": out, "d": d, "e": e, "slope": slope, "δ": e * slope, "ym": np.mean([*outputs, y], axis=0)}
+                unit |= {"y2": np.square(outputs or [0 * y]).mean(axis=0), "dm": D.mean(axis=0) if D.size else d}
+                means = X[: row + 1 if q.says("the rows so far") else None].mean(axis=0)
                 seen = {name: value[:, None] for name, value in unit.items()}
                 seen |= {"x": xs[k], "w": ws[k], "power": xs[k] @ xs[k], "xh": np.cumsum(seen["y"] * ws[k], axis=0)}
-                changes[k] += share * q.change(**seen, xm=X.mean(axis=0), η=rate)
+                changes[k] += share * q.change(**seen, xm=means, η=rate)
                 e = ((e * slope) @ ws[k])[: len(xs[k]) - biased]
-            squares.append(y**2)
+            outputs.append(y)
         for k, (w, change) in enumerate(zip(ws, changes)):
             weights = slice(None, -1 if biased else None)
             change[:, weights] -= rate * q.number("subtract η·#·w", 0) * w[:, weights]
@@ -157,9 +158,9 @@ def competition(q):
         yield np.append(w, v)
 
 
-def response(q, net):
-    assert np.abs(net).min() > 1e-9, "a tie"
-    return np.where(net > 0, 1, q.number("and # if net < 0"))
+def response(q, net, state):
+    tied = q.number("If net = 0 it becomes #", state)
+    return np.where(np.abs(net) < 1e-9, tied, np.where(net > 0, 1, q.number("and # if net < 0")))
 
 
 def hopfield(q):
@@ -172,7 +173,7 @@ def hopfield(q):
     b = np.array((q.find(r"biases b are \((.*?)\)") or "0").split(","), float)
     order = q.find(r"one unit, in the order ([\d, ]+)")
     for units in [[int(unit) - 1] for unit in order.split(",")] if order else [slice(None)] * q.steps:
-        s[units] = response(q, (w @ s + b)[units])
+        s[units] = response(q, (w @ s + b)[units], s[units])
         yield s.copy()
 
 
@@ -180,10 +181,11 @@ def bam(q):
     X, D = (np.where(side == 0, -1, side) for side in (q.columns(0, r"x\d"), q.columns(0, r"d\d")))
     w = sum(q.change(x=x, d=d[:, None]) for x, d in zip(X, D))
     x = np.array(q.find(r"probe \((.*?)\)").split(","), float)
+    y = 0
     for _ in range(q.steps // 2):
-        y = response(q, w @ x)
+        y = response(q, w @ x, y)
         yield np.append(x, y)
-        x = response(q, w.T @ y)
+        x = response(q, w.T @ y, x)
         yield np.append(x, y)
 
 

@@ -11,9 +11,9 @@ from learnrules.networks.core.drawing import Wiring
 from learnrules.networks.core.wording import exactly
 from learnrules.working.latex import escaped
 
-MOST_LINKS = 9  # between two layers. More would crowd their labels.
+MOST_LINKS = 6  # between two layers. More would crowd their labels.
 MOST_LAYERS = 4
-ACROSS = 38  # between layers
+ACROSS = 46  # between layers
 DOWN = 19  # between the units of a layer
 RADIUS = 4.0
 BORDER = 7.0
@@ -48,7 +48,7 @@ def drawing_of(wiring: Wiring | None) -> Drawing | None:
     drawing = Drawing(ACROSS * (len(places) - 1) + LEFT + BORDER + 3, height, [], [], [])
     for layer, names in enumerate(wiring.names):
         for place, name in zip(places[layer], names):
-            overhang = 0 if layer else 0.8 * max(0, len(name) - 4)  # an input's name must end before its links
+            overhang = 0 if layer else 0.8 * max(0, len(name) - 3)  # an input's name must end before its links
             drawing.labels.append((place - np.array([overhang, 0]), printable(name)))
     for layer, w in enumerate(wiring.weights):
         senders, units = places[layer : layer + 2]
@@ -72,12 +72,15 @@ def _best_share(senders: list[Point], units: list[Point]) -> float:
 
 
 def _add_link(drawing: Drawing, start: Point, end: Point, share: float, label: str) -> None:
-    """An arrow with a gap for its label."""
+    """An arrow with its label in a frame. Without that, a piece of the line would look like a minus sign."""
     along = (end - start) / np.linalg.norm(end - start)
     sideways = np.array([-along[1], along[0]])
     middle, tip = start + share * (end - start), end - RADIUS * along
-    gap = 1 + 0.8 * len(label)
-    drawing.lines.append((start + (RADIUS + 1.5) * along, middle - gap * along))
+    half = np.array([0.8 + 0.9 * len(label), 1.9])  # of the frame's width and height
+    gap = 1 / np.max(np.abs(along) / half)
+    corners = [middle + half * signs for signs in [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]]
+    drawing.lines.extend(itertools.pairwise(corners))
+    drawing.lines.append((start + RADIUS * along, middle - gap * along))
     drawing.lines.append((middle + gap * along, tip))
     drawing.lines.extend((tip - 1.8 * along + side * sideways, tip) for side in (-0.6, 0.6))
     drawing.labels.append((middle, label))

@@ -34,12 +34,13 @@ PLAIN = {"order": "given", "schedule": "constant", "optimizer": "sgd", "scale": 
 MOST_VALUES = 40  # in a row of the answer
 LARGEST = 50  # value of an answer
 MOST_DRAWS = 400  # for one version
-TRIALS = 12  # the fair draws that show which slips can matter
+TRIALS = 8  # the fair draws that show which slips can matter
 
 
 class Candidate(NamedTuple):
     problem: Problem
     worked: Worked
+    possible: frozenset[str]  # the slips that a student could make
     slipped: dict[str, np.ndarray]  # only those slips that lead to another answer
 
 
@@ -119,7 +120,7 @@ def _check(questions: Questions) -> None:
     """Refuse what a question cannot state, and what is too large to work by hand."""
     title = questions.net.job().title
     if reason := questions.why_not():
-        raise SettingError(f"{title} cannot be worked by hand: {reason}. These rules can: {', '.join(workable())}.")
+        raise _not_by_hand(title, reason)
     stated = questions.stated()
     for name, value in questions.given.items():
         if name not in stated and (PLAIN | questions.assumed()).get(name) != value:
@@ -128,6 +129,25 @@ def _check(questions: Questions) -> None:
     LIMITS["steps"].read("steps", questions.steps)
     LIMITS["inputs"].read("inputs", questions.inputs)
     questions.check()
+
+
+def _check_problem(problem: Problem) -> None:
+    """Refuse what shows only in a run."""
+    try:
+        answer, other = problem.answer, problem.but(random_state=1).answer
+    except DivergedError:  # other numbers may do better
+        return
+    if answer.shape[1] > MOST_VALUES:
+        raise SettingError(
+            f"A step may have {MOST_VALUES} values, and this one has {answer.shape[1]}. Use fewer units."
+        )
+    if not np.array_equal(answer, other, equal_nan=True):
+        raise _not_by_hand(problem.setup.job.title, "its result depends on random numbers")
+
+
+def _not_by_hand(title: str, reason: str) -> SettingError:
+    others = ", ".join(name for name in workable() if name != title)
+    return SettingError(f"{title} cannot be worked by hand: {reason}. These rules can: {others}.")
 
 
 class Setter:
@@ -152,10 +172,7 @@ class Setter:
         run = setup(rule, _data(draw), settings | dict.fromkeys(idle), assume=by_the_book)
         if run.taught:
             run = run.assuming(task=run.job.task, coding=getattr(run.job, "coding", None))
-        if len(columns := Problem(run.net, _data(draw), {}, {}, draw.probe).columns) > MOST_VALUES:
-            raise SettingError(
-                f"A step may have {MOST_VALUES} values, and this one has {len(columns)}. Use fewer units."
-            )
+        _check_problem(Problem(run.net, _data(draw), {}, {}, draw.probe))
         return run.net
 
     def candidate(self, draw: Draw, needed: frozenset[str] = frozenset()) -> Candidate | None:
@@ -173,8 +190,9 @@ class Setter:
         if (np.abs(digits % 1 - 0.5) < 1e-3).any():  # it could be rounded either way
             return None
         least = 4 * 10.0**-questions.decimals
-        slipped = {name: wrong for name, wrong in problem.slipped().items() if np.abs(wrong - answer).max() > least}
-        return Candidate(problem, worked, slipped) if needed <= slipped.keys() else None
+        answers = problem.slipped()
+        slipped = {name: wrong for name, wrong in answers.items() if np.abs(wrong - answer).max() > least}
+        return Candidate(problem, worked, frozenset(answers), slipped) if needed <= slipped.keys() else None
 
     def _slips_that_matter(self) -> frozenset[str]:
         """Those that can all change the answer at once. Some never do, such as the order of Hebb's rows."""
@@ -182,7 +200,7 @@ class Setter:
         trials = list(itertools.islice(filter(None, drawn), TRIALS))
         if not trials:
             raise self._failure(0)
-        possible = frozenset.intersection(*(frozenset(found.problem.slipped()) for found in trials))
+        possible = frozenset.intersection(*(found.possible for found in trials))
         counts = Counter(possible.intersection(found.slipped) for found in trials)
         return max(counts, key=lambda slips: (len(slips), counts[slips]))
 

@@ -11,7 +11,6 @@ from learnrules.networks.core.blocks import Block, Table, printable
 from learnrules.working import webpage
 
 from .pages import Blanks
-from .problem import EXPLANATIONS
 
 if TYPE_CHECKING:
     from .versions import Exercises, Version
@@ -37,11 +36,11 @@ def _number(value: float) -> str:
 
 
 def _gap(right: float, tolerance: float, slipped: dict[str, float]) -> str:
-    """Slips that lead to the same number share their feedback. Moodle takes the first answer that fits."""
+    """`slipped` maps feedback to a wrong number. Moodle takes the first answer that fits, so equal ones are joined."""
     causes: dict[str, list[str]] = {}
-    for slip, wrong in slipped.items():
-        if abs(wrong - right) > tolerance and slip in EXPLANATIONS:
-            causes.setdefault(_number(wrong), []).append(EXPLANATIONS[slip])
+    for sentence, wrong in slipped.items():
+        if abs(wrong - right) > tolerance:
+            causes.setdefault(_number(wrong), []).append(sentence)
     answers = [f"={_number(right)}:{_number(tolerance)}"]
     for number, sentences in causes.items():
         feedback = "This value follows from a common slip. " + " Or: ".join(sentences)
@@ -52,12 +51,13 @@ def _gap(right: float, tolerance: float, slipped: dict[str, float]) -> str:
 def _gaps(version: "Version") -> str:
     """The tables to fill in."""
     answer, tolerances = version.problem.answer, version.tolerances()
+    feedback = version.feedback()
     tables = []
     for blank in Blanks(version.columns, len(answer)).tables():
         columns = [version.columns.index(name) for name in blank.header[1:]]
         rows = []
         for k in range(len(answer)):
-            slips = [{name: wrong[k, i] for name, wrong in version.slipped.items()} for i in columns]
+            slips = [{feedback[name]: wrong[k, i] for name, wrong in version.slipped.items()} for i in columns]
             rows.append([k + 1, *map(_gap, answer[k, columns], tolerances[k, columns], slips)])
         tables.append(_markup(webpage.table_element(Table(blank.header, rows))))
     return "\n".join(tables)

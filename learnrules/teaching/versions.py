@@ -15,7 +15,7 @@ from learnrules.working.document import Command, as_text
 
 from .diagram import drawing_of
 from .pages import FORMATS, Blanks, Page, Part
-from .problem import EXPLANATIONS, Problem
+from .problem import Problem
 from .rounding import Precision, Stretch
 
 KEY_NOTICE = "Keep this key from the students."
@@ -76,8 +76,12 @@ class Version:
         stretches = [
             Stretch(replay, range(k + 1), [replay.start], row, precision, precision) for k, row in enumerate(right)
         ]
-        rooms = [one._room(one.path(replay.start, replay.step), replay.step, self.decimals) for one in stretches]
+        rooms = [one.room(one.path(replay.start, replay.step), replay.step, self.decimals) for one in stretches]
         return precision.unit / 2 + np.array(rooms)
+
+    def feedback(self) -> dict[str, str]:
+        """What a student is told of each of those slips."""
+        return {slip.name: slip.words for slip in self.problem.replay.common_slips() if slip.name in self.slipped}
 
     def sheet(self) -> list[Part]:
         """The diagram follows the question's last table."""
@@ -94,8 +98,10 @@ class Version:
     def working(self) -> Iterator[Block]:
         """The answer, and the arithmetic that leads to it."""
         yield Table(["step", *self.columns], [[step, *self._rounded(row)] for step, row in enumerate(self.answer, 1)])
-        yield Heading("Working")
-        yield from self.problem.trace.working(Figures(self.decimals + 1))
+        blocks = list(self.problem.trace.working(Figures(self.decimals + 1)))
+        if not isinstance(blocks[0], Heading):
+            yield Heading("Working")
+        yield from blocks
 
     def key(self) -> Iterator[Block]:
         yield KEY_NOTICE
@@ -104,7 +110,7 @@ class Version:
             yield Heading("Common slips")
             yield "Each line is the first wrong step of a student who makes that slip."
             yield Table(["slip", "step", *self.columns], [*map(self._first_wrong, self.slipped)], ["slip", "step"])
-            yield Table(["slip", "feedback"], [[name, EXPLANATIONS.get(name, "")] for name in self.slipped])
+            yield Table(["slip", "feedback"], list(self.feedback().items()))
         yield Heading("The command that solves it")
         yield Command(self.command)
 

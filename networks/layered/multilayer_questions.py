@@ -68,14 +68,14 @@ class MultilayerQuestions(LayeredQuestions):
         X = rows_of(random, self.rows, self.inputs, [-2, -1, 1, 2])
         y = self.targets(random, outputs)
         if self._has_fixed_output():
-            y = mostly_missed(random, (X @ (given or weights)[0].T).max(axis=1), y)
+            y = mostly_missed(random, (X @ (given or weights)[0].T + (biases[0] if biases else 0)).max(axis=1), y)
         return Draw(X, y, settings={"weights": weights, "biases": biases})
 
     def is_fair(self, worked: Worked) -> bool:
         """A fixed output unit may tie by design. Otherwise the first layer must learn too."""
         if self._has_fixed_output():
             hidden = [net for step in worked.steps for net in np.atleast_2d(step.layers[0]["net"])]
-            clear = all(self.are_apart(-net) and np.abs(net).min() >= self.margin for net in hidden)
+            clear = all((net.max() > 0 or self.are_apart(-net)) and np.abs(net).min() >= self.margin for net in hidden)
             return clear and self.changes_often(worked)
         return super().is_fair(worked) and bool(worked.steps[0].change[0].any())
 

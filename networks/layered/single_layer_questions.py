@@ -113,7 +113,7 @@ class SingleLayerQuestions(LayeredQuestions):
     def meanings(self, worked: Worked) -> dict[str, str]:
         meanings = super().meanings(worked)
         y = "d" if self.taught and not self.net.supervised else "y"
-        over = "all the rows of the table" if y == "d" else f"the rows so far, including this one"
+        over = "all the rows of the table" if y == "d" else "the rows so far, including this one"
         if analyse(self.rule).reads & {"error", "delta"}:
             meanings |= {"error": self.error(), "delta": f"e·f′, where e is {self.error()}"}
         return meanings | {

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from learnrules.networks.core import wording
 from learnrules.networks.core.blocks import Block
 from learnrules.networks.core.drawing import Wiring
@@ -15,6 +17,7 @@ from learnrules.networks.layered.wording import outputs, starting
 class FilterQuestions(Questions):
     states = "epochs bias weights biases"
     usual_steps = 3
+    usual_decimals = 4  # later steps enlarge the rounding errors of P
 
     def assumed(self) -> dict[str, Any]:
         """Without a bias, P has one row and one column less."""
@@ -27,8 +30,13 @@ class FilterQuestions(Questions):
         settings = {"weights": [tenths(random, (count, self.inputs))], "biases": biases}
         return Draw(whole_rows(random, self.rows, self.inputs), y[:, 0] if count == 1 else y, settings=settings)
 
+    def is_fair(self, worked: Worked) -> bool:
+        """The rows are not all along one line."""
+        return np.linalg.matrix_rank(worked.draw.X) >= min(2, self.rows, self.inputs) and super().is_fair(worked)
+
     def diagram(self, worked: Worked) -> Wiring | None:
-        return self.starting_wiring(worked)
+        wiring = self.starting_wiring(worked)
+        return wiring._replace(names=[wiring.names[0], outputs(len(wiring.names[1]))])
 
     def text(self, worked: Worked) -> Iterator[Block]:
         net = worked.net
