@@ -108,7 +108,8 @@ class Problem:
 
         It may equal the right answer, but `tie` is there only if it does not. `EXPLANATIONS` has their meanings.
         """
-        answers = {slip.name: self._answer_by(slip.move) for slip in self.replay.common_slips()}
+        moves = {slip.name: slip.move for slip in self.replay.common_slips()}
+        answers = {name: self._answer_by(move) for name, move in moves.items()}
         if "tie" in answers and np.allclose(answers["tie"], self.answer, rtol=1e-9, atol=1e-12):
             del answers["tie"]
         return {name: answer for name, answer in answers.items() if np.isfinite(answer).all()}
