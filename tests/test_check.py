@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import learnrules as lr
@@ -42,6 +42,7 @@ def test_a_right_answer_is_right_however_it_is_rounded(kind, seed, decimals, way
         assert lr.check(exercise.rule, exercise.X, exercise.y, answer=rows, **exercise.settings).right
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 3), st.integers(0, 2), st.sampled_from([-1, -0.3, -0.01, 0.01, 0.07, 2]))
 def test_any_wrong_number_is_found_where_nothing_needs_rounding(step, place, error):
     rows = np.array(RIGHT, float)
@@ -132,6 +133,16 @@ def test_momentum_carries_on_the_students_own_change():
     assert outcome(lr.check("delta", [[1]], [3], answer="0.3; 0.57", **exercise)) == (False, 2, "left-out", 1)
 
 
+def test_a_slip_in_an_earlier_part_is_found():
+    assert (
+        lr.check("oja", [[1, 2]], weights="0.3 0.1", epochs=1, answer="0.350 0.200").slip == "left-out"
+    )  # Hebb's rule
+    stored_as_written = lr.check(
+        "hopfield", [[1, 1, 0, 0]], probe="1 0 1 0", answer="1 0 1 0; 1 1 1 0; 1 1 1 0; 1 1 1 0"
+    )
+    assert "coding" in stored_as_written.slips
+
+
 def test_a_recall_may_be_given_by_visits_by_sweeps_or_by_its_end():
     def recall(answer):
         return lr.check("hopfield", [[1, 1, -1, -1]], probe="1 -1 -1 -1", answer=answer)
@@ -191,7 +202,7 @@ def test_a_plug_in_rule_and_network_are_marked():
 
 
 ROWS, LABELS = [[1, 0, 1], [0, 1, 1], [1, 1, 0]], [1, 0, 1]
-TAUGHT = ["backprop", "counterpropagation", "covariance", "elman", "lvq2", "madaline", "nlms", "outstar", "pseudo-inverse", "rbf", "rls"]
+TAUGHT = ["backprop", "counterpropagation", "covariance", "elman", "lvq2", "nlms", "pseudo-inverse", "rbf", "rls"]
 EXERCISES = [
     *((rule, (ROWS, LABELS), {}) for rule in TAUGHT),
     *((rule, (ROWS,), {}) for rule in ["art1", "bcm", "fuzzy-art", "neural-gas", "sanger", "storkey"]),

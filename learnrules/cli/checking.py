@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from learnrules import export
+from learnrules.networks import Network
 from learnrules.networks.core.blocks import Table
 from learnrules.networks.core.replay import Settings
 from learnrules.networks.core.words import counted
@@ -17,7 +18,7 @@ from learnrules.teaching.checking import Checker
 from learnrules.teaching.class_marks import Student, Versions, answer_files, class_table, mark_class
 from learnrules.teaching.problem import Problem
 
-from .flags import as_json, exercise, source_of, trains
+from .flags import Configurable, as_json, exercise, source_of, trains
 from .output import Progress, check_outputs, show, write
 
 
@@ -41,10 +42,9 @@ def _parse(command: str) -> Problem:
     """The problem of a `trace` command, which is read and never run. A plug-in that it names is not loaded."""
     from .single import trace
 
-    parser = type(trace)("trace", params=trace.params, callback=_problem, networks=trace.network_names)  # type: ignore[attr-defined,call-arg]
+    parser = Configurable("trace", params=trace.params, callback=_problem, networks=Network.known)
     try:
-        words = shlex.split(command.replace("\\\n", " "))
-        words = words[1:]
+        _, *words = shlex.split(command.replace("\\\n", " "))
         while words[:1] == ["--plugin"]:
             words = words[2:]
         if words[:1] != ["trace"] or {"-h", "--help"} & {*words}:
@@ -98,6 +98,7 @@ def check(
         click.echo(students[0].check)
 
 
+# --versions may take the place of RULE.
 next(parameter for parameter in check.params if parameter.name == "rule").required = False
 
 

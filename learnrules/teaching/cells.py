@@ -16,6 +16,7 @@ STEP_TITLE = re.compile(r"(steps?|iteration|iter|update|no|nr|[tkn#])(no|number)
 OTHER_TITLE = re.compile(r"|epoch|sweep|unit|row|pattern|version|notes?|comments?")
 BIAS_TITLE = re.compile(r"(b|bias)\d*|w0|wb")
 THRESHOLD_TITLE = re.compile(r"(θ|theta|threshold)\d*")
+KNOWN_TITLE = re.compile("|".join(title.pattern for title in (STEP_TITLE, BIAS_TITLE, THRESHOLD_TITLE)))
 WEIGHT_TITLE = re.compile(r"(w|v|weight)\d*")
 
 
@@ -36,6 +37,7 @@ class Numbers(NamedTuple):
 def read_cell(text: str) -> Cell | None:
     """A number such as 0.50, −0,5, 5e-1 or 1/2."""
     text = re.sub("[−–‐]", "-", text).replace(",", ".").replace("⁄", "/").removeprefix("'")
+    text = re.sub(r"^\(([\d.]+)\)$", r"-\1", text)  # as a spreadsheet may write a negative number
     try:
         value = number(text) if "_" not in text and not text.endswith("%") else None
         exact = "/" in text or "√" in text
@@ -84,13 +86,8 @@ def numbers_in(grid: Grid, columns: list[str]) -> list[Numbers]:
     body = [grid[place] + [""] * (width - len(grid[place])) for place in places]
     above = [line for line in grid[: places[0]] if any(map(str.isalpha, "".join(line)))]
     titles = [_title(cell) for cell in above[-1]] if above else []
-    if not any(
-        STEP_TITLE.fullmatch(title)
-        or BIAS_TITLE.fullmatch(title)
-        or title in map(_title, columns)
-        or THRESHOLD_TITLE.fullmatch(title)
-        for title in titles
-    ):
+    wanted = {_title(name) for name in columns}
+    if not any(title in wanted or KNOWN_TITLE.fullmatch(title) for title in titles):
         return _without_header(body)
     if len(titles) == width - 1:  # the column of step numbers has no title
         titles.insert(0, "step")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from learnrules.data import OPTIONS, Dataset
 from learnrules.experiments.setup import Setup, setup
 from learnrules.networks import Network
 from learnrules.networks.core.answer_replay import AnswerReplay
-from learnrules.networks.core.replay import Move, Replay, Settings
+from learnrules.networks.core.replay import Replay, Settings
 from learnrules.networks.core.runs import Run
 from learnrules.networks.core.slips import EXPLANATIONS
 from learnrules.rules import Rule
@@ -52,7 +53,8 @@ class Problem:
             if y is not None:
                 raise SettingError("A data set brings its own targets. Leave out y, or give X as rows.")
             return cls(rule, X, settings, options, probe)
-        return cls(rule, Dataset("typed", X, y, schema={"typed": True}), settings, options, probe)
+        data = Dataset("typed", cast(np.ndarray, X), cast(np.ndarray, y), schema={"typed": True})
+        return cls(rule, data, settings, options, probe)
 
     def but(self, **settings: object) -> "Problem":
         """The same exercise with these changes. None restores a default."""
@@ -109,15 +111,7 @@ class Problem:
         It may equal the right answer, but `tie` is there only if it does not. `EXPLANATIONS` has their meanings.
         """
         moves = {slip.name: slip.move for slip in self.replay.common_slips()}
-        answers = {name: self._answer_by(move) for name, move in moves.items()}
+        answers = {name: self.replay.answer_by(move) for name, move in moves.items()}
         if "tie" in answers and np.allclose(answers["tie"], self.answer, rtol=1e-9, atol=1e-12):
             del answers["tie"]
         return {name: answer for name, answer in answers.items() if np.isfinite(answer).all()}
-
-    def _answer_by(self, move: Move) -> np.ndarray:
-        state = self.replay.start
-        answer = np.empty_like(self.answer)
-        for k in range(len(answer)):
-            state = self.replay.take(k, state, move)
-            answer[k] = state.values
-        return answer

@@ -42,8 +42,9 @@ def expected_form(replay: Replay) -> str:
 
 
 def not_understood(answer: Answer, replay: Replay) -> DataError:
-    """Says what is amiss in the way of cutting the text that finds the most numbers."""
-    grid = max(answer.grids, key=lambda grid: sum(read_cell(cell) is not None for line in grid for cell in line))
+    """Says what is amiss in the likeliest way to cut the text that finds most of its numbers."""
+    counts = [sum(read_cell(cell) is not None for line in grid for cell in line) for grid in answer.grids]
+    grid = next(grid for grid, count in zip(answer.grids, counts) if count >= 0.7 * max(counts))
     try:
         why = _size_of(numbers_in(grid, replay.columns)[0], replay) if any(map(any, grid)) else "it is empty"
     except Misfit as misfit:
@@ -64,16 +65,19 @@ def readings_of(answer: Answer, replay: Replay) -> list[Reading]:
     found: dict[tuple[bytes, tuple[int, ...]], Reading] = {}
     for turned, grid in itertools.product((False, True), answer.grids):
         with contextlib.suppress(Misfit):
-            for table in numbers_in(transposed(grid) if turned else grid, replay.columns):
+            lines = transposed(grid) if turned else grid
+            for table in numbers_in(lines, replay.columns):
                 for reading in _readings(table, replay):
                     key = (reading.values.tobytes(), tuple(reading.ends))
-                    found.setdefault(key, _turned(reading, replay) if turned else reading)
+                    found.setdefault(key, _turned(reading, replay, len(lines)) if turned else reading)
     return list(found.values())
 
 
-def _turned(reading: Reading, replay: Replay) -> Reading:
+def _turned(reading: Reading, replay: Replay, lines: int) -> Reading:
+    """It is only a guess, unless it has every step or is a lone column."""
     notes = ("Your table has a column for each step, so it was turned.", *reading.notes)
-    return reading._replace(notes=notes, guess=reading.guess or reading.ends[-1] != len(replay.answer))
+    is_whole = len(reading.ends) == len(replay.answer) or lines == 1
+    return reading._replace(notes=notes, guess=reading.guess or not is_whole)
 
 
 def _readings(table: Numbers, replay: Replay) -> Iterator[Reading]:

@@ -115,7 +115,7 @@ class Stretch:
             return
         paths = [[start]]
         for k in self.steps:
-            longer = {}
+            longer: dict[bytes, list[State]] = {}
             for path in paths:
                 calls = self.replay.close_calls(k, path[-1], precision.working)
                 for state in [self.replay.take(k, path[-1], move), *calls]:

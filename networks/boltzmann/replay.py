@@ -1,7 +1,7 @@
 """A Boltzmann machine can be worked by hand if its correlations are found by listing every state."""
 
+from learnrules.networks.core.epoch_replay import EpochReplay
 from learnrules.networks.core.job import Job
-from learnrules.networks.core.learning_replay import EpochReplay
 from learnrules.networks.core.replay import Array, Begin, Replay, State
 from learnrules.rules.errors import SettingError
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from learnrules.networks.core.epoch_replay import EpochReplay
 from learnrules.networks.core.job import Job
-from learnrules.networks.core.learning_replay import EpochReplay
 from learnrules.networks.core.replay import Array, Begin, Move, Replay, Slip, State, is_round, rounded, rounded_sums
 from learnrules.networks.core.slips import change_times
 from learnrules.networks.engine.binding import bind

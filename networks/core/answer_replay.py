@@ -27,10 +27,7 @@ class AnswerReplay(Replay):
             raise SettingError('This exercise has no updates to mark. Give rows to answer, as in --probe "1 0; 0 1".')
         self.run.finish()
         self.records = limited(self.net.report().probes(self.probes), 1)
-        outputs = [
-            np.ravel(record.y if "layers" in record else record.get("answer", record.get("y")))
-            for record in self.records
-        ]
+        outputs = [np.ravel(one.y if "layers" in one or "answer" not in one else one.answer) for one in self.records]
         if outputs[0].dtype.kind not in "biuf":
             raise SettingError("Only numbers can be marked, and these answers are names. Number the classes.")
         self.answer = np.array(outputs, float)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -82,6 +82,15 @@ class Replay:
         with np.errstate(all="ignore"):
             return move(k, state)
 
+    def answer_by(self, move: Move) -> Array:
+        """The rows of a student who takes every step in this way."""
+        state = self.start
+        answer = np.empty_like(self.answer)
+        for k in range(len(answer)):
+            state = self.take(k, state, move)
+            answer[k] = state.values
+        return answer
+
     def written(self, state: State, values: Array) -> State:
         """The state of a student who wrote these values, where the step gave `state`."""
         return state._replace(values=values)
@@ -138,7 +147,7 @@ class Replay:
         """The slip of working with other settings. If the network refuses them, it matches no answer."""
 
         @functools.cache
-        def other() -> Self | None:
+        def other() -> Replay | None:
             try:
                 found = type(self)(functools.partial(self.begin, **settings), self.probes)
             except LearnRulesError:

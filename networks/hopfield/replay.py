@@ -1,4 +1,4 @@
-"""Replays the storage of patterns, and a recall, in a Hopfield net or a BAM."""
+"""Replays a recall in a Hopfield net or a BAM."""
 
 import functools
 import itertools
@@ -17,8 +17,9 @@ from learnrules.rules import ClosedFormRule
 from learnrules.rules.errors import SettingError
 
 from .bidirectional import Bidirectional
-from .buffers import relax, store
+from .buffers import relax
 from .hopfield import Hopfield
+from .storage_replay import StorageReplay
 
 TIES = {
     "high": "turned a unit on",
@@ -26,43 +27,6 @@ TIES = {
     "keep": "left a unit as it was",
     "zero": "set a unit to 0",
 }
-
-
-class StorageReplay(LearningReplay):
-    """A step adds one pattern, or one pair."""
-
-    def step(
-        self, k: int, state: State, *, item: int | None = None, recoded: bool = False, diagonal: bool | None = None
-    ) -> State:
-        record = self.records[k if item is None else item]
-        x, y = record.x, record.get("d", record.x)
-        if recoded:
-            x, y = (np.maximum(side, 0) if self._is_bipolar() else 2 * side - 1 for side in (x, y))
-        w = np.array(state.values[~self.is_bias].reshape(self.shapes[0]), order="F")
-        kept = self.net.network_settings_.get("diagonal", True) if diagonal is None else diagonal
-        store(self.net.rule_, w, x[None], y[None], record.get("mean", 0.0), kept)
-        return state._replace(values=self.row_of([w], record.biases))
-
-    def _is_bipolar(self) -> bool:
-        return any(record.x.min() < 0 for record in self.records)
-
-    def common_slips(self) -> Iterator[Slip]:
-        yield from super().common_slips()
-        used = "0 and 1, and not as −1 and +1" if self._is_bipolar() else "−1 and +1, and not as 0 and 1"
-        yield Slip("coding", f"You stored the patterns as {used}.", functools.partial(self.step, recoded=True))
-        if self.acts("diagonal"):
-            yield self.other_diagonal()
-
-    def other_diagonal(self) -> Slip:
-        slip = super().other_diagonal()
-        return slip._replace(move=functools.partial(self.step, diagonal=bool(slip.settings["diagonal"])))
-
-    def rarer_slips(self) -> Iterator[Slip]:
-        yield from (slip for slip in super().rarer_slips() if slip.name != "diagonal")
-        yield from (slip for _, slip in slips.other_orders(self, "patterns"))
-        for what, count in {"units": self.shapes[0][1], "patterns": self.per_epoch}.items():
-            words = f"You divided by the number of {what}."
-            yield Slip("scaled", words, slips.change_times(self, 1 / count), {"rate": (self.rate or 1) / count})
 
 
 class RecallReplay(Replay):
@@ -190,6 +154,15 @@ class RecallReplay(Replay):
         if self.energy.b.any():
             yield self._with_weights("sign", "Your threshold has the wrong sign.", self.energy.w, -self.energy.b)
         yield slips.no_update(self)
+        yield from self._from_recoded_patterns()
+
+    def _from_recoded_patterns(self) -> Iterator[Slip]:
+        """A right recall, with weights from patterns that were stored in the other coding."""
+        for storage in self.other_replays():
+            for slip in storage.common_slips():
+                if slip.name == "coding" and storage.shapes[0] == self.energy.w.shape:
+                    w = storage.answer_by(slip.move)[-1, : self.energy.w.size].reshape(self.energy.w.shape)
+                    yield self._with_weights("coding", slip.words, w, self.energy.b)
 
 
 class BidirectionalReplay(RecallReplay):

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from learnrules.networks.core.answer_replay import AnswerReplay
+from learnrules.networks.core.epoch_replay import EpochReplay
 from learnrules.networks.core.job import Job
-from learnrules.networks.core.learning_replay import EpochReplay, LearningReplay
+from learnrules.networks.core.learning_replay import LearningReplay
 from learnrules.networks.core.replay import (
     NUDGE,
     Array,

@@ -185,6 +185,21 @@ def outputs(replay: "LayeredReplay") -> Iterator[Slip]:
         yield Slip("activation", "You put the output through a threshold.", replay.meddled(thresholded))
 
 
+def no_decay(replay: "LayeredReplay") -> Iterator[Slip]:
+    """A rule such as Oja's loses its terms in w if it is shown weights of 0."""
+
+    def clear_weights(stack: Stack) -> None:
+        stack.layers[0].w.fill(0.0)
+
+    def move(k: int, state: State) -> State:
+        after = cleared(k, state)
+        return after._replace(values=after.values + np.where(replay.is_bias, 0.0, state.values))
+
+    if replay.run.job.reads & {"w", "explained"} and len(replay.stack.layers) == 1:
+        cleared = replay.meddled(clear_weights)
+        yield Slip("left-out", "You left out the term of the rule that has w in it.", move)
+
+
 def conventions(replay: "LayeredReplay") -> Iterator[Slip]:
     """Other books' forms of the same rule."""
     net = replay.net
@@ -198,4 +213,4 @@ def conventions(replay: "LayeredReplay") -> Iterator[Slip]:
 
 
 KINDS = (no_slope, new_weights, ties, codings, batches)
-RARER_KINDS = (conventions, biases, one_part, outputs)
+RARER_KINDS = (conventions, biases, one_part, outputs, no_decay)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from learnrules.networks.core.answer_replay import AnswerReplay
+from learnrules.networks.core.epoch_replay import EpochReplay
 from learnrules.networks.core.job import Job
-from learnrules.networks.core.learning_replay import EpochReplay
 from learnrules.networks.core.replay import Array, Begin, Replay, Slip, State
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from learnrules.networks.core.epoch_replay import EpochReplay
 from learnrules.networks.core.job import Job
-from learnrules.networks.core.learning_replay import EpochReplay
 from learnrules.networks.core.replay import Array, Begin, Replay, Slip, State
 from learnrules.rules.errors import SettingError
 
