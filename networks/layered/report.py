@@ -99,16 +99,21 @@ class LayeredReport(Report):
             yield "The pocket holds the best weights so far, and the network ends with those."
 
     def probe(self, x: np.ndarray) -> Step:
-        net = self.net
-        record = super().probe(x)
-        layers = []
-        inputs = net.scaled([x])[0]
-        for layer in range(len(net.weights_)):
-            outputs = net.outputs([x], layer)[0]
-            layers.append({"x": inputs, "net": net.net_inputs([x], layer)[0], "y": outputs})
-            inputs = outputs
-        return Step(record, layers=layers, net=layers[-1]["net"], y=layers[-1]["y"])
+        return self.probes(np.array([x]))[0]
 
+    def probes(self, X: np.ndarray) -> list[Step]:
+        """All the rows go through each layer together."""
+        net = self.net
+        tables = []
+        inputs = net.scaled(X)
+        for layer in range(len(net.weights_)):
+            tables.append({"x": inputs, "net": net.net_inputs(X, layer), "y": net.outputs(X, layer)})
+            inputs = tables[-1]["y"]
+        records = []
+        for row, answer in enumerate(net.predict(X)):
+            layers = [{name: values[row] for name, values in table.items()} for table in tables]
+            records.append(Step(x=X[row], answer=answer, layers=layers, net=layers[-1]["net"], y=layers[-1]["y"]))
+        return records
     def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
         """One or two probes are set out sum by sum. More get a line each."""
         net = self.net
