@@ -46,7 +46,7 @@ def exercise(
 
     >>> made = exercise("perceptron", versions=2, steps=3)
     >>> made.exercises[0].columns, len(made.exercises[1].answer)
-    (['w1', 'w2', 'b1'], 3)
+    (['w1', 'w2', 'b'], 3)
     """
     sizes = {"steps": steps, "inputs": inputs, "decimals": decimals}
     return versions_of(rule, settings, versions, seed, title, sizes)

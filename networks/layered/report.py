@@ -114,6 +114,7 @@ class LayeredReport(Report):
             layers = [{name: values[row] for name, values in table.items()} for table in tables]
             records.append(Step(x=X[row], answer=answer, layers=layers, net=layers[-1]["net"], y=layers[-1]["y"]))
         return records
+
     def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
         """One or two probes are set out sum by sum. More get a line each."""
         net = self.net
