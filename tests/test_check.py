@@ -119,6 +119,20 @@ def test_rounding_may_decide_a_threshold_or_a_winner():
     assert lr.check("competitive", [[0]], answer="-0.06 0.11", weights="-0.12; 0.11", epochs=1).right
 
 
+def test_a_small_slip_that_gives_every_digit_is_not_taken_for_rounding():
+    exercise = {"weights": ["0.1; -0.2", "0.8 0.9"], "biases": ["0.1 0.1", "0.1"], "rate": 1, "epochs": 1}
+    w, v, b, c, rows = np.array([0.1, -0.2]), np.array([0.8, 0.9]), np.full(2, 0.1), 0.1, []
+    for x, d in [(5, 1), (-2, 0)]:
+        h = 1 / (1 + np.exp(-w * x - b))
+        y = 1 / (1 + np.exp(-v @ h - c))
+        top = (d - y) * y * (1 - y)
+        v = v + top * h
+        below = v * top * h * (1 - h)
+        w, b, c = w + below * x, b + below, c + top
+        rows.append(np.round([*w, *v, *b, c], 3))
+    assert outcome(lr.check("backprop", [[5], [-2]], [1, 0], answer=rows, **exercise))[1:3] == (1, "new-weights")
+
+
 def test_stated_decimals_and_significant_digits():
     exercise = {"weights": "1.2 0.01", "bias": False, "epochs": 1, "rate": 0.0123}  # gives 1.22214 and 0.010111
     assert lr.check("delta", [[1, 0.005]], [3], answer="1.22 0.0101", **exercise).right

@@ -120,6 +120,11 @@ def test_any_text_is_marked_wrong_or_gets_a_message(parts):
         assert "Give a row of 2 values" in str(error)
 
 
+def test_a_huge_table_is_refused():
+    with pytest.raises(lr.DataError, match="too large"):
+        check("1 " * 1100 + "\n1" * 1100)
+
+
 def test_the_command_gives_json(cli):
     result = json.loads(cli(f'check {EXERCISE} --answer "{NO_BIAS}" --json').stdout)
     assert [result[key] for key in ("right", "step", "slip", "marks")] == [False, 1, "no-bias", 0]

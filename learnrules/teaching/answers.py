@@ -14,6 +14,7 @@ from learnrules.rules.errors import DataError
 
 Grid = list[list[str]]
 MOST_BYTES = 5 * 10**6
+MOST_CELLS = 1_100_000
 VERSION = re.compile(r"\bversion[ \t,;:=#|\"_-]*(\d{1,9})\b(?![.,]\d+[;\s]|\.\d)", re.IGNORECASE)
 BRACKETS = re.compile(r"(?<!\w)\(|(?<!\(\d)\)|array\(|[\[\]|]")  # but not those of a name such as w1(2)
 DECIMAL_COMMA = re.compile(r"\d,\d+,? +[-−–+]?\d|\d,? +[-−–+]?\d+,\d")  # in a row whose values have spaces between
@@ -88,7 +89,10 @@ def _from_text(name: str, text: str) -> Answer:
     text = re.sub(r"[\])]\s*,?\s*[\[(]", "\n", text) if re.match(r"\s*(array\()?[\[(]", text) else text
     lines = [line for line in text.splitlines() if line.strip() and not layout.COMMENT.match(line)]
     with files.reading(name, "a table"):
-        return Answer(name, _grids(lines), versions)
+        grids = _grids(lines)
+    if any(len(grid) * max(map(len, grid), default=0) > MOST_CELLS for grid in grids):
+        raise DataError(f"{name} is too large for an answer. The limit is {MOST_CELLS:,} cells.")
+    return Answer(name, grids, versions)
 
 
 def _grids(lines: list[str]) -> list[Grid]:

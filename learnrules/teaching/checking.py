@@ -110,6 +110,7 @@ class Checker:
         self.decimals = None if decimals is None else DECIMALS.read("decimals", decimals)
         self.markers = [Marker(replay, self.decimals) for replay in problem.replays()]
 
+    @np.errstate(all="ignore")  # a student's weights may be huge
     def check(self, answer: Answer) -> Check:
         replay = self.problem.replay
         marked = self._right_reading(answer) or self._best_reading(answer)

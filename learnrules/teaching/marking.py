@@ -10,7 +10,7 @@ import numpy as np
 from learnrules.networks.core.replay import Array, Move, Replay, Slip, State
 
 from .readings import Reading
-from .rounding import FAR, Fit, Stretch, precisions
+from .rounding import FAR, Fit, Precision, Stretch, precisions
 
 # How likely a slip is beside another that gives the same numbers. Any other name has 1.
 HABITS = {
@@ -29,6 +29,8 @@ HABITS = {
 }
 LOOSE = 0.2  # for a slip that fits only if the numbers within the step were rounded
 RARER = 0.6  # beside the usual way to make the same slip
+MUCH = 2.5  # units of the last decimal
+MANY = 8  # values that have changed
 MOST_TRIALS = 40_000  # steps, in the search for a single slip between two rows
 MOST_FURTHER_EPOCHS = 20
 
@@ -69,10 +71,18 @@ class Marker:
 
     def rows(self, reading: Reading, explain: bool = True) -> list[Row]:
         """Without `explain`, it looks for no slip in a row that fits no rounding, and stops there."""
+        found = precisions(reading, self.replay.start.values, self.decimals)
+        rows = self._rows(reading, found, explain)
+        if not _may_hide_a_slip(rows):
+            return rows
+        exact = [(fine._replace(working=None), fine._replace(working=None)) for fine, _ in found]
+        strict = self._rows(reading, exact, explain=True)
+        return strict if all(row.right or row.suspects for row in strict) else rows
+
+    def _rows(self, reading: Reading, found: list[tuple[Precision, Precision]], explain: bool) -> list[Row]:
         replay = self.replay
         starts = [replay.start]
         rows: list[Row] = []
-        found = precisions(reading, replay.start.values, self.decimals)
         for first, last, values, (fine, coarse) in zip([0, *reading.ends], reading.ends, reading.values, found):
             row = self._mark(Stretch(replay, range(first, last), starts, values, fine, coarse), explain)
             rows.append(row)
@@ -176,6 +186,26 @@ class Marker:
         onward = dataclasses.replace(stretch, steps=rest, starts=stretch.next_starts(replay.step))
         states = onward.path(onward.starts[-1], replay.step)
         return all(onward.is_within(state, onward.fine.unit / 2) for state in states)
+
+
+def _may_hide_a_slip(rows: list[Row]) -> bool:
+    """Whether a row is right only by much rounding within its step, in an answer with many values to judge by.
+
+    If the right steps and slips then give every value to the last digit, the student did not round so.
+    """
+    if any(len(row.stretch.steps) > 1 for row in rows):
+        return False
+    changed = sum(np.count_nonzero(np.abs(row.stretch.row - row.stretch.starts[-1].values) > 0) for row in rows)
+    doubtful = False
+    for row in rows:
+        stretch, right = row.stretch, row.stretch.replay.step
+        paths = [stretch.path(start, right) for start in stretch.starts]
+        if row.right and not any(stretch.is_within(path[-1], MUCH * stretch.fine.unit) for path in paths):
+            room = stretch.fine.unit / 2 + stretch.room(paths[0], right, stretch.fine.working or 0)
+            if not stretch.is_within(paths[0][-1], room):  # it is right for another reason, such as a close call
+                return False
+            doubtful = True
+    return doubtful and changed >= MANY
 
 
 def _habit(suspect: Suspect, rows: list[Row]) -> float:

@@ -47,11 +47,13 @@ def precisions(reading: Reading, start: Array, stated: int | None) -> list[tuple
         stated = MOST_DECIMALS if is_fraction.any() and not shown.any() else max(FEWEST_DECIMALS, shown.max())
     before_point = np.floor(np.log10(np.fmax(np.abs(values), 1e-100))) + 1
     digits = np.nan_to_num(reading.decimals + before_point)  # the significant ones
-    kept_digits = max(3, digits[~copied].max(initial=0))
+    kept_digits = digits[~copied].max(initial=0)
     found = []
     for row, written in enumerate(reading.decimals):
         usual = int(min(stated, MOST_DECIMALS, MOST_DIGITS - before_point[row].max()))
-        fine = np.where(digits[row] >= kept_digits, np.fmin(written, usual), usual)  # as in 1.23 beside 0.0123
+        fine = np.full(len(written), usual)
+        if kept_digits >= 3:  # the student may keep significant digits, as in 1.23 beside 0.0123
+            fine = np.minimum(fine, np.fmax(written, kept_digits - before_point[row]))
         in_row = int(min(usual, max(1, shown[row].max())))
         coarse = np.where(digits[row] >= 2, np.fmin(written, in_row), in_row)
         coarse = np.where(is_fraction[row], fine, np.minimum(fine, coarse))
@@ -113,17 +115,24 @@ class Stretch:
         yield self.path(start, move)
         if move != self.replay.step or precision.working is None:
             return
+        for rounds_changes in (False, True) if len(self.steps) > 1 else (False,):
+            yield from self._branches(start, precision.working, precision.cells, rounds_changes)
+
+    def _branches(self, start: State, working: int, cells: Array, rounds_changes: bool) -> list[list[State]]:
+        """Between the steps the values are rounded, or else their changes are. The two differ at a half."""
+        replay = self.replay
         paths = [[start]]
         for k in self.steps:
             longer: dict[bytes, list[State]] = {}
-            for path in paths:
-                calls = self.replay.close_calls(k, path[-1], precision.working)
-                for state in [self.replay.take(k, path[-1], move), *calls]:
+            for path in paths[:MOST_PATHS]:
+                before = path[-1]
+                for state in [replay.take(k, before, replay.step), *replay.close_calls(k, before, working)]:
                     if k != self.steps[-1]:
-                        state = self.replay.written(state, rounded(state.values, precision.cells))
-                    longer.setdefault(state.values.round(precision.working + 1).tobytes(), [*path, state])
-            paths = list(longer.values())[: None if k == self.steps[-1] else MOST_PATHS]
-        yield from paths
+                        kept = before.values if rounds_changes else 0
+                        state = replay.written(state, kept + rounded(state.values - kept, cells))
+                    longer.setdefault(state.values.round(working + 1).tobytes(), [*path, state])
+            paths = list(longer.values())
+        return paths
 
     def room(self, path: list[State], move: Move, decimals: int) -> Array:
         """How far the rounding within each step can move the last values. Later steps carry it on."""
@@ -139,7 +148,7 @@ class Stretch:
                 onward = onward @ replay.slopes(k, before, move)
         worst = np.sum(effects, axis=0)
         likely = 2 * np.linalg.norm(effects, axis=0)  # many errors do not all fall on the same side
-        return np.minimum(worst, likely) * 10.0**-decimals / 2
+        return np.nan_to_num(np.minimum(worst, likely), posinf=0) * 10.0**-decimals / 2
 
     def _leeway(self, k: int, state: State, decimals: int) -> Array:
         key = (k, state.values.tobytes(), decimals)

@@ -16,7 +16,7 @@ class FilterReplay(EpochReplay):
         self.take(k, state, self.step)
         net = self.engine.net
         size = np.abs(net.x).sum()
-        of_p = (k + 1) * (2 + 2 * size) / net.forgetting**k
+        of_p = sum(2 + size + np.abs(record.px).max() for record in self.records[:k]) / net.forgetting**k
         of_gain = 1 + (1 + of_p * size) * (1 + np.abs(net.gain) * size) / (net.forgetting + net.xpx)
         of_weights = 1 + np.abs(net.error).T * of_gain + np.abs(net.gain) * net.x.size
         return of_weights.ravel()[self.places]
