@@ -205,7 +205,7 @@ def _may_hide_a_slip(rows: list[Row]) -> bool:
             if not stretch.is_within(paths[0][-1], room):  # it is right for another reason, such as a close call
                 return False
             doubtful = True
-    return doubtful and changed >= MANY
+    return doubtful and bool(changed >= MANY)
 
 
 def _habit(suspect: Suspect, rows: list[Row]) -> float:
