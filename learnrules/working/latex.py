@@ -109,7 +109,9 @@ def _table(table: Table, widths: Sequence[float]) -> str:
             columns.append("r" if flush else "l")
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table.cells())
     begin = rf"\begin{{longtable}}{{@{{}}{''.join(columns)}@{{}}}}"
-    return "\n".join([begin, header + r" \hline \endhead", *rows, r"\end{longtable}"])
+    # The first header is set with the rows. As a head of its own, it would line up only in a second run.
+    heads = [r"\endfirsthead", header + r" \hline \endhead", header + r" \hline\noalign{\nobreak}"]
+    return "\n".join([begin, *heads, *rows, r"\end{longtable}"])
 
 
 def _code(code: Code) -> str:
@@ -121,8 +123,8 @@ def _code(code: Code) -> str:
     return "\\\\\n".join(lines)
 
 
-def as_latex(blocks: Sequence[Block]) -> str:
-    """A whole document on A4 paper."""
+def latex_body(blocks: Sequence[Block]) -> str:
+    """What goes after the `PREAMBLE`."""
     page = Page(LINE_WIDTH, _width, gap=8, narrow=140)
     parts = []
     for block in blocks:
@@ -132,4 +134,9 @@ def as_latex(blocks: Sequence[Block]) -> str:
             parts.append(_code(block))
         else:
             parts.append(rf"\subsection*{{{escaped(block)}}}" if isinstance(block, Heading) else escaped(block))
-    return PREAMBLE + "\n\n".join(parts) + "\n\\end{document}"
+    return "\n\n".join(parts)
+
+
+def as_latex(blocks: Sequence[Block]) -> str:
+    """A whole document on A4 paper."""
+    return PREAMBLE + latex_body(blocks) + "\n\\end{document}"

@@ -24,6 +24,7 @@ from learnrules.rules import SettingError
 
 from .hamming import Hamming
 from .network import Dynamic
+from .questions import DynamicQuestions
 from .working import settling, storage
 
 MOST_LINES_DRAWN = 8
@@ -38,6 +39,8 @@ ENDINGS = DISCRETE_ENDINGS | {
 
 class DynamicReport(PatternReport):
     net: Dynamic
+    replays = "dynamic.replay"
+    questions = DynamicQuestions
     probe_hint = ASK_FOR_PROBES
 
     def needs_data(self) -> bool:

@@ -24,7 +24,9 @@ from . import changes, features, linear, residue
 from . import findings as checks
 from .layers import Layered, output_of
 from .multilayer import Multilayer
+from .multilayer_questions import MultilayerQuestions
 from .single_layer import SingleLayer
+from .single_layer_questions import SingleLayerQuestions
 from .working import epoch_errors, forward, multilayer, single_layer, solution, unit_names
 
 MOST_WORKED = 2  # rows of a batch, in an excerpt
@@ -52,6 +54,7 @@ def one_layer(
 
 class LayeredReport(Report):
     net: Layered
+    replays = "layered.replay"
 
     def _has_threshold_output(self) -> bool:
         return self.net.activations()[-1].threshold
@@ -102,15 +105,21 @@ class LayeredReport(Report):
             yield "The pocket holds the best weights so far, and the network ends with those."
 
     def probe(self, x: np.ndarray) -> Step:
+        return self.probes(np.array([x]))[0]
+
+    def probes(self, X: np.ndarray) -> list[Step]:
+        """All the rows go through each layer together."""
         net = self.net
-        record = super().probe(x)
-        layers = []
-        inputs = net.scaled([x])[0]
+        tables = []
+        inputs = net.scaled(X)
         for layer in range(len(net.weights_)):
-            outputs = net.outputs([x], layer)[0]
-            layers.append({"x": inputs, "net": net.net_inputs([x], layer)[0], "y": outputs})
-            inputs = outputs
-        return Step(record, layers=layers, net=layers[-1]["net"], y=layers[-1]["y"])
+            tables.append({"x": inputs, "net": net.net_inputs(X, layer), "y": net.outputs(X, layer)})
+            inputs = tables[-1]["y"]
+        records = []
+        for row, answer in enumerate(net.predict(X)):
+            layers = [{name: values[row] for name, values in table.items()} for table in tables]
+            records.append(Step(x=X[row], answer=answer, layers=layers, net=layers[-1]["net"], y=layers[-1]["y"]))
+        return records
 
     def answers(self, records: Sequence[Step], show: Figures) -> Iterator[Block]:
         """One or two probes are set out sum by sum. More get a line each."""
@@ -193,6 +202,7 @@ class LayeredReport(Report):
 
 class SingleLayerReport(LayeredReport):
     net: SingleLayer
+    questions = SingleLayerQuestions
     recent_steps = 4  # they are a line each
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
@@ -263,6 +273,7 @@ class SingleLayerReport(LayeredReport):
 
 class MultilayerReport(LayeredReport):
     net: Multilayer
+    questions = MultilayerQuestions
     exercise_steps = 8
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
