@@ -266,3 +266,15 @@ def test_answers_to_probes_are_marked():
 def test_what_cannot_be_marked_is_refused(rule, settings, words):
     with pytest.raises(lr.SettingError, match=words):
         lr.check(rule, ROWS, LABELS, answer="0 0 0", **settings)
+
+
+def test_madaline_corrects_the_first_of_two_units_that_are_equal_on_paper():
+    """Both net inputs are −0.3, but −0.1 − 0.2 is a little lower in binary."""
+    exercise = {"weights": "-0.1 -0.2; -0.3 0", "biases": "0 0", "rate": 0.5, "epochs": 1}
+    assert lr.check("madaline", [[1, 1]], [1], answer="0.55 0.45 -0.3 0 0.65 0", **exercise).right
+
+
+@pytest.mark.parametrize(("setting", "cause"), [({"class_weight": "balanced"}, "alike"), ({"flip": 0.1}, "random")])
+def test_what_the_replay_would_leave_out_is_refused(setting, cause):
+    with pytest.raises(lr.SettingError, match=cause):
+        lr.check("delta", *lr.dataset("and"), answer="1 1 1", **setting)

@@ -212,3 +212,8 @@ def test_it_needs_only_numpy(python):
         print(all(one.sheet() and one.key() and one.moodle() for one in made))
     """
     assert python(code) == "False True"
+
+
+def test_a_matrix_that_the_question_cannot_state_is_refused():
+    with pytest.raises(lr.SettingError, match="cannot state centres"):
+        lr.exercise("rbf", centres="1 0; 0 1")

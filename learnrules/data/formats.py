@@ -54,7 +54,7 @@ def read(content: bytes, name: str, request: Request) -> Table | Dataset:
     """Reads the format that the content shows."""
     options = request.options
     content = files.gunzip(content, name)
-    _refuse_other_formats(content, name)
+    refuse_other_formats(content, name)
     if images.is_image(content, name):
         require_no_transpose(name, request)
         return images.read_images(name, [(name, content)], 1, options.get("shape"), request.two_valued)
@@ -106,7 +106,7 @@ def require_no_transpose(name: str, request: Request) -> None:
         raise SettingError(f"--transpose turns a table or a matrix, and {name} is neither. Leave it out.")
 
 
-def _refuse_other_formats(content: bytes, name: str) -> None:
+def refuse_other_formats(content: bytes, name: str) -> None:
     for signature, what in NOT_READ.items():
         if re.match(signature, content[:300]):
             raise DataError(f"{name} is {what}.")
@@ -142,7 +142,7 @@ def read_long(path: Path, name: str, request: Request) -> Table | None:
             files.require_size(path.stat().st_size, name)
             with path.open("rb") as file:
                 start = file.read(LONG // 50).rpartition(b"\n")[0]
-            _refuse_other_formats(start, name)
+            refuse_other_formats(start, name)
             text = text_of(start, name)
             other = any(form.match(text) for form in (arff.SIGNATURE, drawings.LIST, matlab.OCTAVE))
             if not (other or b"\0" in start or simulators.reader_for(text) or bitmaps.BITS.search(text[:20_000])):

@@ -20,18 +20,31 @@ from .table import Table
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
+Rows = list[list[str]]
 MOST_CELLS = 20_000_000
 MOST_ROWS = 2**20  # that the .xlsx format allows
 
 
 def read_workbook(content: bytes, name: str, options: Options, known: list[str]) -> Table:
     """The chosen sheet, or the only one that holds a table."""
+    best, others = likeliest_sheets(content, name, options.get("sheet"))
+    if len(best) > 1:
+        raise DataError(f"{name} has data on several sheets: {listed(list(best))}. Choose one with --sheet.")
+    (rows,) = best.values()
+    table = read_delimited(as_text(rows), name, options | {"separator": "tab"}, known)
+    table.unit = "row"
+    table.left_out |= {f"sheet {title}": "no table" for title in others}
+    return table
+
+
+def likeliest_sheets(content: bytes, name: str, wanted: str | None = None) -> tuple[dict[str, Rows], list[str]]:
+    """The sheets that look most like a table, and the titles of the others that hold something."""
     from python_calamine import CalamineError, SheetTypeEnum, load_workbook
 
     with reading(name, "a workbook"):
         book = load_workbook(io.BytesIO(content))
         titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        if wanted := options.get("sheet"):
+        if wanted:
             by_name = {str(i): title for i, title in enumerate(titles, 1)} | {words.key(t): t for t in titles}
             if words.key(wanted) not in by_name:
                 raise unknown("sheet", wanted, titles)
@@ -41,15 +54,10 @@ def read_workbook(content: bytes, name: str, options: Options, known: list[str])
         except CalamineError as error:
             raise _too_large(name) if "limit" in str(error) else error from None
     ranks = {title: _rank(rows) for title, rows in sheets.items() if any(rows)}
-    best = [title for title in ranks if ranks[title] == max(ranks.values())]
+    best = {title: sheets[title] for title in ranks if ranks[title] == max(ranks.values())}
     if not best:
         raise DataError(f"{name} holds no data.")
-    if len(best) > 1:
-        raise DataError(f"{name} has data on several sheets: {listed(best)}. Choose one with --sheet.")
-    table = read_delimited(as_text(sheets[best[0]]), name, options | {"separator": "tab"}, known)
-    table.unit = "row"
-    table.left_out |= {f"sheet {title}": "no table" for title in ranks if title != best[0]}
-    return table
+    return best, [title for title in ranks if title not in best]
 
 
 def require_small_sheets(archive: zipfile.ZipFile, name: str) -> None:
@@ -75,7 +83,7 @@ def _too_large(name: str) -> DataError:
     return DataError(f"{name} spans more than the limit of {MOST_CELLS:,} cells. Save the table as CSV.")
 
 
-def _rows(sheet: "CalamineSheet", name: str) -> list[list[str]]:
+def _rows(sheet: "CalamineSheet", name: str) -> Rows:
     """The cells as text, from the sheet's first row and the first column that is used. A blank row has none."""
     if sheet.start is None:
         return []
@@ -92,7 +100,7 @@ def _cell(value: object) -> str:
     return words.tidy(str(getattr(value, "value", value)))  # an error has a value such as #DIV/0!
 
 
-def _rank(rows: list[list[str]]) -> int:
+def _rank(rows: Rows) -> int:
     """2 for a sheet that looks like a table, 1 for a single column of numbers, 0 for notes."""
     filled = [cells for row in rows[:200] if (cells := [cell for cell in row if cell])]
     if sum(len(cells) > 1 for cells in filled) > max(2, len(filled) / 2):

@@ -1,6 +1,5 @@
 """Turns a student's answer, whether typed, in a file or in an array, into tables of text cells."""
 
-import io
 import numbers
 import os
 import re
@@ -52,33 +51,21 @@ def _from_file(path: str) -> Answer:
     content, name = files.content_of(path)
     if len(content) > MOST_BYTES:
         raise DataError(f"{name} is too large for an answer. The limit is {MOST_BYTES // 10**6} MB.")
-    formats._refuse_other_formats(content, name)
+    formats.refuse_other_formats(content, name)
     if content.startswith(b"\x93NUMPY"):
         return Answer(name, [_grid_of(arrays.read_npy(content, name))])
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _from_workbook(content, name)
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = formats.text_of(content, name)
-    return _from_text(name, text)
+    return _from_text(name, formats.text_of(content, name) if content.strip() else "")
 
 
 def _from_workbook(content: bytes, name: str) -> Answer:
-    from python_calamine import load_workbook
-
     if content.startswith(b"PK"):
         workbooks.require_small_sheets(files.open_zip(content, name), name)
-    with files.reading(name, "a workbook"):
-        book = load_workbook(io.BytesIO(content))
-        sheets = {
-            title: workbooks._rows(book.get_sheet_by_name(title, load_merged_cells=False), name)
-            for title in book.sheet_names
-        }
-    tables = [title for title, rows in sheets.items() if workbooks._rank(rows) == 2]
-    if len(tables) > 1:
-        raise DataError(f"{name} has a table on {len(tables)} sheets. Keep only the sheet with the answer.")
-    rows = max(sheets.values(), key=lambda rows: (workbooks._rank(rows), len(rows)), default=[])
+    sheets, _ = workbooks.likeliest_sheets(content, name)
+    if len(sheets) > 1:
+        raise DataError(f"{name} has data on {len(sheets)} sheets. Keep only the sheet with the answer.")
+    (rows,) = sheets.values()
     plain = [[_text(float(cell)) if re.fullmatch(r"-?\d+\.\d+", cell) else cell for cell in row] for row in rows]
     return _from_text(name, "\n".join("\t".join(row) for row in plain))
 

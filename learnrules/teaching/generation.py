@@ -1,6 +1,7 @@
 """Makes the versions of an exercise: it checks what was asked for, and hands that to the setter."""
 
 import itertools
+import pkgutil
 from collections.abc import Mapping
 
 import numpy as np
@@ -81,7 +82,8 @@ def _network_for(rule: RuleLike, settings: Settings) -> Network:
 def questions_on(
     net: Network, steps: int | None = None, inputs: int | None = None, decimals: int | None = None
 ) -> Questions:
-    return net.report().questions.suiting(net)(net, steps, inputs, decimals)
+    family = pkgutil.resolve_name(f"learnrules.networks.{net.report().questions}")
+    return family.suiting(net)(net, steps, inputs, decimals)
 
 
 def fixable(questions: Questions) -> list[str]:
@@ -109,7 +111,7 @@ def _check(questions: Questions) -> None:
         raise _not_by_hand(title, reason)
     stated = questions.stated()
     for name, value in questions.given.items():
-        if name not in stated and (PLAIN | questions.assumed()).get(name) != value:
+        if name not in stated and not (np.isscalar(value) and value == (PLAIN | questions.assumed()).get(name)):
             offered = ", ".join(fixable(questions))
             raise SettingError(f"An exercise on {title} cannot state {name}. Leave it out. You can fix: {offered}.")
     LIMITS["steps"].read("steps", questions.steps)

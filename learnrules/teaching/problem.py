@@ -76,6 +76,7 @@ class Problem:
         """The steps, which can be taken again from a student's values."""
         run = self.setup
         report = run.net.report()
+        report.check_trace(run.job, states=False, flips=False, probed=self.probe is not None)
         probes = None if self.probe is None else tracing.read_probes(run, self.probe)
         if probes is None and (run.net.given().get("epochs") == 0 or not report.needs_data()):
             probes = report.usual_probes(run.data.X)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from learnrules.networks.boltzmann.questions import SampledQuestions
 from learnrules.networks.boltzmann.working import phases
 from learnrules.networks.core.blocks import Block, Figures, Heading
 from learnrules.networks.core.case import Case, Finding, Found, sample
@@ -24,7 +23,7 @@ FLAT = 0.02  # a unit whose probability has a smaller standard deviation tells l
 
 class BeliefReport(Report):
     net: Belief
-    questions = SampledQuestions
+    questions = "boltzmann.questions:SampledQuestions"
     most_measured = 10_000
     exercise_steps = 2
 

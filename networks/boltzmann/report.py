@@ -17,7 +17,6 @@ from learnrules.networks.core.tables import numbered
 from learnrules.rules import SettingError
 
 from .machine import Boltzmann
-from .questions import BoltzmannQuestions
 from .working import phases
 
 ENUMERATED = 10  # units, of which the playground visits every state
@@ -37,7 +36,7 @@ def _independent_kl(on: np.ndarray) -> float:
 class BoltzmannReport(SettlingReport):
     net: Boltzmann
     replays = "boltzmann.replay"
-    questions = BoltzmannQuestions
+    questions = "boltzmann.questions:BoltzmannQuestions"
 
     def _hidden(self) -> int:
         return sum(self.net.network_settings_["hidden"])

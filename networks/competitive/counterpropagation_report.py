@@ -15,7 +15,6 @@ from learnrules.rules.formula import in_numbers
 from learnrules.rules.hebbian.outstar import Outstar
 
 from .counterpropagation import Counterpropagation
-from .questions import CounterpropagationQuestions
 from .report import CompetitiveReport
 
 SYMBOLS = {"rate": "a", "x": "y", "d": "d", "w": "v"}  # of the outstar rule, as the second layer
@@ -23,7 +22,7 @@ SYMBOLS = {"rate": "a", "x": "y", "d": "d", "w": "v"}  # of the outstar rule, as
 
 class CounterpropagationReport(CompetitiveReport):
     net: Counterpropagation
-    questions = CounterpropagationQuestions
+    questions = "competitive.questions:CounterpropagationQuestions"
 
     def opening(self, start: Step, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
         yield from super().opening(start, steps, show)

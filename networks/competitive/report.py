@@ -20,14 +20,13 @@ from learnrules.rules import SynapticRule
 
 from . import quantising
 from .network import Competitive
-from .questions import CompetitiveQuestions
 from .working import competition
 
 
 class CompetitiveReport(Report):
     net: Competitive
     replays = "competitive.replay"
-    questions = CompetitiveQuestions
+    questions = "competitive.questions:CompetitiveQuestions"
 
     def _is_map(self) -> bool:
         """Whether the rule shares a win with the winner's neighbours on the lattice."""

@@ -17,7 +17,6 @@ from .fitted import Fitted
 from .job import Job
 from .network import Network
 from .offers import has_yes_no_outputs
-from .questions import Questions
 from .runs import Step
 from .standing import Standing
 from .tables import numbered, record_table
@@ -57,8 +56,9 @@ class Report:
     # Setting up a run. The network need not be fitted.
 
     exercise_steps: ClassVar[int] = 100  # to which a long exercise is cut
-    questions: type[Questions] = Questions  # sets the exercises of `learnrules exercise`
-    replays: ClassVar[str] = "core.learning_replay"  # the module whose `replay` gives the steps for `learnrules check`
+    # Only `exercise` and `check` need these two, so they are named and not imported.
+    questions: ClassVar[str] = "core.questions:Questions"  # the class that sets exercises
+    replays: ClassVar[str] = "core.learning_replay"  # the module whose `replay` takes the steps again
 
     def coding(self) -> str:
         """The coding in which it gets the built-in gates."""

@@ -24,7 +24,6 @@ from learnrules.rules import SettingError
 
 from .hamming import Hamming
 from .network import Dynamic
-from .questions import DynamicQuestions
 from .working import settling, storage
 
 MOST_LINES_DRAWN = 8
@@ -40,7 +39,7 @@ ENDINGS = DISCRETE_ENDINGS | {
 class DynamicReport(PatternReport):
     net: Dynamic
     replays = "dynamic.replay"
-    questions = DynamicQuestions
+    questions = "dynamic.questions:DynamicQuestions"
     probe_hint = ASK_FOR_PROBES
 
     def needs_data(self) -> bool:

@@ -23,7 +23,6 @@ from learnrules.rules.formula import analyse
 
 from .bidirectional import Bidirectional
 from .hopfield import Hopfield
-from .questions import BidirectionalQuestions, HopfieldQuestions
 from .working import resonance, storage
 
 ENDINGS = {
@@ -118,7 +117,7 @@ class StorageReport(Report):
 
 class HopfieldReport(StorageReport, PatternReport):
     net: Hopfield
-    questions = HopfieldQuestions
+    questions = "hopfield.questions:HopfieldQuestions"
 
     def measure_names(self, job: Job) -> list[str]:
         return [*super().measure_names(job), "one_step_error"]
@@ -164,7 +163,7 @@ class HopfieldReport(StorageReport, PatternReport):
 
 class BidirectionalReport(StorageReport):
     net: Bidirectional
-    questions = BidirectionalQuestions
+    questions = "hopfield.questions:BidirectionalQuestions"
 
     def check_trace(self, job: Job, states: bool, flips: bool, probed: bool) -> None:
         """Its passes always show the flips."""

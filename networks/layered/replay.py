@@ -41,7 +41,8 @@ class LayeredReplay(EpochReplay):
 
     def prepare(self) -> None:
         job = self.run.job
-        if job.noise or job.shift or getattr(job, "dropout", 0) or getattr(job.rule, "stochastic", False):
+        spoiled = job.noise or job.shift or job.flip or getattr(job, "dropout", 0)
+        if spoiled or getattr(job.rule, "stochastic", False):
             raise SettingError("This run draws random numbers in each step, so it cannot be worked by hand.")
         super().prepare()
         self.stack: Stack = self.engine.net

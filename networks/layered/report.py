@@ -24,9 +24,7 @@ from . import changes, features, linear, residue
 from . import findings as checks
 from .layers import Layered, output_of
 from .multilayer import Multilayer
-from .multilayer_questions import MultilayerQuestions
 from .single_layer import SingleLayer
-from .single_layer_questions import SingleLayerQuestions
 from .working import epoch_errors, forward, multilayer, single_layer, solution, unit_names
 
 MOST_WORKED = 2  # rows of a batch, in an excerpt
@@ -71,7 +69,9 @@ class LayeredReport(Report):
     def check_trace(self, job: Job, states: bool, flips: bool, probed: bool) -> None:
         super().check_trace(job, states, flips, probed)
         if job.class_weight:
-            raise SettingError("A trace shows rows that count alike. Leave out class_weight, or use train.")
+            raise SettingError(
+                "In a calculation by hand all the rows count alike. Leave out class_weight, or use train."
+            )
 
     def stated_settings(self) -> list[str]:
         return ["tie", "dead_zone"] if any(function.threshold for function in self.net.activations()) else []
@@ -202,7 +202,7 @@ class LayeredReport(Report):
 
 class SingleLayerReport(LayeredReport):
     net: SingleLayer
-    questions = SingleLayerQuestions
+    questions = "layered.single_layer_questions:SingleLayerQuestions"
     recent_steps = 4  # they are a line each
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
@@ -273,7 +273,7 @@ class SingleLayerReport(LayeredReport):
 
 class MultilayerReport(LayeredReport):
     net: Multilayer
-    questions = MultilayerQuestions
+    questions = "layered.multilayer_questions:MultilayerQuestions"
     exercise_steps = 8
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:

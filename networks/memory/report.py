@@ -18,7 +18,6 @@ from learnrules.networks.layered.report import as_written, one_layer
 from learnrules.networks.layered.working import epoch_errors, unit_names
 
 from .memory import Memory
-from .questions import MemoryQuestions, RadialBasisQuestions, WindowsQuestions
 from .radial_basis import RadialBasis
 
 MOST_QUERIES = 4  # that a trace answers when it is given no probes
@@ -56,7 +55,7 @@ class MemoryReport(Report):
 
     net: Memory
     replays = "memory.replay"
-    questions = MemoryQuestions
+    questions = "memory.questions:MemoryQuestions"
     probe_hint = ASK_FOR_PROBES
     most_measured = 5000
 
@@ -143,7 +142,7 @@ class MemoryReport(Report):
 
 
 class WindowsReport(MemoryReport):
-    questions = WindowsQuestions
+    questions = "memory.questions:WindowsQuestions"
     most_measured = 2000
 
     def grid_side(self) -> int:
@@ -158,7 +157,7 @@ def _readout_steps(steps: Sequence[Step]) -> list[Step]:
 class RadialBasisReport(Report):
     net: RadialBasis
     replays = "memory.replay"
-    questions = RadialBasisQuestions
+    questions = "memory.questions:RadialBasisQuestions"
 
     def coding(self) -> str:
         """Its own setting `coding` is that of the targets alone."""

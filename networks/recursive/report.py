@@ -16,13 +16,12 @@ from learnrules.networks.core.tables import MOST_LINES, beside_largest, first_of
 from learnrules.rules.least_squares import least_squares
 
 from .network import AdaptiveFilter
-from .questions import FilterQuestions
 
 
 class FilterReport(Report):
     net: AdaptiveFilter
     replays = "recursive.replay"
-    questions = FilterQuestions
+    questions = "recursive.questions:FilterQuestions"
 
     def literal(self, y: np.ndarray) -> dict[str, Any]:
         return as_written(y)

@@ -19,7 +19,6 @@ from learnrules.networks.core.words import counted
 
 from . import run
 from .network import Resonance
-from .questions import ResonanceQuestions
 
 MOST_RESETS = 12  # that are shown for one step
 FEW_ROWS = 20  # up to which a cluster for every second row is no fault
@@ -28,7 +27,7 @@ FEW_ROWS = 20  # up to which a cluster for every second row is no fault
 class ResonanceReport(Report):
     net: Resonance
     replays = "resonance.replay"
-    questions = ResonanceQuestions
+    questions = "resonance.questions:ResonanceQuestions"
 
     def size(self) -> str:
         return f"with {counted(len(self.net.weights_[0]), 'cluster')}"

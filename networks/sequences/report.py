@@ -18,7 +18,6 @@ from learnrules.networks.core.standing import percent
 from learnrules.networks.core.tables import numbered
 
 from . import working
-from .questions import ElmanQuestions, ReservoirQuestions
 from .sequential import Sequential
 
 LOOK_BACK = 6  # the most rows in a look-up table's key
@@ -111,7 +110,7 @@ class SequenceReport(Report):
 
 
 class ElmanReport(SequenceReport):
-    questions = ElmanQuestions
+    questions = "sequences.questions:ElmanQuestions"
     exercise_steps = 10
 
     def textbook(self, job: Job, assumed: dict[str, Any]) -> dict[str, Any]:
@@ -153,7 +152,7 @@ class ElmanReport(SequenceReport):
 
 
 class ReservoirReport(SequenceReport):
-    questions = ReservoirQuestions
+    questions = "sequences.questions:ReservoirQuestions"
 
     def stated_settings(self) -> list[str]:
         return ["washout"] if self.net.network_settings_["washout"] else []

@@ -5,6 +5,15 @@ import numpy as np
 from learnrules.rules import CreditRule, Job, Synapse, setting
 
 
+def first_highest(nets: np.ndarray) -> int:
+    """Net inputs that are equal on paper count as equal, whatever their last bits."""
+    highest = 0
+    for unit in range(len(nets)):
+        if nets[unit] > nets[highest] + 1e-12 * abs(nets[highest]):
+            highest = unit
+    return highest
+
+
 @dataclass(frozen=True)
 class Madaline(CreditRule):
     """Madaline rule I: Adalines feed a fixed OR unit, and a mistake corrects as few of them as it can.
@@ -19,7 +28,7 @@ class Madaline(CreditRule):
         return self.rate * (s.d - s.net) * s.x
 
     def desired(self, nets: np.ndarray, k: int, d: float, y: float) -> float:
-        if y < d and k == nets.argmax():
+        if y < d and k == first_highest(nets):
             return 1.0  # one unit must turn on: the one that is nearest to doing so
         if y > d and nets[k] >= 0.0:
             return -1.0  # every unit that is on must turn off
