@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -276,3 +277,65 @@ def test_a_sweep_stores_some_patterns_and_probes_with_others(cli, folder):
         assert_allclose(row["overlap"], np.mean(ends * letters[[2, 0]]))
     again = json.loads(cli(found["replay"].removeprefix("learnrules ") + " --json").stdout)
     assert again["measures"] == {"overlap": found["results"][0]["overlap"]}
+
+
+def test_a_sweep_compares_no_class_weight_with_a_balanced_one():
+    result = lr.sweep("delta", (X, LABELS), {"class_weight": "none,balanced"}, runs=1, measures="class-accuracy")
+    plain = lr.network("delta", random_state=result.rows[0]["seed"]).fit(X, LABELS)
+    assert result.rows[0]["accuracy[rare]"] == pytest.approx(np.mean(plain.predict(X[LABELS == "rare"]) == "rare"))
+    ax = result.plot().axes[0]
+    drawn = sorted(value for line in ax.lines for value in line.get_ydata())
+    assert_allclose(drawn, sorted(row[f"accuracy[{label}]"] for row in result.rows for label in ("rare", "usual")))
+
+
+@pytest.mark.parametrize("cut", ["--taps 4", "--lags 0,1,3 --horizon 2", "--lags 2,5 --horizon 4"])
+def test_a_model_without_a_state_continues_its_series(cli, folder, cut):
+    """A sine is a linear function of any two of its earlier values."""
+    wave = np.sin(0.3 * np.arange(72))
+    np.savetxt(folder / "wave.csv", wave[:60])
+    cli(f"train pseudo-inverse wave.csv {cut} --save wave.model")
+    assert_allclose(
+        json.loads(cli("predict wave.model wave.csv --ahead 12 --json").stdout)["forecast"], wave[60:], atol=1e-6
+    )
+
+
+def test_a_forecast_that_runs_away_is_an_error_and_ends_its_curve():
+    X, y = lr.tapped(np.linspace(0, 1, 30), 1)
+    net = lr.network("reservoir", weights="0.001 | 0", leak=1).fit(X, y)  # nearly linear, so it goes on rising by 1/29
+    assert_allclose(net.forecast(20), 1 + np.arange(1, 21) / 29, rtol=0.02)
+    with pytest.raises(lr.DivergedError, match=r"runs away after 5[5-9] steps"):
+        net.forecast(200)
+    assert net.course(200).max() < 3
+
+
+def test_scattered_test_rows_are_drawn_at_their_own_times():
+    whole = lr.dataset("mackey-glass:n=200", lags="0,5", horizon=5)
+    train, test = lr.split(whole, 0.3, split="random")
+    lines = lr.plots.series(lr.network("pseudo-inverse").fit(*train), replace(train, test=test)).lines
+    assert_array_equal(lines[0].get_ydata(), whole.y)
+    assert_array_equal(lines[2].get_xdata(), test.numbers + 1)
+
+
+def test_a_class_among_columns_of_words_is_no_input_of_a_map(folder):
+    rows = [f"{a},{b},{'left' if a == 'y' else 'right'}" for a, b in ["yn", "yy", "nn", "ny"] * 3]
+    (folder / "votes.csv").write_text("\n".join(["tax,roads,Class", *rows]))
+    assert lr.dataset(folder / "votes.csv", supervised=False).features == ["tax=n", "tax=y", "roads=n", "roads=y"]
+
+
+def test_the_cure_of_a_recall_may_be_a_rule_without_the_given_rate(cli):
+    sparse = "patterns:activity=0.05,units=100,n=5 --rule covariance --noise 0 --rate 1 --coding binary --threshold 0"
+    assert "pseudo-inverse" in json.loads(cli(f"recall {sparse} --json").stdout)["diagnosis"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ({"stop": "accuracy:95"}, "0.95 or 95%"),
+        ({"stop": "class-accuracy:0.9"}, "balanced_accuracy"),
+        ({"stop": "mse:1", "measures": {"mse": lambda net, X, y: 7.0}}, "another name"),
+        ({"measures": lambda net, X, y: 7.0}, "dictionary"),
+    ],
+)
+def test_a_level_or_a_measure_that_cannot_act_is_refused(settings, advice):
+    with pytest.raises(lr.SettingError, match=advice):
+        lr.network("backprop", **settings).fit(X, LABELS)

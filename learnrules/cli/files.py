@@ -10,6 +10,7 @@ import learnrules as lr
 from learnrules import export
 from learnrules.data import BUILTIN
 from learnrules.data.dataset import ColumnsError
+from learnrules.data.series import Window
 from learnrules.experiments.setup import stores_patterns
 from learnrules.networks import Network
 from learnrules.networks.core.blocks import Figures, Table
@@ -81,6 +82,14 @@ def _rows_for(net: Network, source: str, options: dict) -> lr.Dataset:
     return lr.dataset(source, like=schema, supervised=False, coding=net.report().coding(), **options)
 
 
+def _continued(net: Network, rows: lr.Dataset, steps: int) -> np.ndarray:
+    """A network without a state can go on too, if its rows were cut from the series that it predicts."""
+    schema = rows.schema
+    if net.report().can_forecast() or not schema["taps"] or schema["inputs"] != schema["targets"] or rows.y is None:
+        return net.forecast(steps, rows.X, rows.y)
+    return Window.of(schema, own_past=True).continued(net.predict, np.asarray(rows.X), rows.y, steps)
+
+
 def _in_place(answers: list, rows: lr.Dataset, blank: Any) -> list:
     """An entry for each row of the file. One that --missing drop left out is blank, so that the others stay in line."""
     if rows.numbers is None or rows.source_rows is None:
@@ -93,14 +102,19 @@ def _in_place(answers: list, rows: lr.Dataset, blank: Any) -> list:
 @click.argument("model")
 @click.argument("source", metavar="DATA")
 @click.option("-o", "--out", metavar="FILE", help="Write the predictions as CSV.")
-@click.option("--ahead", type=int, metavar="N", help="Continue the series for N more rows, from its own outputs.")
+@click.option(
+    "--ahead",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help="Continue the series for N more rows, from its own outputs.",
+)
 @as_json
 def predict(model: str, source: str, out: str | None, ahead: int | None, json: bool, options: dict) -> None:
     check_outputs([out], [model, source])
     net = lr.load(model)
     rows = _rows_for(net, source, options)
     note(f"Read {rows.summary()}")
-    further = [] if ahead is None else net.forecast(ahead, rows.X, rows.y).tolist()
+    further = [] if ahead is None else _continued(net, rows, ahead).tolist()
     answers, scores, labelled = net.predict(rows.X), {}, rows.test if rows.y is None else rows
     if labelled and net.target_shape_ is not None and net.network_settings_["task"] != "autoencode":
         scores = {name: value for name, value in net.report().measures(*labelled).items() if value is not None}

@@ -250,6 +250,11 @@ def sweep(
     elif kind:
         raise SettingError("--kind chooses what --plot draws. Name its file, or leave it out.")
     note(f"Read {tasks[0].setup.whole.summary()}. The network: {tasks[0].setup.net.name}.")
+    job = tasks[0].setup.job
+    if "rate" in job.network.given() and getattr(job, "scale", "") != getattr(
+        job.with_settings(rate=None), "scale", ""
+    ):
+        note("These data are far from unit size, and a given rate leaves them so. To scale them, add --scale standard.")
     try:
         with Progress() as progress:
             result = Sweep.of(tasks, execute(tasks, out=out, progress=progress.runs, **how), settings.get("measures"))

@@ -16,6 +16,7 @@ from learnrules.experiments.setup import setup, stores_patterns
 from learnrules.experiments.splitting import FLIPPED
 from learnrules.networks.core.blocks import Figures, Table
 from learnrules.networks.core.named_measures import take_all
+from learnrules.networks.core.words import listed
 from learnrules.rules.errors import DataError, SettingError
 from learnrules.working import commands
 
@@ -120,6 +121,12 @@ def recall(
         blocks: list[Any] = [Table(["probe", "outcome", "nearest pattern", "overlap", "energy", "sweeps"], lines)]
         if measures:
             blocks.append(measures_table({"probes": measures}))
+            aims = probing.aims(run).tolist()
+            if aims != [(end.nearest or 1) - 1 for end in results]:
+                blocks.append(
+                    "The first table gives the pattern nearest to each end. The measures use the one nearest to each "
+                    f"probe before any noise: {listed([names[aim] for aim in aims], 12)}."
+                )
         if points is not None:
             found = [
                 [" ".join(f"{value:2g}" for value in end.state), end.outcome, figures(end.energy)]

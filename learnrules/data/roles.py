@@ -123,7 +123,7 @@ def _find_targets(
         evidence = None
     if not supervised:
         apart = evidence.columns if evidence and sets_labels_apart(table, evidence) else []
-        return {column: "labels" for column in apart if column.kind == "numbers"}
+        return dict.fromkeys(apart, "labels")
     rest = [column for column in table.columns if column not in dropped]
     if evidence and evidence.settled and (evidence.why or evidence.columns == rest[-1:]):
         roles.targets, roles.why = evidence.columns, evidence.why

@@ -1,13 +1,13 @@
 """Delay lines, for adaptive filters and time series."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from learnrules.networks.core.inputs import describing
 from learnrules.networks.core.limits import require_memory
-from learnrules.rules.errors import DataError, SettingError
+from learnrules.rules.errors import DataError, DivergedError, SettingError
 
 from .options import OPTIONS, with_taps
 
@@ -33,11 +33,31 @@ class Window(NamedTuple):
         if last <= first:
             raise DataError(
                 f"A series of {len(x):,} values is too short: each row spans {first + self.horizon + 1:,}. "
-                "Lower --taps, --lags or --horizon."
+                "Give more values, or train with lower --taps, --lags or --horizon."
             )
         require_memory(8.0 * x.size * len(self.lags), f"{len(self.lags):,} taps", "Lower --taps.")
         X = np.stack([x[first - lag : last - lag] for lag in self.lags], axis=-1).reshape(last - first, -1)
         return describing(X, series=True), describing(desired[first + self.horizon :].copy(), series=True)
+
+    def continued(self, predict: Callable, X: np.ndarray, y: np.ndarray, steps: int) -> np.ndarray:
+        """The values after the series that was cut into these rows. Each later one is predicted from earlier ones."""
+        lags, rows = np.array(self.lags), np.arange(len(X))
+        first = lags.max()
+        known = first + self.horizon + len(X)
+        series = np.full((known + steps, X.shape[1] // len(lags)), np.nan)
+        series[first + rows[:, None] - lags] = X.reshape(len(X), -1, len(lags)).transpose(0, 2, 1)
+        series[first + self.horizon + rows] = y.reshape(len(X), -1)
+        for t in range(known, known + steps):
+            inputs = series[t - self.horizon - lags].T.reshape(1, -1)
+            if np.isnan(inputs).any():
+                raise DataError(
+                    f"A series of {known:,} values is too short to continue. Give {2 * (known - len(X)):,}."
+                )
+            with np.errstate(all="ignore"):
+                series[t] = predict(inputs)[0]
+            if not np.abs(series[t]).max() < 1e100:
+                raise DivergedError(f"From its own outputs the series runs away after {t - known:,} steps.")
+        return series[known:].reshape(steps, *y.shape[1:])
 
 
 def tapped(

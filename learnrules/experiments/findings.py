@@ -105,7 +105,7 @@ def conflicts(case: Case) -> Found:
 
 def weighted(case: Case) -> Found:
     """Plain accuracy is then not what the run sought, so no experiment could judge it."""
-    if case.net.network_settings_.get("class_weight") and case.wrong and case.y is not None:
+    if case.net.network_settings_.get("class_weight") not in (None, "none") and case.wrong and case.y is not None:
         share = balanced_accuracy(case.net, case.X, case.y)
         text = "Its classes are weighted, so it does not seek the fewest wrong rows."
         yield Finding("weighted", f"{text} Its balanced accuracy is {share:.2%}.", "weighted classes", settles=True)

@@ -63,12 +63,15 @@ class Probing:
         """The probes for a network that has stored its patterns."""
         return spoil(self.clean(run), self.noise, run.seed, run.net.levels_)
 
-    def targets(self, run: Setup) -> np.ndarray:
-        """What each probe should end as: the stored pattern that is nearest to it before the noise."""
+    def aims(self, run: Setup) -> np.ndarray:
+        """What each probe should end as: the number of the stored pattern that is nearest to it before the noise."""
         stored, clean = run.whole.X[: self.store], self.clean(run)
         if self.probes is None and self.rows is None:
-            return stored
-        return stored[((stored**2).sum(axis=1) - 2 * clean @ stored.T).argmin(axis=1)]
+            return np.arange(len(stored))
+        return ((stored**2).sum(axis=1) - 2 * clean @ stored.T).argmin(axis=1)
+
+    def targets(self, run: Setup) -> np.ndarray:
+        return run.whole.X[self.aims(run)]
 
 
 def _read_probes(run: Setup, source: Any, probe: Any, options: dict[str, Any]) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.networks.core.lanes import LANES, suits_lanes
-from learnrules.networks.core.named_measures import canonical, catalogue, read_measures
+from learnrules.networks.core.named_measures import canonical, catalogue, read_measures, without_part
 from learnrules.networks.core.settings import SETTINGS
 from learnrules.rules.errors import SettingError, unknown
 from learnrules.rules.settings import Setting
@@ -107,11 +107,28 @@ class Sweep:
         """A picture of a measure. `kind` is curves, heat-map or histogram; left out, it follows from the settings."""
         from learnrules import plots
 
+        if without_part(measure or self.measure) == "class_accuracy" and "[" not in (measure or ""):
+            return self._by_class(kind)
         measure = _column(measure or self.measure, [name[:-4] for name in self.summary[0] if name.endswith("_low")])
         if picture_kind(self.varied, measure, kind) != "histogram":
             return plots.sweep(self.summary, self.varied, measure, kind, title=self.title)
         labels = [{name: rows[0][name] for name in self.varied} for rows in self.groups]
         return plots.spread(labels, [values_in(rows, measure) for rows in self.groups], measure, title=self.title)
+
+    def _by_class(self, kind: str | None) -> Any:
+        """The class is drawn as one more setting. The rows are the validation rows, or else the test rows, if any."""
+        for part in ("validation_", "test_", ""):
+            if names := [name for name in self.rows[0] if name.startswith(f"{part}accuracy[")]:
+                break
+        else:
+            raise SettingError("The sweep did not take class_accuracy. Name it as a measure.")
+        rows = [
+            row | {"class": name.partition("[")[2][:-1], f"{part}accuracy": row[name]}
+            for name in names
+            for row in self.rows
+        ]
+        kind = picture_kind(self.varied, None, kind)
+        return Sweep(rows, [*self.varied, "class"], title=self.title).plot(f"{part}accuracy", kind)
 
     def __repr__(self) -> str:
         return f"<Sweep of {len(self.rows):,} runs over {', '.join(self.varied) or 'seeds'}>"

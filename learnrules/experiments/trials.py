@@ -76,7 +76,8 @@ def _held(job: Job, model: Job, change: Settings) -> Settings:
 def spelled_out(job: Job, change: Settings, derived: Derived) -> Settings:
     """The change as it can be typed: with a value for each default, and None for each setting that it leaves idle."""
     restored = job.with_settings(**change, **_held(job, job, change) if derived is Derived.HELD else {})
-    settings = {name: _tidy(value_of(restored, name)) if value is None else value for name, value in change.items()}
+    defaults = [name for name, value in change.items() if value is None and name in restored.network.declared()]
+    settings = change | {name: _tidy(value_of(restored, name)) for name in defaults}
     if "threshold" in change:
         settings["threshold"] = settings["threshold"] or 0
     settings |= dict.fromkeys(job.with_settings(**settings).refused())

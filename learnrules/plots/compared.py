@@ -21,9 +21,9 @@ from .curves import Curve, draw_curves, first_measure
 from .style import GREY, VERBATIM, canvas, legend, new_figure, retitle
 from .subject import title_of
 from .sweeps import setting_name
+from .wiring import share_bins
 
 MOST_PANELS, MOST_CURVES = 24, 16
-SAME_SCALE = ("histogram", "weights")  # pictures whose panels are compared by the size of what they show
 SEEDS = Setting(kind=int, low=1, high=1000)
 
 
@@ -140,8 +140,8 @@ def _panels(variants: Sequence[Variant], kind: str | None, axes: Any) -> Figure:
             ax.set(xticks=[], yticks=[], facecolor="#F4F4F4")
         retitle(ax, _caption(variant))
         frames.append(ax)
-    if kind in SAME_SCALE:
-        _share_scales([ax for ax, variant in zip(frames, variants) if _finished(variant.runs[0])])
+    if share := {"histogram": share_bins, "weights": _share_scales}.get(kind or ""):
+        share([ax for ax, variant in zip(frames, variants) if _finished(variant.runs[0])])
     for row in range(down):
         _share_legend(frames[row * across : (row + 1) * across])
     figure.suptitle(_title(variants), fontweight="bold", fontsize=15, **VERBATIM)

@@ -183,4 +183,8 @@ def draw_curves(ax: Axes | None, new: Sequence[Curve], named: bool = False, note
     legend(ax, entries, **({"loc": "best"} if len(entries) <= 2 else {}))
     titles = list(dict.fromkeys(one.title for one in curves))
     height = measure_title(measures[0]) if len(measures) == 1 else "value"
-    return label(ax, titles[0] if len(titles) == 1 else "Learning curves", note, x="epoch", y=height)
+    across = "epoch"
+    if all(net.result_.stop == "stored" for one in curves for net in one.nets):
+        ax.set_xticks([])
+        across = "no epochs: each is solved in one step"
+    return label(ax, titles[0] if len(titles) == 1 else "Learning curves", note, x=across, y=height)

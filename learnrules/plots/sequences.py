@@ -1,5 +1,6 @@
 """Answers against time."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from learnrules.data import Dataset
 from learnrules.networks import Network
 from learnrules.networks.core.inputs import class_indices
+from learnrules.networks.core.words import counted
 
 from .overlay import described, networks_on, remember, shared_title
 from .style import COLOURS, GREY, PALE, canvas, colour, legend, marked, name_ticks, number, tint
@@ -26,7 +28,7 @@ def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
     It shows the last rows or, if a data set has test rows, those on both sides of where they begin. A further
     network on the same axes gets the next colour, and its `label` in the legend.
     """
-    data = subject("series", net, X, y, needs="y")
+    data, scattered = _in_time(subject("series", net, X, y, needs="y"))
     test = data.test
     parts = [(net, data), (net.after(data.X), test)] if test else [(net, data)]
     answers = np.concatenate([net.as_labels(one.predict(rows.X)) for one, rows in parts])
@@ -40,7 +42,8 @@ def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
     ink = colour(earlier)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     notes = [f"Rows {times[0]:,} to {times[-1]:,} of {len(answers):,}."] if len(times) < len(answers) else []
-    judged = slice(len(data.X) if test else 0, None)
+    judged = np.arange(len(data.X) if test else 0, len(answers)) if scattered is None else scattered
+    tested = bool(test) or scattered is not None
     if labels is not None:
         wanted, given = (class_indices(labels, values[times - 1]) for values in (targets, answers))
         entries = _labels(ax, times, wanted, given, earlier)
@@ -52,25 +55,46 @@ def series(net: Network, X: Rows = None, y: Targets = None, *, ax: Axes | None =
         entries.append((ax.plot(times, given[times - 1], color=ink, linewidth=1.2)[0], label or "answer"))
         score = f"RMSE {number(np.sqrt(np.mean((given[judged] - wanted[judged]) ** 2)))}"
     networks = remember(
-        ax, entries[1][0], label or described(net), f"test {score}" if test and labels is None else score
+        ax, entries[1][0], label or described(net), f"test {score}" if tested and labels is None else score
     )
     if earlier:
         entries[1:2] = networks
     else:
-        notes.append(f"{score} on the {'test' if test else 'given'} rows.")
+        notes.append(f"{score} on the {'test' if tested else 'given'} rows.")
     if forecasts := labels is None and net.report().can_forecast():
         steps = (times[-1] - line) * (2 if test else 3) // 2
         course = _own_course(ax, net, data.X[:line], targets[:line], max(1, steps))
+        lasts = len(course.get_ydata())
         course.set_color(ink if earlier else COLOURS[4])
         for first in marked(ax, "forecast")[:1] if earlier else ():
             first.set_color(colour(0))
         entries.append((course, "from its own outputs"))
         notes.append("From the dotted line on, a dashed curve gets no more inputs.")
+        if lasts < steps:
+            notes.append(f"It runs away after {counted(lasts, 'step')}: {net.steadier}.")
+    if scattered is not None:
+        marks = scattered[scattered + 1 >= times[0]]
+        rings = ax.plot(marks + 1, given[marks + 1 - times[0]] if labels is not None else given[marks], "o")[0]
+        rings.set(markersize=4 if labels is None else 13, markerfacecolor="none", color=COLOURS[1])
+        entries.append((rings, "test row"))
     if test or forecasts:
         ax.axvline(line + 0.5, color=GREY, linestyle=":", linewidth=1)
-    legend(ax, entries + _shade_parts(ax, net, data, times))
+    legend(ax, entries + (_shade_parts(ax, net, data, times) if scattered is None else []))
     title = shared_title("Predictions", data) if earlier else title_of(net, data)
     return name_picture(ax, title, " ".join(notes), x="time (row)", y=data.targets[0])
+
+
+def _in_time(data: Dataset) -> tuple[Dataset, np.ndarray | None]:
+    """Test rows that were drawn at random go back to their places among the others. Also returns those places."""
+    test = data.test
+    if not test or data.numbers is None or test.numbers is None or test.numbers.min() > data.numbers.max():
+        return data, None
+    numbers = np.concatenate([data.numbers, test.numbers])
+    if len(np.unique(numbers)) < len(numbers):  # they come from two files
+        return data, None
+    order = np.argsort(numbers)
+    X, y = (np.concatenate(parts)[order] for parts in zip(data, test))
+    return replace(data, X=X, y=y, test=None), np.flatnonzero(order >= len(data.X))
 
 
 def _shade_parts(ax: Axes, net: Network, data: Dataset, times: np.ndarray) -> list[tuple[Any, str]]:
@@ -99,8 +123,9 @@ def _labels(ax: Axes, times: np.ndarray, wanted: np.ndarray, given: np.ndarray, 
 
 
 def _own_course(ax: Axes, net: Network, X: np.ndarray, y: np.ndarray, steps: int) -> Any:
-    """Draw the forecast after these rows. One that runs away leaves the frame."""
-    values = net.forecast(steps, X, y).reshape(steps, -1)[:, 0]
+    """Draw the forecast after these rows, until it runs away."""
+    values = net.course(steps, X, y)
+    values = values if values.ndim == 1 else values[:, 0]
     low, high = ax.get_ylim()
     ax.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
-    return ax.plot(len(X) + 1 + np.arange(steps), values, "--", linewidth=1.5, gid="forecast")[0]
+    return ax.plot(len(X) + 1 + np.arange(len(values)), values, "--", linewidth=1.5, gid="forecast")[0]

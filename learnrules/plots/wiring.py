@@ -1,5 +1,6 @@
 """The weights themselves: as a wiring diagram, as squares, and counted by size."""
 
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -159,14 +160,7 @@ def histogram(
     bars = ax.stairs([0], [0, 0], fill=True, facecolor=to_rgba(ink, 0.35), edgecolor=ink, linewidth=1.5)
     _counted[bars] = values
     entries = remember(ax, bars, label or described(net))
-    drawn = [patch for patch in ax.patches if isinstance(patch, StepPatch) and patch in _counted]
-    everything = np.concatenate([_counted[patch] for patch in drawn])
-    edges = np.histogram_bin_edges(everything, int(np.clip(2 * (len(everything) / len(drawn)) ** 0.5, 8, 60)))
-    counts = [np.histogram(_counted[patch], edges)[0] for patch in drawn]
-    for patch, heights in zip(drawn, counts):
-        patch.set_data(heights, edges)
-    margin = 0.04 * np.ptp(edges)
-    ax.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.05 * np.max(counts)))
+    drawn = share_bins([ax])
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     legend(ax, entries if label or len(drawn) > 1 else [])
     if len(drawn) > 1:
@@ -174,6 +168,20 @@ def histogram(
     whose = "" if layer is None else f" of layer {_layer(net, layer) + 1}"
     note = f"{counted(len(values), 'weight')}{whose}, with mean {number(values.mean())} and SD {number(values.std())}"
     return name_picture(ax, title_of(net, data), note, x="weight", y="number of weights")
+
+
+def share_bins(frames: Sequence[Axes]) -> list[StepPatch]:
+    """Count all the histograms in these frames in the same bins. Returns them."""
+    drawn = [patch for ax in frames for patch in ax.patches if isinstance(patch, StepPatch) and patch in _counted]
+    everything = np.concatenate([_counted[patch] for patch in drawn])
+    edges = np.histogram_bin_edges(everything, int(np.clip(2 * (len(everything) / len(drawn)) ** 0.5, 8, 60)))
+    counts = [np.histogram(_counted[patch], edges)[0] for patch in drawn]
+    for patch, heights in zip(drawn, counts):
+        patch.set_data(heights, edges)
+    margin = 0.04 * np.ptp(edges)
+    for ax in frames:
+        ax.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.05 * np.max(counts)))
+    return drawn
 
 
 def _links(net: Network, data: Dataset) -> np.ndarray:

@@ -60,7 +60,10 @@ class Fitted(Estimator):
 
     def forecast(self, steps: int, X: Any = None, y: Any = None) -> np.ndarray:
         """Continue a series from the network's own outputs. Only a `sequential` network can."""
-        raise SettingError(f"The {self.name} network cannot continue a series. Use reservoir or elman.")
+        raise SettingError(
+            f"The {self.name} network cannot continue a series by itself. Use reservoir or elman, or train it "
+            "on one column with --taps or --lags and give its model to predict --ahead."
+        )
 
     def _plain_answers(self, X: Any) -> np.ndarray:
         """Labels or numbers, before they take the form of yes/no columns."""

@@ -52,7 +52,11 @@ class Monitor:
 
     def _check_watched(self, column: str) -> None:
         one = self.measures[without_part(column)]
-        if one.of_run or one.by_class or column.startswith("test_"):
+        if one.by_class:
+            raise SettingError(f"{column} has a value for each class. Stop on one number, such as balanced_accuracy.")
+        if one.share and self.level and self.level.column == column and (level := number(self.level.typed)) > 1:
+            raise SettingError(f"{column} is a share, so it is never above 1. Write {level / 100:g} or {level:g}%.")
+        if one.of_run or column.startswith("test_"):
             raise SettingError(f"A run cannot stop on {column}. Give a measure of the training or validation rows.")
         if column.startswith("validation_") and not self.job.held:
             raise SettingError(f"{column} needs rows to watch. Give validation a share above 0.")
@@ -97,6 +101,8 @@ def monitor_for(network: "Network", job: "Job", tallies: bool) -> Monitor | None
     """None if the run has nothing further to measure. With `tallies`, its loop watches the usual levels."""
     level = None if job.piece else Level.of(getattr(job, "stop", None) or "")
     if level and level.tallied and tallies:
+        if any(one.function and one.name == level.column for one in getattr(job, "measures", None) or ()):
+            raise SettingError(f"stop would watch the built-in {level.column}, and not yours. Give yours another name.")
         level = None
     if level or getattr(job, "measures", None) or (getattr(job, "monitor", None) and not job.piece):
         return Monitor(network, job, level)

@@ -111,7 +111,9 @@ def read_measures(value: Any) -> tuple[Measure, ...]:
     if isinstance(value, str):
         return tuple(Measure(canonical(name)) for name in re.split(r"[,\s]+", value) if name)
     if callable(value):
-        return (Measure(_own_name(getattr(value, "__name__", "")), value),)
+        if getattr(value, "__name__", "<lambda>") == "<lambda>":
+            raise SettingError('A measure needs a name. Give it in a dictionary, as in measures={"worst": function}.')
+        return (Measure(_own_name(value.__name__), value),)
     return tuple({found.name: found for part in value for found in read_measures(part)}.values())
 
 

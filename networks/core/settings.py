@@ -107,7 +107,11 @@ SETTINGS: dict[str, Setting] = {
         example="rows x columns (28x28)",
     ),
     "class_weight": Setting(
-        None, "how much each class's rows count", read_class_weight, ("balanced",), example='weights ("a=1 b=4")'
+        "none",
+        "how much each class's rows count",
+        read_class_weight,
+        ("none", "balanced"),
+        example='weights ("a=1 b=4")',
     ),
     "keep": _choice("last", "which weights training ends with", "last", "best"),
     "memory": Setting(200, "the steps that a running mean spans", int, low=1, high=10**7),

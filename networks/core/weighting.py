@@ -66,7 +66,7 @@ def _place(label: str, classes: np.ndarray) -> int:
 def row_weights(job: "Job") -> np.ndarray | None:
     """A number for each training row, or None if they all count alike."""
     weights = None if job.all.weights is None else job.all.weights[job.parts[0]]
-    if not getattr(job, "class_weight", None) or job.class_labels is None:
+    if getattr(job, "class_weight", "none") == "none" or job.class_labels is None:
         return weights
     places = class_indices(job.class_labels, job.raw[1])
     weights = np.ones(job.rows) if weights is None else weights

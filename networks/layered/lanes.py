@@ -23,7 +23,7 @@ def lanes_of(network: Any, job: Job) -> Lanes | None:
     fixed_parts = isinstance(network.rule_, CreditRule) or job.bias == "midway"
     tied_layers = shape.exact and len(shape.activations) > 1
     if (
-        job.class_weight
+        job.class_weight != "none"
         or not (plain and small)
         or fixed_parts
         or tied_layers

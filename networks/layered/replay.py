@@ -23,7 +23,7 @@ from learnrules.networks.core.replay import (
     rounded,
     rounded_sums,
 )
-from learnrules.rules import ClosedFormRule
+from learnrules.rules import ClosedFormRule, CreditRule
 from learnrules.rules.errors import SettingError
 
 from . import buffers, slips
@@ -79,6 +79,12 @@ class LayeredReplay(EpochReplay):
             memories[0, self.places] += values - state.values
             state = state._replace(memory=state.memory | {"memories": memories})
         return state._replace(values=values)
+
+    def shorter_rows(self) -> Iterator[Array]:
+        """A fixed output layer may be left out."""
+        yield from super().shorter_rows()
+        if isinstance(self.run.job.rule, CreditRule):
+            yield np.flatnonzero(self.layer_of < self.layer_of.max())
 
     def common_slips(self) -> Iterator[Slip]:
         yield from super().common_slips()

@@ -68,7 +68,7 @@ class LayeredReport(Report):
 
     def check_trace(self, job: Job, states: bool, flips: bool, probed: bool) -> None:
         super().check_trace(job, states, flips, probed)
-        if job.class_weight:
+        if job.class_weight != "none":
             raise SettingError(
                 "In a calculation by hand all the rows count alike. Leave out class_weight, or use train."
             )

@@ -83,6 +83,7 @@ class EchoState(Sequential):
         "leak": described("0.7, or 1 for classes", lambda job: 1.0 if job.task == "classify" else 0.7),
         "input_scale": described("0.5, or 2 for classes", lambda job: 2.0 if job.task == "classify" else 0.5),
     }
+    steadier = "train it with a larger penalty, such as --ridge 1e-6"
     facts = {"best_ridge": best_ridge}
     textbook = {"hidden": 2, "leak": 1.0, "spectral_radius": 0.9}
 

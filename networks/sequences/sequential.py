@@ -12,16 +12,18 @@ from learnrules.networks.core.limits import require_memory
 from learnrules.networks.core.outputs import LinearOutputs
 from learnrules.networks.core.settings import changed
 from learnrules.networks.core.starts import need_shape
+from learnrules.networks.core.words import counted
 from learnrules.networks.engine.choice import CALL, CELL
 from learnrules.networks.engine.jit import frozen
 from learnrules.rules import described
-from learnrules.rules.errors import DataError, SettingError
+from learnrules.rules.errors import DataError, DivergedError, SettingError
 from learnrules.rules.settings import Setting
 
 from .forward import Hidden, forward, hidden_layer, kernel
 
 OPENING = 32  # the first training rows, by which the training sequence is known again
 BLOCK = 2**19  # the states that are held at a time, in numbers
+RUNAWAY = 2  # a forecast has run away once it is so many times the range of the targets outside that range
 AHEAD = Setting(kind=int, low=1, high=10**6)
 TASK = changed("task", choices=("classify", "regress"))
 LAYERS = (
@@ -123,6 +125,8 @@ class Sequential(LinearOutputs):
                 state["feedback"] = feedback
         if "feedback" in state:
             state["last_target"] = np.ravel(y[-1]).astype(float)
+            extremes = [*state.get("range", ()), np.min(y), np.max(y)]
+            state["range"] = np.array([min(extremes), max(extremes)], float)
 
     # Answering
 
@@ -182,6 +186,8 @@ class Sequential(LinearOutputs):
             twin.state_["last"] = self._admit(X, scale=False)[-1].copy()
         return twin
 
+    steadier = "train it with other settings"  # the cure of a forecast that runs away
+
     def can_forecast(self) -> bool:
         """Whether its answers can be fed back as its next inputs."""
         return "feedback" in self.state_ and not hasattr(self, "target_levels_")
@@ -190,8 +196,19 @@ class Sequential(LinearOutputs):
         """Continue the series from the network's own outputs, after the rows X or else after the training rows.
 
         The result is the answers to so many further rows. The first of those rows holds the last target or, where X
-        comes without y, the answer to its last row.
+        comes without y, the answer to its last row. A series that runs away raises a DivergedError.
         """
+        answers = self.course(steps, X, y)
+        if len(answers) < int(steps):
+            low, high = self.state_["range"]
+            raise DivergedError(
+                f"From its own outputs the series runs away after {counted(len(answers), 'step')}, far from the range "
+                f"of the training targets ({low:.3g} to {high:.3g}). Ask for fewer steps, or {self.steadier}."
+            )
+        return answers
+
+    def course(self, steps: int, X: Any = None, y: Any = None) -> np.ndarray:
+        """As `forecast`, but it ends early where the series runs away."""
         steps = AHEAD.read("the number of steps ahead", steps)
         net = self if X is None else self.after(X)
         net._require_fitted()
@@ -206,11 +223,15 @@ class Sequential(LinearOutputs):
         h = np.tile(net.state_["h"], (2, 1))
         last_target = net.state_.get("last_target") if y is None else np.asarray(y, float)[-1]
         answers = [net._answer(h[1:]) if last_target is None else last_target]
+        low, high = net.state_["range"]
+        room = RUNAWAY * (high - low or abs(high) or 1)
         for _ in range(steps):
             row = np.append(answers[-1], row)[net.state_["feedback"]]
             h[0] = h[1]
             forward(layer, scaling.scaled(row[None], net._using.scale, net.scaling_), np.empty_like(h[1:]), h)
             answers.append(net._answer(h[1:]))
+            if not low - room <= answers[-1].min() <= answers[-1].max() <= high + room:
+                return np.concatenate(answers[1:])[:-1]
         return np.concatenate(answers[1:])
 
     def _answer(self, h: np.ndarray) -> np.ndarray:
