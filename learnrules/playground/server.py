@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
@@ -19,14 +18,12 @@ from starlette.staticfiles import StaticFiles
 
 from learnrules.export import as_json
 from learnrules.networks.engine.choice import as_one_of
-from learnrules.rules.errors import DataError, LearnRulesError
+from learnrules.rules.errors import DataError
 
-from . import exports, limits
-from .experiments import field, keep_file
-from .frames import frame
+from . import limits
+from .calls import CALLS, attempt
+from .experiments import keep_file
 from .guard import Guard
-from .menu import menu
-from .recall import recall
 
 log = logging.getLogger("learnrules")
 
@@ -42,25 +39,6 @@ class Latest(logging.Handler):
 
     def notice(self, _: Any) -> dict[str, Any]:
         return {"text": self.text, "age": time.monotonic() - self.when}
-
-
-def attempt(work: Callable[..., Any], *given: Any) -> Any:
-    """The result, or a message. A student's rule may raise anything, and the page should say what."""
-    try:
-        with np.errstate(all="ignore"):
-            return work(*given)
-    except LearnRulesError as error:
-        return {"error": str(error)}
-    except Exception as error:
-        log.debug("A request failed.", exc_info=True)
-        return {"error": f"Unexpected {type(error).__name__}: {error}"}
-
-
-def frames(request: Any) -> dict[str, Any]:
-    """A run that fails does not stop those beside it."""
-    runs = field(request, "runs", list)
-    limits.at_most(len(runs), limits.SIDE_BY_SIDE, "rules side by side")
-    return {"frames": [attempt(frame, run) for run in runs]}
 
 
 def from_json(work: Callable[[Any], Any]) -> Callable[[bytes, Request], Any]:
@@ -107,16 +85,7 @@ def endpoint(work: Callable[[bytes, Request], Any], most: int) -> Callable[[Requ
 def application() -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which a browser will not run
     log.addHandler(latest := Latest())
-    calls: dict[str, Callable[[Any], Any]] = {
-        "menu": lambda _: menu(),
-        "notice": latest.notice,
-        "frames": frames,
-        "recall": recall,
-        "cause": exports.cause,
-        "texts": exports.texts,
-        "picture": exports.picture,
-        "model": exports.model,
-    }
+    calls = CALLS | {"notice": latest.notice}
     endpoints = {name: endpoint(from_json(work), limits.REQUEST_BYTES) for name, work in calls.items()}
     endpoints["upload"] = endpoint(upload, limits.FILE_BYTES)
     routes = [Route(f"/api/{name}", answer, methods=["POST"]) for name, answer in endpoints.items()]
