@@ -8,7 +8,7 @@ import numpy as np
 
 from learnrules.rules.errors import LearnRulesError
 
-from . import exports, limits
+from . import exercises, exports, limits
 from .experiments import field
 from .frames import frame
 from .menu import menu
@@ -40,6 +40,9 @@ CALLS: dict[str, Callable[[Any], Any]] = {
     "menu": lambda _: menu(),
     "frames": frames,
     "recall": recall,
+    "question": exercises.question,
+    "mark": exercises.mark,
+    "solution": exercises.solution,
     "cause": exports.cause,
     "texts": exports.texts,
     "picture": exports.picture,

@@ -29,6 +29,13 @@ export function open(opened) {
   restart(at === "end" ? END : Math.min(END, Math.max(0, Number.parseInt(at, 10) || 0)));
 }
 
+/** Stop, and leave the keys alone, until a view is opened again. */
+export function close() {
+  view = undefined;
+  playing = stale = false;
+  edition++;
+}
+
 /** The experiment has changed: start it again. */
 export function restart(step = 0) {
   playing = false;
@@ -47,6 +54,7 @@ export function rerun() {
 
 /** Show the wanted step. The promise is kept once it is on show. */
 export function refresh() {
+  if (!view) return null;
   stale = true;
   busy ??= catchUp();
   showControls();
@@ -128,6 +136,7 @@ function go(step) {
 }
 
 function showControls() {
+  if (!view) return;
   const epoch = Math.ceil(shown.step / shown.perEpoch);
   write(byId("play"), running() ? "Pause" : shown.done ? "Replay" : "Play");
   write(byId("position"), `${view.round} ${count(epoch)} · step ${count(shown.step)}`);

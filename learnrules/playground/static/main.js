@@ -5,11 +5,12 @@ import { call, working } from "./api.js";
 import * as clock from "./clock.js";
 import * as compare from "./compare.js";
 import { byId, complain, element } from "./dom.js";
+import * as exercise from "./exercise.js";
 import * as learn from "./learn.js";
 import * as remember from "./remember.js";
 import { takeAway } from "./takeaway.js";
 
-const VIEWS = { learn, compare, remember };
+const VIEWS = { learn, compare, remember, exercise };
 const tabs = document.querySelectorAll("nav button");
 const menu = await call("menu");
 let view;
@@ -22,8 +23,9 @@ function open() {
   complain();
   working("");
   view = VIEWS[name];
+  if (!view.show) clock.close(); // an exercise has no steps to play
   view.open(menu);
-  clock.open(view);
+  if (view.show) clock.open(view);
 }
 
 function follow() {

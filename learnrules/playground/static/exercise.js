@@ -1,0 +1,5 @@
+// The Exercise view.
+
+export function open() {
+  document.body.ariaBusy = "false";
+}
