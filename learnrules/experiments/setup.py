@@ -173,6 +173,12 @@ def cached_reader() -> Callable[..., Dataset]:
     return reader
 
 
+def needs_target(net: Network) -> bool:
+    """Whether it takes a table's last column as the target, if the table shows no other."""
+    rule, given = net.resolved()
+    return net.supervised or rule.teacher == "usual" or given.get("task") is not None
+
+
 def read(
     net: Network, source: Any, options: dict | None = None, comparing: bool = False, reader: Callable = read_source
 ) -> Dataset:
@@ -181,11 +187,11 @@ def read(
         for name in options or ():
             raise SettingError(f"{name} says how to read a file, and these rows are already read. Leave it out.")
         return source if isinstance(source, Dataset) else as_dataset(*source if isinstance(source, tuple) else [source])
-    rule, given = net.resolved()
+    given = net.resolved()[1]
     if _draws_patterns(net, source):
         source += ("," if ":" in source else ":") + f"seed={given.get('random_state', 0)}"
     task = given.get("task")
-    wanted = comparing or net.supervised or rule.teacher == "usual" or task is not None
+    wanted = comparing or needs_target(net)
     two_valued = stores_patterns(net) and net.report().needs_data()
     how = {"patterns": two_valued, "supervised": wanted and task != "autoencode"}
     own = {name: value for name, value in (options or {}).items() if name not in OTHER_TARGETS}

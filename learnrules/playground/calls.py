@@ -12,6 +12,7 @@ from . import exercises, exports, limits
 from .experiments import field
 from .frames import frame
 from .menu import menu
+from .preview import preview, suited
 from .recall import recall
 
 log = logging.getLogger("learnrules")
@@ -40,6 +41,8 @@ CALLS: dict[str, Callable[[Any], Any]] = {
     "menu": lambda _: menu(),
     "frames": frames,
     "recall": recall,
+    "preview": preview,
+    "suited": suited,
     "question": exercises.question,
     "mark": exercises.mark,
     "solution": exercises.solution,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from learnrules.data import BUILTIN, OPTIONS, Dataset, load_bytes, mnist, typed
 from learnrules.data.builtin import make
-from learnrules.experiments.setup import Setup, setup
+from learnrules.experiments.setup import Setup, needs_target, setup
 from learnrules.networks import Network, network
 from learnrules.networks.core.blocks import printable
 from learnrules.rules.errors import DataError, SettingError, unknown
@@ -17,7 +17,8 @@ from . import limits
 from .stores import Recent
 
 DATA = [name for name in BUILTIN if name not in (*mnist.SOURCES, "letters", "patterns")]
-READING = {name: OPTIONS[name] for name in ("target", "features", "drop", "missing")}
+READING = {name: option for name, option in OPTIONS.items() if option.example != "a file"}  # no path is opened
+TYPED = "table.csv"  # the name of a typed table, in messages and in the command
 
 _files: Recent[bytes] = Recent(limits.FILES)
 
@@ -64,11 +65,11 @@ def build_network(request: dict, kind: str | None = None) -> Network:
 
 
 def build(request: dict) -> Experiment:
-    """The data are drawn `points`, an uploaded `file`, or a built-in set. No path is ever opened."""
+    """The data are drawn `points`, a typed `table`, an uploaded `file`, or a built-in set. No path is ever opened."""
     net = build_network(request)
     if net.recurrent:  # it has no picture in the plane
         raise SettingError(f"A {net.name} network stores patterns. Try the rule under Remember.")
-    source = _drawn if "points" in request else _uploaded if "file" in request else _built_in
+    source = _drawn if "points" in request else _own if request.keys() & {"table", "file"} else _built_in
     run, words, python = source(net, request)
     limits.check_data(run)
     return Experiment(run, net, words, python)
@@ -111,21 +112,46 @@ def _drawn(net: Network, request: dict) -> tuple[Setup, list[str], str]:
     return set_up(net, typed(inputs, desired)), words, f"lr.data.typed({inputs!r}, {desired!r})"
 
 
-def _uploaded(net: Network, request: dict) -> tuple[Setup, list[str], str]:
+def own_table(request: Any) -> tuple[str, bytes, dict[str, Any]]:
+    """The name, the content and the reading options of a typed `table` or an uploaded `file`."""
+    given = texts(request, "options")
+    limits.check_text(given)
+    options = read_settings(READING, given, "the file")
+    limits.check_reading(options)
+    if "table" in request:
+        text = field(request, "table", str)
+        limits.at_most(len(text), limits.TABLE, "the characters in a typed table")
+        return TYPED, text.encode(errors="replace"), options
     name = re.split(r"[/\\]", printable(field(request, "name", str)))[-1][-100:] or "data"
-    options = texts(request, "options")
-    limits.check_text(options)
-    options = read_settings(READING, options, "the file")
-    how: dict[str, Any] = {}  # the keywords that make `lr.dataset` read it likewise
 
     def gone() -> NoReturn:
-        raise DataError(f"A link does not hold a file's rows. Drop {name} on the page again.")
+        raise DataError(f"The playground does not have the rows of {name}. Drop {name} on the page again.")
+
+    return name, _files.get(field(request, "file", str), gone), options
+
+
+def _own(net: Network, request: dict) -> tuple[Setup, list[str], str]:
+    """With `labelled`, a rule without a teacher gets the same inputs as a rule with one: the target is not an input."""
+    name, content, options = own_table(request)
+    if field(request, "labelled", bool, False) and not needs_target(net) and "target" not in options:
+        options |= _usual_target(name, content, options)
+    how: dict[str, Any] = {}  # the keywords that make `lr.dataset` read it likewise
 
     def read(_: Any, patterns: bool, supervised: bool, **rest: Any) -> Dataset:
         how.update({} if supervised else {"supervised": False}, **options)
-        return load_bytes(_files.get(field(request, "file", str), gone), name, supervised=supervised, **rest)
+        return load_bytes(content, name, supervised=supervised, **rest)
 
     run = set_up(net, None, options, reader=read)
     path = name if re.match(r"\w[^:]*\.", name) else f"./{name}"  # never a flag, stdin or a built-in set
     given = "".join(f", {key}={value!r}" for key, value in how.items())
-    return run, [path, *flags(options)], f"lr.dataset({path!r}{given})"
+    return run, [path, *flags(options | texts(request, "options"))], f"lr.dataset({path!r}{given})"
+
+
+def _usual_target(name: str, content: bytes, options: dict[str, Any]) -> dict[str, str]:
+    """The option that names the column which only a rule with a teacher would take as its target."""
+    taught, untaught = (load_bytes(content, name, supervised=supervised, **options) for supervised in (True, False))
+    if taught.features == untaught.features:
+        return {}
+    columns = taught.schema["columns"]
+    targets = [column for column in untaught.schema["inputs"] if column not in taught.schema["inputs"]]
+    return {"target": ",".join(one if one.isidentifier() else str(columns.index(one) + 1) for one in targets)}

@@ -23,10 +23,13 @@ SIDE_BY_SIDE = 6
 SECONDS = 0.1  # of learning for each run in a request; the page asks again for more
 STEP_COST = 3e8  # multiplications
 TEXT = 2000  # characters in a setting
-ROWS, INPUTS, OUTPUTS, POINTS, PATTERNS = 10_000, 100, 30, 1000, 30
+TABLE = 30_000  # characters in a typed table, which the link holds
+ROWS, INPUTS, OUTPUTS, POINTS, PATTERNS = 10_000, 1024, 30, 1000, 30
+NUMBERS = 1_000_000  # rows times inputs
+PAST = 100  # values of a series that are inputs
 LAYERS = 6
 SIZES = {"hidden": 256, "units": 400, "k": 200, "sweeps": 100, "samples": 100, "chains": 100, "memory": 10_000}
-DATA_SIZES = {"n": ROWS, "inputs": INPUTS, "classes": OUTPUTS, "bits": 10}
+DATA_SIZES = {"n": ROWS, "inputs": 100, "classes": OUTPUTS, "bits": 10}
 
 
 def at_most(count: float, most: float, what: str) -> None:
@@ -49,13 +52,20 @@ def check_file(content: bytes, name: str) -> None:
         raise DataError(f"{name} unpacks to more than {UNPACKED_BYTES // 10**6} MB. Use the command line.")
 
 
+def check_reading(options: dict[str, Any]) -> None:
+    """Before a series is cut into rows, which repeats each value in many of them."""
+    at_most(options.get("taps", 0), PAST, "taps")
+    at_most(len(options.get("lags", ())), PAST, "lags")
+
+
 def check_data(setup: Setup) -> None:
     data = setup.data
     at_most(len(data.X), ROWS, "rows")
     at_most(data.X.shape[1], INPUTS, "inputs")
+    at_most(data.X.size, NUMBERS, "rows times inputs")
     at_most(len(data.targets), OUTPUTS, "targets")
     if data.y is not None and data.classes():
-        at_most(len(np.unique(data.y)), OUTPUTS, "classes")
+        at_most(len(np.unique(data.y)), OUTPUTS, f"classes in the target {data.targets[0]}")
 
 
 def check_text(settings: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from learnrules.data import BUILTIN
 from learnrules.data.letters import LETTERS
+from learnrules.experiments.setup import needs_target
 from learnrules.export import typed_setting
 from learnrules.networks import Activation, Network
 from learnrules.rules import Loss, Rule, plugins
@@ -52,6 +53,7 @@ def _rule(about: dict[str, Any]) -> dict[str, Any]:
         "formula": formula and f"Δw = {formula}",
         "controls": networks,
         "learns": [kind for kind in networks if not Network.known[kind].recurrent],
+        "taught": needs_target(Network.known[about["network"]](rule)),
         "remembers": remembering(rule),
     }
 
@@ -67,6 +69,7 @@ def menu() -> dict[str, Any]:
         "letters": {name: "".join("01"[pixel == "#"] for pixel in rows) for name, rows in LETTERS.items()},
         "most": {
             "bytes": limits.FILE_BYTES,
+            "table": limits.TABLE,
             "points": limits.POINTS,
             "patterns": limits.PATTERNS,
             "runs": limits.SIDE_BY_SIDE,

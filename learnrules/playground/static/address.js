@@ -10,11 +10,17 @@ const DEFAULTS = {
   at: "0",
 };
 
+const GAP = 150; // milliseconds: browsers limit how often the address may change
+const PLACE = ["view", "at"]; // entries that say where the user looks, and are no work to undo
+
 let entries;
-let timer;
+let written; // the address as this page last saw it
+let timer = null;
+let past = []; // the entries before each of the user's last actions
+let newAction = true;
 
 export function read() {
-  clearTimeout(timer);
+  written = location.hash;
   entries = new URLSearchParams(location.hash.slice(1));
 }
 
@@ -24,12 +30,48 @@ export const link = () => new URL(`#${entries}`.replaceAll("%3B", ";"), location
 
 /** A value of null takes its entry out. */
 export function set(changes) {
+  const before = String(entries);
+  let edited = false;
   for (const [name, value] of Object.entries(changes)) {
+    const old = entries.get(name);
     if (value === null || value === DEFAULTS[name]) entries.delete(name);
     else entries.set(name, value);
+    edited ||= entries.get(name) !== old && !PLACE.includes(name);
   }
-  clearTimeout(timer); // browsers limit how often the address may change
-  timer = setTimeout(() => history.replaceState(null, "", link()), 100);
+  if (edited && newAction) {
+    past = [...past.slice(-99), before];
+    newAction = false;
+    dispatchEvent(new Event("edited"));
+  }
+  if (!timer) write();
+}
+
+/** Write the address at once, and again after each gap for as long as it keeps changing. */
+function write() {
+  timer = null;
+  if (location.href === link() || location.hash !== written) return; // the user may have just pasted another
+  timer = setTimeout(write, GAP);
+  history.replaceState(null, "", link());
+  written = location.hash;
+}
+
+export const canUndo = () => past.length > 0;
+
+/** Return to the entries before the user's last action. */
+export function undo() {
+  entries = new URLSearchParams(past.pop());
+  set({});
+}
+
+// All the changes that follow one of these, such as those of a drag, are undone together.
+for (const type of ["pointerdown", "keydown", "change", "drop"]) {
+  addEventListener(
+    type,
+    () => {
+      newAction = true;
+    },
+    { capture: true },
+  );
 }
 
 /** The entries such as "rule.rate", as { rate }. */

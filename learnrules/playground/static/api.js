@@ -16,7 +16,7 @@ async function post(path, body) {
     if (isJson) return await response.json();
     return response.ok ? { blob: await response.blob() } : { error: await response.text() };
   } catch {
-    return { error: "The server does not answer. Start it again with: learnrules play" };
+    return { error: "The server does not answer. Start it again with: learnrules play", offline: true };
   }
 }
 

@@ -32,13 +32,23 @@ export function circle(pen, x, y, radius) {
   pen.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
+const pixelsOf = (canvas) =>
+  [canvas.clientWidth, canvas.clientHeight].map((length) => Math.round(length * devicePixelRatio));
+const isStretched = (canvas) => String(pixelsOf(canvas)) !== String([canvas.width, canvas.height]);
+
+// Text beside a canvas can change its size after it was drawn. The page then redraws, as for a new window size.
+const sizes = new ResizeObserver((changes) => {
+  if (changes.some(({ target }) => target.clientWidth && isStretched(target)))
+    dispatchEvent(new Event("resize"));
+});
+
 /** A cleared canvas with a pixel for each of the screen's. Lengths are in rem, so drawings grow with the text. */
 export function sheet(canvas) {
   const page = getComputedStyle(document.documentElement);
   const rem = Number.parseFloat(page.fontSize);
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  const pixels = [width, height].map((length) => Math.round(length * devicePixelRatio));
-  if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
+  if (isStretched(canvas)) [canvas.width, canvas.height] = pixelsOf(canvas);
+  sizes.observe(canvas);
   const pen = canvas.getContext("2d");
   pen.reset();
   pen.scale(rem * devicePixelRatio, rem * devicePixelRatio);
@@ -134,7 +144,7 @@ export function axes(paper, box, [across, up], { whole = [false, false], bare = 
       [left + width, top + height],
     ]),
   );
-  return { place, value, box };
+  return { place, value, box, window: [across, up] };
 }
 
 /** Where a pointer is on a canvas, in rem. */

@@ -1,13 +1,14 @@
 // Play, pause, step and go back. The clock says which step is wanted, and the open view shows it.
 //
 // A view's `show(step, worked)` answers { step, perEpoch, done, behind }, or nothing if it failed.
-// It is `behind` when the server needs more calls to get there.
+// It is `behind` when the server needs more calls to get there. If the server is down, it answers { offline }.
 
 import * as address from "./address.js";
 import { byId, count, write } from "./dom.js";
 
 const END = Number.MAX_SAFE_INTEGER;
 const READABLE = 10; // steps a second, up to which the arithmetic is shown during play
+const RETRY = 1000; // milliseconds between calls to a server that is down
 const START = { step: 0, perEpoch: 1, done: false };
 
 let view;
@@ -18,6 +19,7 @@ let playing = false;
 let busy = null; // one call at a time is under way, and `stale` asks for another after it
 let stale = false;
 let stopping = false;
+let retry;
 let edition = 0; // counts the changes of experiment, so that a late answer moves nothing
 
 /** Show a view, at the step that the address gives. */
@@ -67,12 +69,21 @@ async function catchUp() {
       stale = false;
       const [asked, began, worked] = [Math.floor(wanted), edition, !playing || pace() <= READABLE];
       const result = await view.show(asked, worked);
-      if (began === edition) arrive(result, asked, worked);
+      clearTimeout(retry);
+      if (result?.offline) waitForServer();
+      else if (began === edition) arrive(result, asked, worked);
     }
   } finally {
     busy = null;
     showControls();
   }
+}
+
+/** Keep the step on show, and ask again until the server is back. */
+function waitForServer() {
+  playing = stale = false;
+  shown = { ...shown, behind: false };
+  retry = setTimeout(refresh, RETRY);
 }
 
 function arrive(result, asked, worked) {
@@ -87,7 +98,7 @@ function arrive(result, asked, worked) {
     stale = true;
   } else if (shown.behind) stale = true;
   stopping = false;
-  if (!playing) address.set({ at: wanted === END ? "end" : String(Math.floor(wanted)) });
+  address.set({ at: wanted === END ? "end" : String(playing ? shown.step : Math.floor(wanted)) });
   showControls();
 }
 
@@ -154,12 +165,28 @@ const ACTIONS = {
 };
 const KEYS = { " ": "play", Home: "reset", ArrowLeft: "back", ArrowRight: "step", End: "finish" };
 
-for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = action;
+/** On a small screen the view is below its settings, so scroll down to it. */
+function bringViewUp() {
+  scrollBy(0, Math.max(0, document.querySelector("main").getBoundingClientRect().top));
+}
+
+for (const [id, action] of Object.entries(ACTIONS)) {
+  byId(id).onclick = () => {
+    if (byId("message")?.hidden !== false) bringViewUp();
+    action();
+  };
+}
 byId("timeline").oninput = (event) => go(event.target.valueAsNumber);
+
+// A button that was clicked gives the focus back, so that Space plays. One that was reached with Tab keeps it.
+document.addEventListener("click", ({ detail, target }) => {
+  if (detail && !target.closest("dialog")) target.closest("button, summary")?.blur();
+});
 
 document.addEventListener("keydown", (event) => {
   const name = event.shiftKey && event.key === "ArrowRight" ? "epoch" : KEYS[event.key];
-  const taken = event.target.closest(`input, select, dialog${event.key === " " ? ", button, summary" : ""}`);
+  const users = event.key === " " ? "input:not([type=range]), button, summary" : "input"; // of this key
+  const taken = event.target.closest(`${users}, select, textarea, dialog`);
   if (!view || !name || taken || event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey)
     return;
   event.preventDefault();

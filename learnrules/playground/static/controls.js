@@ -20,6 +20,7 @@ function control(about, key, changed) {
   const input = about.closed
     ? element("select", {}, new Option(about.default, ""), ...options)
     : element("input", { type: "text", placeholder: about.default, autocomplete: "off", spellcheck: false });
+  input.autocapitalize = "off";
   Object.assign(input, { name: about.name, value: address.get(key) });
   input.classList.toggle("unset", !input.value);
   input.onchange = () => {
@@ -28,7 +29,7 @@ function control(about, key, changed) {
     changed(about.name);
   };
   const label = labelled(about.name.replace("random_state", "seed").replaceAll("_", " "), input, about.help);
-  if (!about.closed && options.length) {
+  if (!about.closed) {
     input.setAttribute("list", key);
     label.append(element("datalist", { id: key }, ...options));
   }

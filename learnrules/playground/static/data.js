@@ -1,45 +1,78 @@
-// The panel that chooses the data: a built-in set, a file, or drawn points.
+// The panel that chooses the data: a built-in set, drawn points, a typed table or a file.
 
 import * as address from "./address.js";
-import { call } from "./api.js";
 import { refresh, restart } from "./clock.js";
 import { buildControls, labelled } from "./controls.js";
-import { byId, complain, element } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { drawnWindow } from "./points.js";
+import { showPreview } from "./preview.js";
+
+const ENTRIES = ["data", "points", "window", "table", "file", "name", "axes"]; // of the address, about the data
 
 let menu;
+let earlier = []; // the entries of the user's own data, which stay in the menu when other data are chosen
+
+export const ownTable = () => address.has("table") || address.has("file");
+export const limits = () => menu.most;
 
 /** The part of an experiment that names its data. */
 export function source() {
   if (address.has("points")) return { points: address.get("points") };
   const options = address.group("data");
+  if (address.has("table")) return { table: address.get("table"), options };
   if (address.has("file")) return { file: address.get("file"), name: address.get("name"), options };
   return { data: address.get("data"), options };
 }
 
 /** The part of a request that says how the data are seen. */
-export const outlook = () => ({ axes: address.get("axes"), window: address.get("window") });
+export function outlook() {
+  return { axes: address.get("axes"), window: address.has("points") ? drawnWindow().flat().join(" ") : "" };
+}
+
+function present() {
+  const names = [...ENTRIES, ...Object.keys(address.group("data")).map((name) => `data.${name}`)];
+  return Object.fromEntries(names.filter(address.has).map((name) => [name, address.get(name)]));
+}
+
+const content = ({ points, table, file }) => points ?? table ?? file; // nothing, for a built-in set
+const otherThanPresent = () => earlier.filter((entries) => content(entries) !== content(present()));
+
+function title({ points, table, name }) {
+  if (points !== undefined) return `your points (${points.split(";").filter(Boolean).length})`;
+  return table === undefined ? name : `your table (${table.split("\n").length} lines)`;
+}
 
 export function useData(entries) {
+  if (content(present())) earlier = [present(), ...otherThanPresent()];
   address.clear("data");
-  address.set({ data: null, file: null, name: null, points: null, window: null, axes: null, ...entries });
+  address.set({ ...Object.fromEntries(ENTRIES.map((name) => [name, null])), ...entries });
   openDataPanel(menu);
 }
 
 export function openDataPanel(given) {
   menu = given;
-  const own = address.has("points") ? "your points" : address.has("file") ? address.get("name") : null;
-  const options = Object.keys(menu.data).map((name) => new Option(name, name));
-  byId("data").replaceChildren(
-    ...(own === null ? [] : [new Option(own, "own")]),
-    ...options,
-    new Option("blank: draw your own", "blank"),
-  );
-  byId("data").value = own === null ? address.get("data") : "own";
-  const controls = own === null ? menu.data[address.get("data")] : address.has("file") ? menu.reading : [];
-  buildControls(byId("options"), Array.isArray(controls) ? controls : [], "data", () => {
+  showDataMenu();
+  buildControls(byId("options"), dataControls(), "data", () => {
     address.set({ axes: null });
     restart();
   });
+  showPreview(null);
+}
+
+export function showDataMenu() {
+  const own = content(present()) === undefined ? [] : [new Option(title(present()), "own")];
+  const kept = otherThanPresent().map((entries, k) => new Option(title(entries), `earlier ${k}`));
+  const builtIn = Object.keys(menu.data).map((name) => new Option(name, name));
+  byId("data").replaceChildren(...own, ...kept, ...builtIn, new Option("blank: draw your own", "blank"));
+  byId("data").value = own.length ? "own" : address.get("data");
+}
+
+/** A table has many options. Those that are not set are folded away, until a message names one. */
+function dataControls() {
+  if (address.has("points")) return [];
+  const isMain = (name) => name === "target" || address.has(`data.${name}`);
+  if (ownTable()) return menu.reading.map((about) => ({ ...about, main: isMain(about.name) }));
+  return Object.hasOwn(menu.data, address.get("data")) ? menu.data[address.get("data")] : [];
 }
 
 let axesShown = "";
@@ -63,36 +96,8 @@ export function showAxes({ features = [], axes = [] } = {}) {
   byId("axes").replaceChildren(...selects);
 }
 
-async function upload(file) {
-  if (!file) return;
-  if (address.get("view") === "remember")
-    return complain("Files go to Learn or Compare. Here, draw the patterns.");
-  if (file.size > menu.most.bytes) {
-    return complain(
-      `${file.name} is over the playground's limit of ${menu.most.bytes / 1e6} MB. Use the command line.`,
-    );
-  }
-  const answer = await call(`upload?name=${encodeURIComponent(file.name)}`, file);
-  if (answer.error) return complain(answer.error);
-  const known = answer.file === address.get("file"); // a link was waiting for this very file
-  if (!known) useData({ file: answer.file, name: file.name });
-  (known ? refresh : restart)();
-}
-
 byId("data").onchange = ({ target: { value } }) => {
-  useData(value === "blank" ? { points: "", window: "-2 2 -2 2" } : { data: value });
+  if (value.startsWith("earlier ")) useData(otherThanPresent()[Number(value.split(" ")[1])]);
+  else useData(value === "blank" ? { points: "", window: "-2 2 -2 2" } : { data: value });
   restart();
 };
-byId("open").onclick = () => byId("file").click();
-byId("file").onchange = ({ target }) => {
-  upload(target.files[0]);
-  target.value = "";
-};
-for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    document.body.classList.toggle("dropping", type === "dragover");
-    if (type === "drop") upload(event.dataTransfer.files[0]);
-  });
-}

@@ -2,20 +2,27 @@
 
 import * as address from "./address.js";
 import { call, seat } from "./api.js";
-import { refresh } from "./clock.js";
+import { refresh, restart } from "./clock.js";
 import { showDefaults } from "./controls.js";
 import { drawCurves } from "./curves.js";
-import { openDataPanel, outlook, showAxes, source } from "./data.js";
-import { byId, complain, count, write } from "./dom.js";
-import { showScene } from "./editor.js";
+import { openDataPanel, outlook, ownTable, showAxes, source } from "./data.js";
+import { advise, button, byId, complain, count, write } from "./dom.js";
+import { editPlane, hint } from "./editor.js";
+import { showLegend } from "./legend.js";
 import { drawNetwork } from "./network.js";
+import { withDrawnPoints } from "./points.js";
 import { openRulePanel } from "./rule.js";
+import { askForFrames } from "./uploads.js";
 
 export const round = "Epoch";
 
 const MARKS =
   "A green ring marks this step’s row, and a black one a wrong answer. The diagnosis comes at the end.";
 
+const showPlane = editPlane(byId("plane"));
+
+let menu;
+let lastData = {}; // the last scene that could be drawn, and its source
 let lastStep = 0;
 let lastWorking;
 let lastFrame = {};
@@ -28,7 +35,8 @@ function controlsOf({ controls, learns }) {
   return learns.length > 1 ? [{ ...network, closed: true, main: true }, ...own] : own;
 }
 
-export function open(menu) {
+export function open(given) {
+  menu = given;
   openDataPanel(menu);
   openRulePanel(
     menu.rules.filter((rule) => rule.learns.length),
@@ -50,17 +58,19 @@ export function score({ scene, rows }) {
 export const noCurve = (frame) => (frame.done ? "There is no curve to draw." : "No curve yet.");
 
 export async function show(step, working) {
-  const answer = await call("frames", { runs: [{ ...runs()[0], step, working, network: true }] });
+  const answer = await askForFrames([{ ...runs()[0], step, working, network: true }]);
   if (byId("learn").hidden) return null;
   const frame = answer.frames?.[0] ?? answer;
-  complain(frame.error);
+  complain(frame.error, ownTable() && !frame.offline ? byId("preview") : null);
+  if (frame.offline) return frame;
+  if (frame.error && ownTable()) await offerRules(frame.error);
   byId("learn").classList.toggle("failed", Boolean(frame.error));
   write(byId("score"), score(frame));
   lastFrame = frame;
   showVerdict();
   showWorking(frame, working);
   showAxes(frame.scene);
-  showScene(frame.scene);
+  showScene(frame.scene ?? dataAlone());
   if (frame.error) return null;
   showDefaults(byId("settings"), frame.settings);
   drawNetwork(byId("network"), frame.network, frame.network === null ? "It stores the rows themselves." : "");
@@ -72,6 +82,33 @@ export async function show(step, working) {
     done: frame.done,
     behind: !frame.done && frame.step < step,
   };
+}
+
+/** After a mistake in a setting, the data stay on show, without what the network made of them. */
+function dataAlone() {
+  if (lastData.source !== JSON.stringify(source())) return undefined;
+  const { points, labels, classes, window, names, editable } = lastData.scene;
+  return { points, labels, classes, window, names, editable };
+}
+
+function showScene(sent) {
+  if (sent) lastData = { scene: sent, source: JSON.stringify(source()) };
+  const scene = withDrawnPoints(sent);
+  showLegend(byId("legend"), scene);
+  write(byId("plane-hint"), hint(scene));
+  showPlane(sent); // last, since the legend and the hint decide how much room it has
+}
+
+/** If the rule does not suit the user's table, offer those that do. */
+async function offerRules(error) {
+  const { about, rules = [] } = await call("suited", runs()[0].experiment);
+  const choose = (rule) => {
+    address.clear("rule");
+    address.set({ rule });
+    open(menu);
+    restart();
+  };
+  if (rules.length) advise(error, about, ...rules.map((rule) => button(rule, () => choose(rule))));
 }
 
 const wish = () => JSON.stringify(runs()[0].experiment);
@@ -103,9 +140,16 @@ function showWorking(frame, asked) {
     box.innerHTML = frame.working; // the one place that takes HTML: the library has escaped all text in it
     const last = box.querySelector("table:only-child tbody tr:last-child td");
     box.classList.toggle("lines", last?.textContent === String(frame.step)); // a line for each step
+    if (box.classList.contains("lines")) labelCells(last.parentElement);
     if (box.classList.contains("lines")) box.scrollTop = box.scrollHeight;
   }
   lastWorking = frame.working;
+}
+
+/** A phone has no room for the table's header, so it shows the last row with each column's name beside its value. */
+function labelCells(row) {
+  const names = row.closest("table").querySelectorAll("th");
+  for (const cell of row.cells) cell.dataset.name = names[cell.cellIndex].textContent;
 }
 
 byId("enlarge").onclick = () => {

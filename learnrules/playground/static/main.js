@@ -9,6 +9,7 @@ import * as exercise from "./exercise.js";
 import * as learn from "./learn.js";
 import * as remember from "./remember.js";
 import { takeAway } from "./takeaway.js";
+import "./typing.js";
 
 const VIEWS = { learn, compare, remember, exercise };
 const tabs = document.querySelectorAll("nav button");
@@ -33,6 +34,13 @@ function follow() {
   open();
 }
 
+function undo() {
+  if (!address.canUndo()) return;
+  address.undo();
+  byId("undo").disabled = !address.canUndo();
+  open();
+}
+
 function listBroken(plugins) {
   const items = plugins.map(({ name, error }) => element("li", {}, element("b", {}, name), `: ${error}`));
   document.querySelector("#broken ul").replaceChildren(...items);
@@ -50,8 +58,16 @@ else {
   }
   byId("take").onclick = async () => {
     await clock.pause();
+    await clock.refresh(); // a server that was restarted catches up
     takeAway(view.runs());
   };
+  byId("undo").onclick = undo;
+  addEventListener("edited", () => {
+    byId("undo").disabled = false;
+  });
+  addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+    if (key === "z" && (ctrlKey || metaKey) && !target.closest("input[type=text], textarea, dialog")) undo();
+  });
   addEventListener("hashchange", follow);
   addEventListener("resize", clock.refresh);
   follow();

@@ -4,20 +4,34 @@ import * as address from "./address.js";
 
 export const LETTERS = "ABCDEFGHIJ";
 
-/** The scene to draw. Drawn points come from the address, so they follow the pointer without waiting. */
-export function withDrawnPoints(scene) {
-  if (!address.has("points")) return scene;
+function drawnRows() {
   const rows = address
     .get("points")
     .split(";")
     .map((point) => point.trim().split(" "));
-  const valid = rows.filter(([, , letter]) => letter?.length === 1 && LETTERS.includes(letter));
-  const [left, right, bottom, top] = (address.get("window") || "-2 2 -2 2").split(" ").map(Number);
+  return rows.filter(([, , letter]) => letter?.length === 1 && LETTERS.includes(letter));
+}
+
+/** The address's window, as [[left, right], [bottom, top]], widened until it holds every point. */
+export function drawnWindow() {
+  const limits = (address.get("window") || "-2 2 -2 2").split(" ").map(Number);
+  return [0, 1].map((axis) => {
+    const [low, high] = limits.slice(2 * axis);
+    const values = drawnRows()
+      .map((row) => Number(row[axis]))
+      .filter(Number.isFinite);
+    const [least, most] = [Math.min(low, ...values), Math.max(high, ...values)];
+    const room = 0.05 * (most - least);
+    return [least < low ? least - room : low, most > high ? most + room : high];
+  });
+}
+
+/** The scene to draw. Drawn points come from the address, so they follow the pointer without waiting. */
+export function withDrawnPoints(scene) {
+  if (!address.has("points")) return scene;
+  const valid = drawnRows();
   return {
-    window: [
-      [left, right],
-      [bottom, top],
-    ],
+    window: drawnWindow(),
     names: ["x1", "x2"],
     ...scene,
     points: valid.map(([x, y]) => [Number(x), Number(y)]),

@@ -86,6 +86,7 @@ export async function show(wanted) {
   working((open && recall.learning) || "");
   if (!open) return null;
   complain(recall.error);
+  if (recall.offline) return recall;
   byId("remember").classList.toggle("failed", !recall.states);
   write(byId("outcome"), "");
   if (!recall.states) return recall.learning ? { step: 0, perEpoch: 1, done: false, behind: true } : null;

@@ -1,0 +1,82 @@
+"""Helps with the user's own table: shows its first rows, and finds the rules that can learn from it."""
+
+import functools
+from contextlib import suppress
+from typing import Any
+
+from learnrules.data import Dataset, files, formats, load_bytes
+from learnrules.data.options import Request
+from learnrules.data.table import from_dataset
+from learnrules.data.workbooks import likeliest_sheets
+from learnrules.experiments.setup import Setup, needs_target
+from learnrules.networks import network
+from learnrules.networks.core.words import listed
+from learnrules.rules import Rule
+from learnrules.rules.errors import LearnRulesError
+
+from . import limits
+from .experiments import field, own_table, set_up
+
+ROWS, COLUMNS, LETTERS = 4, 12, 60  # that are shown: of a table, of a row, of a cell
+OFFERS = 8
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their files start
+
+
+def preview(request: Any) -> dict[str, Any]:
+    """The first rows as they are read or, if they cannot be read yet, as they stand in the file.
+
+    `choices` suggests values for the controls.
+    """
+    name, content, options = own_table(request)
+    with suppress(LearnRulesError):
+        found = formats.read(content, name, Request.checked(False, None, options))
+        table = from_dataset(found) if isinstance(found, Dataset) else found
+        columns = table.columns[: COLUMNS + 1]
+        rows = [[column.cell(row) for column in columns] for row in range(min(ROWS, len(table.lines)))]
+        targets = [table.flag(column) for column in table.columns[: limits.INPUTS]]
+        return {"tables": [_part("", [column.name for column in columns], rows)], "choices": {"target": targets}}
+    if content.startswith(WORKBOOKS):
+        sheets = likeliest_sheets(content, name)[0]
+        tables = [_part(f"sheet {title}", rows[0], rows[1:]) for title, rows in sheets.items()]
+        return {"tables": tables[:ROWS], "choices": {"sheet": list(sheets)}}
+    lines = formats.text_of(files.gunzip(content, name), name).split("\n", ROWS + 1)[: ROWS + 1]
+    return {"tables": [_part("The file starts with:", [], [[line] for line in lines if line])], "choices": {}}
+
+
+def _part(title: str, header: list[str], rows: list[list[str]]) -> dict[str, Any]:
+    return {"title": title, "header": _cut(header), "rows": [_cut(row) for row in rows[:ROWS]]}
+
+
+def _cut(row: list[str]) -> list[str]:
+    cells = [cell if len(cell) <= LETTERS else f"{cell[:LETTERS]}…" for cell in row[:COLUMNS]]
+    return [*cells, "…"] if len(row) > COLUMNS else cells
+
+
+def suited(request: Any) -> dict[str, Any]:
+    """Other rules to try, if the request's rule cannot learn from its table even with the default settings."""
+    name, content, options = own_table(request)
+
+    @functools.cache
+    def read(supervised: bool) -> Dataset:
+        return load_bytes(content, name, supervised=supervised, **options)
+
+    def tried(rule: str) -> Setup | None:
+        with suppress(LearnRulesError):
+            net = network(rule)
+            if not net.recurrent and not net.sequential:
+                run = set_up(net, None, reader=lambda _, supervised, **__: read(supervised))
+                limits.check_data(run)
+                return run
+        return None
+
+    read(False)  # no rule can help with a table that cannot be read
+    if tried(field(request, "rule", str)):
+        return {"rules": []}
+    runs = {rule: run for rule in Rule.catalogue() if (run := tried(rule))}
+    taught = {rule: run for rule, run in runs.items() if run.taught and needs_target(run.net)}
+    if not taught:
+        return {"about": "These rules need no target:", "rules": list(runs)[:OFFERS]}
+    rules = sorted(taught, key=lambda rule: taught[rule].net.resolved()[0].family != "error correction")
+    data = taught[rules[0]].data
+    verb = "regress" if data.task == "regress" else "classify"
+    return {"about": f"The target is {listed(data.targets)}. These rules can {verb} it:", "rules": rules[:OFFERS]}
