@@ -34,6 +34,7 @@ COMMANDS = {
     "rules": ("browse", "List the rules, or give one's formula, settings and source."),
     "demo": ("browse", "List the demos, or run one."),
     "play": ("play", "Watch any rule learn, in the browser."),
+    "site": ("play", "Write the playground as static files, for any web host."),
 }
 NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 

@@ -1,9 +1,10 @@
-"""The command that opens the playground."""
+"""The commands that open the playground, and that write it as a static site."""
 
 import contextlib
 import socket
 import threading
 import webbrowser
+from pathlib import Path
 
 import click
 
@@ -41,3 +42,21 @@ def play(port: int | None, no_browser: bool) -> None:
         config = uvicorn.Config(application(), log_level="error", ws="none", lifespan="off")
         with contextlib.suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+def site(folder: Path) -> None:
+    """Visitors install nothing: Python runs in their browser. Files given with --plugin are included.
+
+    FOLDER must be new, or empty, or hold an earlier site. The build needs Node.js and the internet.
+    """
+    from learnrules.playground.site import build
+
+    try:
+        build(folder)
+    except OSError as error:
+        raise DataError(f"Cannot write the site to {folder}: {error.strerror or error}.") from error
+    size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    click.echo(f"Wrote the site to {folder} ({size / 1e6:.1f} MB). Copy that folder to a web host.")
+    click.echo("To try it first, run this in the folder: python -m http.server --bind 127.0.0.1")

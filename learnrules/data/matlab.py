@@ -23,6 +23,8 @@ def read_mat(content: bytes, name: str) -> dict[str, np.ndarray]:
     command = [sys.executable, "-P", str(Path(__file__).with_name("mat_to_npz.py")), str(most)]
     import subprocess
 
+    import scipy  # noqa: F401  (where it is missing, say so before a process is started)
+
     with reading(name, "a MATLAB file"):
         done = subprocess.run(command, input=content, capture_output=True, timeout=120)
         if done.returncode:

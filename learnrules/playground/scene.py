@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from learnrules.data import Dataset
+from learnrules.data.shown import plane
 from learnrules.networks import Network
 from learnrules.rules.errors import SettingError
 from learnrules.rules.settings import matrix
@@ -23,8 +24,6 @@ def packed(values: Any, kind: str = "<f4") -> str:
 def choose_axes(data: Dataset, axes: str) -> list[int]:
     if data.X.shape[1] <= 2:
         return list(range(data.X.shape[1]))
-    from learnrules.plots.subject import plane  # matplotlib is slow to import
-
     return plane(data, axes or None)
 
 

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from PIL import Image
 
 from learnrules.data import Dataset
+from learnrules.data.shown import plane, some_rows
 from learnrules.networks import Network
 from learnrules.networks.core.drawing import Hyperplane
 from learnrules.networks.core.files import replacing
@@ -28,7 +29,7 @@ from .files import check_suffix
 from .plane import dots, flat
 from .replay import Replay, targets_for
 from .style import COLOURS, PALE, add_to_legend, canvas, label
-from .subject import as_dataset, image_shape, plane, some_rows, title_of
+from .subject import as_dataset, image_shape, title_of
 
 MOST_FRAMES = 60
 PLAYER = """<div class="learnrules-player">

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from learnrules.data.dataset import Dataset, numbered
+from learnrules.data.shown import plane, some_rows
 from learnrules.networks import Network
 from learnrules.networks.core.drawing import Hyperplane
 from learnrules.networks.core.inputs import class_indices
@@ -14,20 +15,7 @@ from learnrules.networks.core.inputs import class_indices
 from .lettering import name_points, short
 from .plane import decisions, dots, flat, frame, held, notes_on_rows, regions, ring, show_rows, spread_out
 from .style import DASHES, GREY, INK, canvas, colour, is_small, label, legend, name_ticks, number
-from .subject import (
-    Choice,
-    Rows,
-    Targets,
-    all_rows,
-    classifies,
-    labels_of,
-    parts_of,
-    plane,
-    row_names,
-    some_rows,
-    subject,
-    title_of,
-)
+from .subject import Choice, Rows, Targets, all_rows, classifies, labels_of, parts_of, row_names, subject, title_of
 
 MOST_LINES = 10
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from learnrules.data import Dataset
+from learnrules.data.shown import plane
 from learnrules.experiments.splitting import in_time
 from learnrules.networks import Network
 from learnrules.networks.core.runs import Run
@@ -23,7 +24,7 @@ from .images import fields, patterns, samples
 from .maps import components, u_matrix
 from .paths import surface, weights
 from .sequences import series
-from .subject import as_dataset, classifies, plane, suited, unsuited
+from .subject import as_dataset, classifies, suited, unsuited
 from .units import centres, directions, lattice, prototypes
 from .winners import hits
 from .wiring import hinton, histogram, network

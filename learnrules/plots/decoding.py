@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from learnrules.data import Dataset
+from learnrules.data.shown import choose, some_rows
 from learnrules.networks import Network
 from learnrules.rules.errors import SettingError
 
@@ -19,11 +20,9 @@ from .subject import (
     Shape,
     Targets,
     are_images,
-    choose,
     clean_rows,
     image_shape,
     row_names,
-    some_rows,
     subject,
     title_of,
     two_valued,

@@ -8,6 +8,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
 from learnrules.data import Dataset
+from learnrules.data.shown import choose, some_rows
 from learnrules.networks import Network
 from learnrules.rules.errors import DataError
 
@@ -15,7 +16,7 @@ from .overlay import described, networks_on, remember, shared_title
 from .plane import dots, flat, frame, held, point_area, shaded_rows, swatch, test_entry
 from .style import COLOURS, GREY, INK, canvas, colour, colour_bar, legend, marker, number
 from .style import label as name_picture
-from .subject import Choice, Rows, Targets, all_rows, choose, parts_of, some_rows, subject, title_of
+from .subject import Choice, Rows, Targets, all_rows, parts_of, subject, title_of
 
 ANSWER_COLOURS = (COLOURS[4], *COLOURS[:4], *COLOURS[5:])  # of the first network on some axes, the second, ...
 

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
+from learnrules.data.shown import choose
 from learnrules.networks import Network
 from learnrules.networks.core.drawing import Lattice
 
 from .lettering import Box, in_boxes, short
 from .style import COLOURS, GREY, best_across, canvas, colour_bar, is_small, label, number, room
-from .subject import Choice, Rows, Targets, choose, subject, title_of
+from .subject import Choice, Rows, Targets, subject, title_of
 
 MOST_PLANES = 36
 SHADES = 24  # in the scale under a plane

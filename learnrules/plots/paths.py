@@ -6,12 +6,13 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
 from learnrules.data import Dataset
+from learnrules.data.shown import choose, some_rows
 from learnrules.networks import Network
 
 from .lettering import name_points
 from .replay import Replay, targets_for
 from .style import COLOURS, DASHES, INK, PALE, canvas, colour, colour_bar, label, legend
-from .subject import Choice, Rows, Targets, choose, some_rows, subject, title_of
+from .subject import Choice, Rows, Targets, subject, title_of
 
 HEIGHTS = LinearSegmentedColormap.from_list("heights", ["white", COLOURS[5], COLOURS[0]])
 MOST_WEIGHTS = 16

@@ -10,12 +10,13 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
 from learnrules.data import Dataset
+from learnrules.data.shown import some_rows
 from learnrules.networks import Network
 from learnrules.networks.core.inputs import class_indices
 
 from .lettering import name_points, short
 from .style import GREY, INK, colour, colour_bar, is_small, marker, number, tint
-from .subject import MOST_NAMES, classifies, parts_of, row_names, some_rows
+from .subject import MOST_NAMES, classifies, parts_of, row_names
 
 
 def flat(rows: np.ndarray, pair: list[int]) -> np.ndarray:

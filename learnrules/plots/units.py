@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse
 
 from learnrules.data import Dataset
+from learnrules.data.shown import plane, some_rows
 from learnrules.networks import Network
 from learnrules.networks.core.drawing import Bumps
 from learnrules.networks.core.inputs import class_indices
@@ -18,7 +19,7 @@ from .lettering import name_points
 from .plane import dots, flat, frame, held, notes_on_rows, regions, scatter, show_rows, spread_out, test_entry
 from .replay import Replay
 from .style import COLOURS, INK, canvas, colour, is_small, label, legend, name_ticks, number
-from .subject import Choice, Rows, Targets, all_rows, labels_of, parts_of, plane, some_rows, subject, title_of
+from .subject import Choice, Rows, Targets, all_rows, labels_of, parts_of, subject, title_of
 
 
 def _over_data(

@@ -20,6 +20,8 @@ _limits: list[Any] = []
 
 
 def cores() -> int:
+    if sys.platform == "emscripten":  # in a browser there are no threads
+        return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -38,6 +40,9 @@ def _libraries(with_scipy: bool) -> Any:
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Keep BLAS from starting threads of its own, which would fight ours for the cores."""
+    if sys.platform == "emscripten":  # in a browser there are no threads
+        yield
+        return
     with _lock:
         _limits.append(_limits[0] if _limits else libraries().limit(limits=1, user_api="blas"))
     try:

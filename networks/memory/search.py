@@ -6,6 +6,7 @@ those alone, with the length of what they leave out as one more coordinate.
 """
 
 import functools
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ class Search:
         self.X, self.metric, (rows, inputs) = frozen(X), metric, X.shape
         large = rows * queries > (5e6 if rows > 2000 else 2e8)
         treed = large and inputs <= 8 and metric in ("euclidean", "manhattan") and queries > 50
+        treed = treed and find_spec("scipy") is not None  # the static site has no SciPy
         self.kernel = _scanner(metric, X.dtype, inputs < 16)
         work = CELL * rows * queries * (2 * inputs + 3)
         self.compiled = self.kernel.choose(0 if treed else work, LARGE if large else X.size * (queries > 16))

@@ -1,8 +1,9 @@
-// Calls to the server, with a sign of progress when one takes long.
+// Calls to Python, with a sign of progress when one takes long.
 
 import { byId, write } from "./dom.js";
+import { send } from "./send.js";
 
-const tab = crypto.randomUUID();
+const tab = crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID would need https
 const waiting = new Set(); // when each open call began
 let activity = "";
 
@@ -11,7 +12,7 @@ export const seat = (name) => `${tab} ${name}`;
 
 async function post(path, body) {
   try {
-    const response = await fetch(`api/${path}`, { method: "POST", body });
+    const response = await send(path, body);
     const isJson = response.headers.get("content-type") === "application/json";
     if (isJson) return await response.json();
     return response.ok ? { blob: await response.blob() } : { error: await response.text() };
