@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import locket
 import pytest
 
 import learnrules as lr
@@ -16,10 +17,15 @@ FLAGS = """--disable-gpu --disable-quic --no-first-run --disable-background-netw
 PATIENCE = 120_000  # milliseconds: the first run of a loop compiles it
 
 
+def missing(reason):
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
 @pytest.fixture(scope="module")
 def browser():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
     if path is None:
         missing("The browser tests need Chromium, and there is none on the PATH.")
     try:
@@ -42,19 +48,73 @@ def serving(*plugins):
             server.terminate()
 
 
-@pytest.fixture(scope="module")
-def address(browser, tmp_path_factory):
+@contextlib.contextmanager
+def hosting(folder):
+    """The address of a plain file server for this folder."""
+    command = [sys.executable, "-u", "-m", "http.server", "--bind", "127.0.0.1", "--directory", folder, "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield re.search(r"http://\S+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+def build_site(folder, *plugins):
+    """Runs `learnrules site`, and returns its notes."""
+    if not shutil.which("npm"):
+        missing("The tests of the site need npm, and there is none on the PATH.")
+    command = [sys.executable, "-m", "learnrules", *(f"--plugin={plugin}" for plugin in plugins), "site", folder]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=plugins[0].parent)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+@pytest.fixture(scope="session")
+def plugin(tmp_path_factory):
     from conftest import INSTAR
 
-    plugin = tmp_path_factory.mktemp("playground") / "instar.py"
-    plugin.write_text(INSTAR)
+    file = tmp_path_factory.mktemp("playground") / "instar.py"
+    file.write_text(INSTAR)
+    return file
+
+
+@pytest.fixture(scope="session")
+def site_folder(plugin, tmp_path_factory):
+    """A site, which is built once for all the workers of a run."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    folder = shared / "course" / "week 1"
+    with locket.lock_file(shared / "site.lock"):
+        if not folder.exists():
+            build_site(folder, plugin)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def site(browser, site_folder):
+    """The address of the site, under a sub-path."""
+    with hosting(site_folder.parent.parent) as root:
+        yield f"{root}course/week%201/"
+
+
+@pytest.fixture(scope="module")
+def server(browser, plugin):
     with serving(plugin) as address:
         yield address
 
 
+@pytest.fixture(scope="module", params=["server", "site"])
+def address(request):
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def visit(browser, address):
-    """Opens a tab. Any error in a console fails the test, and so does a request to another site."""
+    """Opens a tab, once on the server and once on the site.
+
+    Any error in a console fails the test, and so does a request to another site.
+    """
     context, problems = browser.new_context(viewport={"width": 1280, "height": 720}), []
     context.set_default_timeout(PATIENCE)
     context.on("console", lambda line: line.type == "error" and problems.append(line.text))

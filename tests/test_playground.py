@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-import io
 import json
 import re
 import shlex
@@ -166,7 +165,7 @@ def test_bad_input_gets_a_message(ask, folder, experiment, message):
     assert message in ask("frames", {"rule": "perceptron", "data": "and"} | experiment, step=1)["error"]
 
 
-@pytest.mark.parametrize("path", ["frames", "recall", "texts", "picture", "model"])
+@pytest.mark.parametrize("path", ["frames", "recall", "texts", "model"])
 def test_a_malformed_request_gets_a_message(client, path):
     for body in (b"", b"\xff", b"[]", b"null", b'{"runs": 1, "seat": 1}', b"[" * 100_000):
         assert client.post(f"/api/{path}", content=body).json()["error"].startswith("The request")
@@ -223,14 +222,6 @@ def test_a_recall_is_the_librarys(client, ask, cli, rule):
         assert printed["results"][0]["state"] == states[-1].tolist()
     else:
         assert same(printed["weights"], scope["net"].weights_)
-    assert ask("picture", experiment, **given).startswith(b"\x89PNG")
-
-
-def test_the_picture_is_a_png_of_the_step_on_show(ask):
-    from PIL import Image
-
-    before, after = (ask("picture", {"rule": "perceptron", "data": "and"}, step=step) for step in (0, END))
-    assert before != after and Image.open(io.BytesIO(after)).width > 600
 
 
 def test_the_page_has_the_plots_colours_and_names_no_other_site():

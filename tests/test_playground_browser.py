@@ -1,4 +1,4 @@
-"""The playground in a real browser, against a real `learnrules play`."""
+"""The playground in a real browser, against a real `learnrules play` and against the static site."""
 
 import json
 
@@ -91,7 +91,7 @@ def test_a_link_replays_drawn_points_and_the_command_gives_the_same_weights(visi
     shown = saved_model(press(twin, "finish"), folder)
     trained = json.loads(cli(take(twin, "command").removeprefix("learnrules ") + " --json").stdout)
     assert trained["settings"]["rate"] == 0.2 and trained["settings"]["random_state"] == 7
-    assert np.array_equal(trained["weights"], shown.weights_)
+    assert np.allclose(trained["weights"], shown.weights_, rtol=1e-12, atol=1e-12)
     assert page.inner_text("#position") == "Epoch 3 · step 13"
 
 
@@ -117,8 +117,8 @@ def test_a_bad_upload_gets_a_message_and_a_good_one_stays_text(visit):
     page = visit()
 
     def upload(name, content):
-        with page.expect_response("**/api/frames"):
-            page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": content})
+        page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": content})
+        page.locator("#data").filter(has_text=name).wait_for()
         return settled(page)
 
     assert "paper.csv is a PDF document" in upload("paper.csv", b"%PDF-1.4").inner_text("#message")

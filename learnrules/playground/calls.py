@@ -55,7 +55,6 @@ CALLS: dict[str, Callable[[Any], Any]] = {
     "solution": exercises.solution,
     "cause": exports.cause,
     "texts": exports.texts,
-    "picture": exports.picture,
     "model": exports.model,
 }
 

@@ -1,10 +1,8 @@
-"""What can be taken away: the command line, the Python code, the picture and the model file."""
+"""What can be taken away: the command line, the Python code and the model file."""
 
 import contextlib
 import copy
 import io
-import threading
-from collections.abc import Iterator
 from typing import Any
 
 from learnrules.experiments.diagnosis import Examination
@@ -16,8 +14,6 @@ from learnrules.working import commands
 from . import experiments, recall
 from .experiments import field
 from .player import Player, player_for
-
-_drawing = threading.Lock()  # matplotlib draws one figure at a time
 
 
 def _player(request: Any) -> contextlib.AbstractContextManager[Player]:
@@ -55,9 +51,8 @@ def cause(request: Any) -> dict[str, str]:
     return {"cause": examination.experiments()}
 
 
-@contextlib.contextmanager
-def _as_shown(request: Any) -> Iterator[Player]:
-    """The player at the step that the page shows."""
+def model(request: Any) -> bytes:
+    """The model file of the step that the page shows."""
     step = max(0, field(request, "step", int, 2**62))
     with _player(request) as player:
         player.seek(step, record=False)
@@ -65,34 +60,5 @@ def _as_shown(request: Any) -> Iterator[Player]:
             raise DivergedError(player.failure)
         if player.run.steps < step and not player.run.done:
             raise SettingError("The run has not got that far yet. Play it, and try again.")
-        yield player
-
-
-def model(request: Any) -> bytes:
-    with _as_shown(request) as player:
         save(player.net, file := io.BytesIO())
-        return file.getvalue()
-
-
-def picture(request: Any) -> bytes:
-    """A PNG, as `learnrules plot` draws it."""
-    import matplotlib
-
-    matplotlib.use("agg")  # no window: this is not the main thread
-    from matplotlib import pyplot
-
-    from learnrules import plots
-
-    with _as_shown(request) as player, _drawing:
-        net, data = player.net, player.setup.data
-        if "probe" not in request:
-            figure = plots.draw(net, data, axes=field(request, "axes", str, "") or None)
-        elif stores_patterns(net):
-            figure = plots.recall(net, recall.prepare(player, request)[0])
-        else:
-            figure = plots.draw(net, data, "fields")
-        try:
-            figure.savefig(file := io.BytesIO(), format="png", dpi=150, bbox_inches="tight", facecolor="white")
-        finally:
-            pyplot.close(figure)
         return file.getvalue()

@@ -3,8 +3,7 @@
 import * as address from "./address.js";
 import { call } from "./api.js";
 import { button, byId, element, write } from "./dom.js";
-
-const SUFFIXES = { picture: "png", model: "model" };
+import { picture } from "./picture.js";
 
 function block(id, title, text) {
   const copy = button("Copy", async () => {
@@ -21,17 +20,34 @@ function block(id, title, text) {
   ];
 }
 
-async function download(kind, runs) {
+const ruleOf = (run) => run.experiment.rule.split(":")[0];
+
+function download(blob, name) {
+  const link = element("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
+}
+
+async function savePicture(runs) {
+  const rules = runs.map(ruleOf);
+  const blob = await picture(`${rules.join(", ")} · ${byId("position").textContent}`);
+  if (!blob) return write(byId("saved"), "There is no drawing on show.");
+  const name = `${rules.join("-")}.png`;
+  download(blob, name);
+  write(byId("saved"), `Saved ${name}`);
+}
+
+/** A run that has failed does not stop the others from being saved. */
+async function saveModels(runs) {
+  write(byId("saved"), "Working…");
+  const notes = [];
   for (const run of runs) {
-    write(byId("saved"), "Working…");
-    const { blob, error } = await call(kind, run);
-    if (error) return write(byId("saved"), error);
-    const name = `${run.experiment.rule.split(":")[0]}.${SUFFIXES[kind]}`;
-    const link = element("a", { href: URL.createObjectURL(blob), download: name });
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
-    write(byId("saved"), `Saved ${name}`);
+    const { blob, error } = await call("model", run);
+    const name = `${ruleOf(run)}.model`;
+    if (blob) download(blob, name);
+    notes.push(blob ? `Saved ${name}.` : `${name} is not saved. ${error}`);
   }
+  write(byId("saved"), notes.join(" "));
 }
 
 export async function takeAway(runs) {
@@ -47,8 +63,8 @@ export async function takeAway(runs) {
     ...block("code", "Python", joined("code")),
   );
   write(byId("saved"), "Both are of the step on show. The command and the code run to the end.");
-  for (const each of byId("downloads").querySelectorAll("button"))
-    each.onclick = () => download(each.value, runs);
+  byId("downloads").querySelector("[value=picture]").onclick = () => savePicture(runs);
+  byId("downloads").querySelector("[value=model]").onclick = () => saveModels(runs);
   byId("takeaway").showModal();
 }
 
