@@ -69,7 +69,7 @@ def test_pause_stops_an_endless_run_and_its_requests(visit):
     assert not [request for request in requests if "/api/" in request.url]
 
 
-def test_a_link_replays_drawn_points_and_the_command_gives_the_same_weights(visit, cli, folder):
+def test_a_link_replays_drawn_points_and_the_command_gives_the_same_weights(visit, cli, folder, instar):
     page = visit("rule=delta&rule.random_state=7")
     page.mouse.click(*at(page, "#plane", 0.5, 0.5))
     page.click("#legend >> text=B")

@@ -31,7 +31,7 @@ async function start() {
 
 const starting = start();
 
-onmessage = async ({ data: { name, bytes, file } }) => {
+self.onmessage = async ({ data: { name, bytes, file } }) => {
   try {
     const answer = (await starting).answer(name, bytes, file);
     if (typeof answer === "string") return postMessage({ answer });

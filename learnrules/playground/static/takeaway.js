@@ -57,12 +57,14 @@ export async function takeAway(runs) {
       .map((answer) => answer[part] ?? "# This run cannot start.")
       .join("\n")
       .trim();
+  const files = Object.entries(answers.find((answer) => answer.files)?.files ?? {});
   byId("texts").replaceChildren(
     ...block("link", "Link to this run", address.link()),
     ...block("command", "Command line", joined("command")),
     ...block("code", "Python", joined("code")),
+    ...files.flatMap(([name, text], k) => block(`plugin-${k}`, `Both need this file: ${name}`, text)),
   );
-  write(byId("saved"), "Both are of the step on show. The command and the code run to the end.");
+  write(byId("saved"), "These show the present step. The command and the code run to the end.");
   byId("downloads").querySelector("[value=picture]").onclick = () => savePicture(runs);
   byId("downloads").querySelector("[value=model]").onclick = () => saveModels(runs);
   byId("takeaway").showModal();
