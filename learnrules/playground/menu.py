@@ -8,7 +8,7 @@ from learnrules.data.letters import LETTERS
 from learnrules.export import typed_setting
 from learnrules.networks import Activation, Network
 from learnrules.rules import Loss, Rule, plugins
-from learnrules.rules.settings import Setting
+from learnrules.rules.settings import Setting, split_spec
 from learnrules.working.catalogue import describe, described
 
 from . import limits
@@ -30,6 +30,7 @@ def control(name: str, declared: Setting, default: Any, main: bool = True) -> di
         "closed": switch or declared.kind is None,
         "default": "default" if default is None else typed_setting(name, default),
         "main": main,
+        "formula": declared.example == "a formula",
     }
 
 
@@ -61,6 +62,7 @@ def menu() -> dict[str, Any]:
     broken = {about["name"]: about["summary"] for about in rules if "broken" in about} | plugins.failures
     return {
         "rules": [_rule(about) for about in rules if "broken" not in about],
+        "other_names": {name: split_spec(spec)[0] for name, spec in Rule.other_names.items()},
         "broken": [{"name": name, "error": error} for name, error in broken.items()],
         "data": {name: controls(BUILTIN[name].settings) for name in DATA},
         "reading": controls(READING),

@@ -1,5 +1,122 @@
-// The Exercise view.
+// The Exercise view: a question, a table to fill in and have marked, and the working if it is asked for.
 
-export function open() {
-  document.body.ariaBusy = "false";
+import * as address from "./address.js";
+import { cells, pointAt, showMarks, showTable } from "./answer.js";
+import { call } from "./api.js";
+import { showBlocks } from "./blocks.js";
+import { byId, write } from "./dom.js";
+import { openForm, origin, showFault, showSettings, wish } from "./exercise-form.js";
+
+const HINT = "Write the values after each step. You may stop early, or give only the last row.";
+
+let menu;
+let waiting = 0; // calls under way
+let shownTable = "";
+
+const entry = (name) => `${origin()}-${name}`;
+
+export function open(given) {
+  menu = given;
+  shownTable = "";
+  byId("exercise").className = origin();
+  openForm(menu, showExercise);
+  showExercise();
 }
+
+/** The answer to a call, or nothing if the exercise has changed meanwhile. */
+async function ask(name, more = {}) {
+  const exercise = wish();
+  waiting++;
+  document.body.ariaBusy = "true";
+  const answer = await call(name, { exercise, ...more });
+  waiting--;
+  if (byId("exercise").hidden) return null;
+  setTimeout(() => {
+    if (!byId("exercise").hidden) document.body.ariaBusy = String(waiting > 0);
+  });
+  return JSON.stringify(exercise) === JSON.stringify(wish()) ? answer : null;
+}
+
+async function showExercise() {
+  write(byId("exercise-link"), "");
+  clearMarks();
+  const asked = await ask("question");
+  if (!asked) return;
+  byId("worksheet").hidden = Boolean(asked.error);
+  if (!asked.error) showSettings(asked);
+  showFault(asked.error ?? "");
+  if (asked.error) return;
+  showBlocks(byId("question"), asked.question);
+  write(byId("answer-hint"), asked.unmarked ? `This one cannot be marked here. ${asked.unmarked}` : HINT);
+  byId("answer-form").hidden = !asked.table;
+  if (asked.table && JSON.stringify(asked.table) !== shownTable) {
+    shownTable = JSON.stringify(asked.table);
+    showTable(asked.table, entry("cells"), () => write(byId("answer-error"), ""));
+  }
+  showSolution();
+}
+
+async function showSolution() {
+  const wanted = () => address.has(entry("working"));
+  write(byId("reveal"), wanted() ? "Hide the working" : "Show the working");
+  byId("reveal").ariaExpanded = String(wanted());
+  const answer = wanted() ? await ask("solution") : {};
+  if (!answer) return;
+  write(byId("solution-error"), answer.error ?? "");
+  showBlocks(byId("solution"), wanted() ? answer.solution : []);
+}
+
+function clearMarks() {
+  showMarks();
+  showBlocks(byId("feedback"));
+  write(byId("answer-error"), "");
+}
+
+/** Start afresh in a new entry of the browser's history, so that its Back button returns to the work. */
+function startAfresh(changes) {
+  history.replaceState(null, "", address.link());
+  history.pushState(null, "", address.link());
+  address.set({ [entry("cells")]: null, ...changes });
+  open(menu);
+}
+
+byId("answer-form").onsubmit = async (event) => {
+  event.preventDefault();
+  const marked = await ask("mark", { cells: cells() });
+  if (!marked) return;
+  showMarks(marked.rows);
+  showBlocks(byId("feedback"), marked.feedback);
+  byId("feedback").classList.toggle("right", Boolean(marked.right));
+  write(byId("answer-error"), marked.error ?? "");
+  if (marked.cell) pointAt(marked.cell);
+  byId(marked.error ? "answer-error" : "feedback").scrollIntoView({ block: "nearest" });
+};
+
+byId("reveal").onclick = () => {
+  address.set({ [entry("working")]: address.has(entry("working")) ? null : "shown" });
+  showSolution();
+};
+
+byId("clear-answer").onclick = () => startAfresh({});
+
+byId("next-version").onclick = () => {
+  const seed = String(1 + Math.floor(Math.random() * 99_999));
+  startAfresh({ "drawn-seed": seed, "drawn-version": null, "drawn-working": null });
+};
+
+for (const choice of byId("origin").children) {
+  choice.onclick = () => {
+    address.set({ origin: choice.value });
+    open(menu);
+  };
+}
+
+byId("copy-exercise").onclick = async () => {
+  try {
+    await navigator.clipboard.writeText(address.link());
+    write(byId("exercise-link"), "Copied, with whatever is in the table.");
+  } catch {
+    write(byId("exercise-link"), address.link()); // the browser does not allow it, so leave it to Ctrl-C
+    getSelection().selectAllChildren(byId("exercise-link"));
+  }
+};
