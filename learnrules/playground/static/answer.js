@@ -32,6 +32,7 @@ export function showTable({ columns, steps, start }, entry, edited) {
       type: "text",
       inputMode: "decimal",
       maxLength: 30,
+      size: 6,
       autocomplete: "off",
       ariaLabel: `Step ${step + 1}, ${columns[column]}`,
       value: before[step]?.[column] ?? "",
@@ -79,7 +80,8 @@ export function showMarks(rows = []) {
   for (const [index, row] of boxes.entries()) {
     const marked = rows.find(({ step }) => step === index + 1);
     showVerdict(index, marked?.right);
-    for (const [column, box] of row.entries()) box.ariaInvalid = marked?.wrong.includes(column) ? "true" : null;
+    for (const [column, box] of row.entries())
+      box.ariaInvalid = marked?.wrong.includes(column) ? "true" : null;
   }
 }
 
@@ -96,6 +98,10 @@ function changeSign() {
   focused.focus();
 }
 
-const sign = button("±", changeSign, { id: "sign", ariaLabel: "Change the sign of the cell" });
+const sign = button("±", changeSign, {
+  title: "Change the sign of the cell",
+  id: "sign",
+  ariaLabel: "Change the sign of the cell",
+});
 sign.onpointerdown = (event) => event.preventDefault(); // the cell keeps the keypad open
 byId("mark").after(sign);

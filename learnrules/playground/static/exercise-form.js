@@ -27,16 +27,21 @@ const fault = byId("exercise-error");
 let menu;
 let changed;
 let lastEdited;
+let typing; // a timer: a pause in typing shows the exercise so far
 let shownControls = "";
 
 export const origin = () => (address.get("origin") === "typed" ? "typed" : "drawn");
 const ruleName = () => address.get(origin()) || "perceptron";
 const ruleNamed = (name) =>
-  menu.rules.find((rule) => rule.name === name) ?? menu.rules.find((rule) => rule.name === menu.other_names[name]);
+  menu.rules.find((rule) => rule.name === name) ??
+  menu.rules.find((rule) => rule.name === menu.other_names[name]);
 
 /** The exercise, as a request names it. */
 export function wish() {
-  const fields = Object.keys(FIELDS[origin()]).map((name) => [name, address.get(`${origin()}-${name}`).trim()]);
+  const fields = Object.keys(FIELDS[origin()]).map((name) => [
+    name,
+    address.get(`${origin()}-${name}`).trim(),
+  ]);
   const filled = Object.fromEntries(fields.filter(([, text]) => text));
   return { rule: ruleName(), settings: address.group(origin()), [origin()]: filled };
 }
@@ -70,13 +75,17 @@ function field([name, [placeholder, meaning]]) {
   const key = `${origin()}-${name}`;
   const look = { name, placeholder, value: address.get(key), spellcheck: false, autocomplete: "off" };
   const input =
-    origin() === "typed" ? element("textarea", look) : element("input", { ...look, type: "text", inputMode: "numeric" });
+    origin() === "typed"
+      ? element("textarea", look)
+      : element("input", { ...look, type: "text", inputMode: "numeric" });
   const grow = () => {
     input.rows = Math.min(8, input.value.split("\n").length);
   };
   input.oninput = () => {
     address.set({ [key]: input.value });
     grow();
+    clearTimeout(typing);
+    typing = setTimeout(() => changed({ unfinished: true }), 600);
   };
   input.onchange = () => edited(name);
   grow();
@@ -84,6 +93,7 @@ function field([name, [placeholder, meaning]]) {
 }
 
 function edited(name) {
+  clearTimeout(typing);
   lastEdited = name;
   changed();
 }
@@ -96,15 +106,28 @@ export function showSettings({ network, fixable, settings }) {
   const offered = ({ name }) =>
     address.has(`${origin()}.${name}`) ||
     (origin() === "typed" ? !(name in FIELDS.typed) : (fixable ?? []).includes(name));
-  const choice = { name: "network", help: "where the rule runs", choices: kinds, default: kind, closed: true };
-  const controls = [...(kinds.length > 1 ? [{ ...choice, main: true }] : []), ...(all[kind] ?? []).filter(offered)];
+  const choice = {
+    name: "network",
+    help: "where the rule runs",
+    choices: kinds,
+    default: kind,
+    closed: true,
+  };
+  const controls = [...(kinds.length > 1 ? [choice] : []), ...(all[kind] ?? []).filter(offered)].map(
+    (about) => ({
+      ...about,
+      main: origin() === "typed" && about.main !== false,
+    }),
+  );
 
   const box = byId("exercise-settings");
   const names = JSON.stringify([ruleName(), controls.map(({ name }) => name)]);
   if (names !== shownControls) {
     const inFocus = box.contains(document.activeElement) && document.activeElement.name;
     if (box.contains(fault)) box.after(fault);
+    const unfolded = box.querySelector("details")?.open;
     buildControls(box, controls, origin(), edited);
+    if (unfolded && inFocus) box.querySelector("details")?.setAttribute("open", "");
     inputNamed(inFocus)?.focus();
     shownControls = names;
   }
@@ -117,7 +140,9 @@ const inputNamed = (name) => inputs().find((input) => input.name === name);
 /** The field that was last edited, if the message names it or no other. Otherwise the first that it names. */
 function causeOf(message) {
   const words = message.replaceAll("-", "_").match(/[a-z]\w*/gi) ?? [];
-  const named = words.map((word) => inputNamed(word)).filter((input) => input?.value && input.name !== "rule");
+  const named = words
+    .map((word) => inputNamed(word))
+    .filter((input) => input?.value && input.name !== "rule");
   const last = inputNamed(lastEdited);
   return named.includes(last) ? last : (named[0] ?? last ?? inputNamed("rule"));
 }

@@ -19,6 +19,7 @@ export function open(given) {
   menu = given;
   shownTable = "";
   byId("exercise").className = origin();
+  byId("worksheet")[origin() === "typed" ? "prepend" : "append"](byId("solution-card")); // most type one to solve it
   openForm(menu, showExercise);
   showExercise();
 }
@@ -37,11 +38,12 @@ async function ask(name, more = {}) {
   return JSON.stringify(exercise) === JSON.stringify(wish()) ? answer : null;
 }
 
-async function showExercise() {
+/** While a field is `unfinished`, a mistake in it gets no message yet. */
+async function showExercise({ unfinished = false } = {}) {
   write(byId("exercise-link"), "");
   clearMarks();
   const asked = await ask("question");
-  if (!asked) return;
+  if (!asked || (unfinished && asked.error)) return;
   byId("worksheet").hidden = Boolean(asked.error);
   if (!asked.error) showSettings(asked);
   showFault(asked.error ?? "");
@@ -49,6 +51,7 @@ async function showExercise() {
   showBlocks(byId("question"), asked.question);
   write(byId("answer-hint"), asked.unmarked ? `This one cannot be marked here. ${asked.unmarked}` : HINT);
   byId("answer-form").hidden = !asked.table;
+  byId("answer-card").classList.toggle("many", asked.table?.columns.length > 6);
   if (asked.table && JSON.stringify(asked.table) !== shownTable) {
     shownTable = JSON.stringify(asked.table);
     showTable(asked.table, entry("cells"), () => write(byId("answer-error"), ""));
