@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from browsing import PATIENCE, at, press, saved_model, settled, take
 
+from learnrules.playground import calls
+
 PHONE, TABLET = {"width": 390, "height": 844}, {"width": 768, "height": 1024}
 LABELLED = "a,b,kind\n" + "".join(f"{k % 5}.5,{k % 3}.25,{k % 2}\n" for k in range(12))
 
@@ -225,6 +227,39 @@ def test_a_typed_table_is_in_the_link_and_stays_text(visit, cli, folder):
     trained = json.loads(cli(take(page, "command").removeprefix("learnrules ") + " --json").stdout)
     twin = visit(take(page, "link"))
     assert np.allclose(trained["weights"], saved_model(twin, folder).weights_)
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("1 2 3 4\n4 1 5 2\n0 1 0 1", {"transpose": "true"}),
+        ("title\n1|2|0\n2|1|1\n3|5|0", {"skip": "1", "separator": "|", "header": "false", "rows": "1-2"}),
+        ("1\n2\n3\n5\n8\n6\n2", {"lags": "0,2", "horizon": "1"}),
+    ],
+)
+def test_the_command_and_the_code_read_a_table_as_the_page_does(cli, folder, table, options):
+    (folder / "table.csv").write_text(table)
+    run = {"seat": "reading", "experiment": {"rule": "delta:epochs=2", "table": table, "options": options}}
+    (frame,) = calls.frames({"runs": [run | {"step": 100, "network": True}]})["frames"]
+    texts = calls.CALLS["texts"](run)
+    trained = json.loads(cli(texts["command"].removeprefix("learnrules ") + " --json").stdout)
+    exec(texts["code"], scope := {})
+    assert np.allclose(frame["network"]["weights"], trained["weights"])
+    assert np.allclose(frame["network"]["weights"], scope["net"].weights_)
+
+
+@pytest.mark.parametrize("call", ["preview", "suited"])
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"table": "1,2\n" * 10_000}, "limit for the characters"),
+        ({"table": "1\n2\n3", "options": {"taps": "99999"}}, "limit for taps"),
+        ({"table": "1,2\n3,4", "options": {"names": "rows.csv"}}, "names"),
+        ({"file": "unknown", "name": "rows.csv"}, "does not have the rows"),
+    ],
+)
+def test_a_table_that_cannot_be_used_gets_a_message(call, given, message):
+    assert message in calls.attempt(calls.CALLS[call], {"rule": "delta"} | given)["error"]
 
 
 def test_compare_gives_every_rule_the_same_inputs(visit):

@@ -30,7 +30,6 @@ PAST = 100  # values of a series that are inputs
 LAYERS = 6
 SIZES = {"hidden": 256, "units": 400, "k": 200, "sweeps": 100, "samples": 100, "chains": 100, "memory": 10_000}
 DATA_SIZES = {"n": ROWS, "inputs": 100, "classes": OUTPUTS, "bits": 10}
-DATA_SIZES = {"n": ROWS, "inputs": INPUTS, "classes": OUTPUTS, "bits": 10}
 TRACED_STEPS, TRACED_SECONDS, TRACED_WEIGHTS, PROBES = 200, 3, 1500, 10  # of a typed exercise
 VERSIONS, DRAWN_HIDDEN, DRAWN_UNITS = 50, 6, 16  # of a drawn one
 ANSWER_STEPS, ANSWER_CELLS, CELL_TEXT = 40, 400, 30  # in the table to fill in

@@ -11,8 +11,8 @@ from learnrules.data.workbooks import likeliest_sheets
 from learnrules.experiments.setup import Setup, needs_target
 from learnrules.networks import network
 from learnrules.networks.core.words import listed
-from learnrules.rules import Rule
 from learnrules.rules.errors import LearnRulesError
+from learnrules.working.catalogue import described
 
 from . import limits
 from .experiments import field, own_table, set_up
@@ -72,11 +72,12 @@ def suited(request: Any) -> dict[str, Any]:
     read(False)  # no rule can help with a table that cannot be read
     if tried(field(request, "rule", str)):
         return {"rules": []}
-    runs = {rule: run for rule in Rule.catalogue() if (run := tried(rule))}
+    runs = {about["name"]: run for about in described() if (run := tried(about["name"]))}
     taught = {rule: run for rule, run in runs.items() if run.taught and needs_target(run.net)}
     if not taught:
-        return {"about": "These rules need no target:", "rules": list(runs)[:OFFERS]}
-    rules = sorted(taught, key=lambda rule: taught[rule].net.resolved()[0].family != "error correction")
+        rules = [rule for rule, run in runs.items() if not needs_target(run.net)]
+        return {"about": "These rules need no target:", "rules": rules[:OFFERS]}
+    rules = list(taught)
     data = taught[rules[0]].data
     verb = "regress" if data.task == "regress" else "classify"
     return {"about": f"The target is {listed(data.targets)}. These rules can {verb} it:", "rules": rules[:OFFERS]}

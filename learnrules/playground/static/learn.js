@@ -55,7 +55,7 @@ export function score({ scene, rows }) {
   return scene?.errors === undefined ? "" : `${count(scene.errors)} of ${count(rows)} wrong`;
 }
 
-export const noCurve = (frame) => (frame.done ? "There is no curve to draw." : "No curve yet.");
+export const noCurve = (frame) => (frame.done ? "It has no curve." : "No curve yet.");
 
 export async function show(step, working) {
   const answer = await askForFrames([{ ...runs()[0], step, working, network: true }]);
