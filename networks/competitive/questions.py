@@ -76,7 +76,7 @@ class CompetitiveQuestions(Questions):
             distances = np.linalg.norm(X[:, None] - w, axis=2)
             nearest, second = np.sort(distances)[:, :2].T
             chosen = np.argsort((nearest < 0.7 * second) | (nearest == second), kind="stable")[: self.rows]
-            X, y = X[chosen], labels[np.argsort(distances[chosen])[:, 1]]
+            X, y = X[chosen], labels[np.argsort(distances[chosen], kind="stable")[:, 1]]
         else:
             y = random.permutation(np.resize(random.permutation(labels), self.rows))
         return Draw(X, y, settings={"weights": [w], "labels": labels.tolist()})

@@ -73,7 +73,7 @@ class MemoryQuestions(Questions):
         k, gaps = self.job.k, np.abs(probes[:, None] - X)
         distances = np.linalg.norm(gaps, axis=2)
         clear = np.diff(np.sort(distances), prepend=0)[:, [0, k]].min(axis=1) >= self.margin
-        nearest, by_blocks = (y[np.argsort(table)[:, :k]] for table in (distances, gaps.sum(axis=2)))
+        nearest, by_blocks = (y[np.argsort(table, kind="stable")[:, :k]] for table in (distances, gaps.sum(axis=2)))
         middle = np.median(nearest, axis=1)
         clear &= (middle % 1 == 0) | (self.job.task != "classify")  # an even number of votes may tie
         merit = 4 * clear + 2 * (middle != np.median(by_blocks, axis=1)) + (middle != nearest[:, 0])
