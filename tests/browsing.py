@@ -79,7 +79,7 @@ def plugin(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def site_folder(plugin, tmp_path_factory):
+def built_site(plugin, tmp_path_factory):
     """A site, which is built once for all the workers of a run."""
     shared = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
@@ -92,9 +92,9 @@ def site_folder(plugin, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def site(browser, site_folder):
+def site(browser, built_site):
     """The address of the site, under a sub-path."""
-    with hosting(site_folder.parent.parent) as root:
+    with hosting(built_site.parent.parent) as root:
         yield f"{root}course/week%201/"
 
 

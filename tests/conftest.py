@@ -6,7 +6,7 @@ import sys
 import textwrap
 
 import pytest
-from browsing import address, browser, plugin, server, site, site_folder, visit  # noqa: F401  (fixtures)
+from browsing import address, browser, built_site, plugin, server, site, visit  # noqa: F401  (fixtures)
 from click.testing import CliRunner
 from hypothesis import settings
 
