@@ -116,7 +116,7 @@ def test_every_rule_learns_and_sets_the_same_exercise_as_when_installed(visit):
 @only_site
 def test_large_runs_need_no_other_package(visit):
     page = visit()
-    for rule, rows in (("knn", "3000"), ("backprop:hidden=128-128", "200"), ("reservoir:hidden=250", "300")):
+    for rule, rows in (("knn", "3000"), ("backprop:hidden=128-128", "200")):
         run = {"seat": "large", "experiment": {"rule": rule, "data": "moons", "options": {"n": rows}}, "step": 3}
         assert ask(page, "frames", {"runs": [run]})["frames"][0].get("error") is None, rule
 

@@ -16,6 +16,8 @@ log = logging.getLogger("learnrules")
 
 HERE = Path(__file__).parent
 SUBPACKAGES = ("data", "experiments", "networks", "playground", "rules", "teaching", "working")
+# send.js starts Python, which need not wait for the page's other modules.
+FIRST_SCRIPTS = '<script defer src="from-disk.js"></script><script type="module" src="send.js"></script>'
 NOTICE = """\
 This site is made of these works.
 
@@ -61,8 +63,7 @@ def _copy_page(site: Path) -> None:
     for file in [*(HERE / "static").iterdir(), *(HERE / "hosted").iterdir()]:
         shutil.copyfile(file, site / file.name)
     page = (site / "index.html").read_text("utf-8")
-    script = '  <script defer src="from-disk.js"></script>\n  </head>'
-    (site / "index.html").write_text(page.replace("</head>", script), "utf-8")
+    (site / "index.html").write_text(page.replace("<script", f"{FIRST_SCRIPTS}<script", 1), "utf-8")
 
 
 def _copy_library(target: Path) -> None:
