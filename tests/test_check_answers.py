@@ -50,6 +50,11 @@ FORMS = [
     "w,θ\n0.8,0.2\n1.52,-0.16\n1.284,-0.396",
     "step,x,net,w1,b,comment\n1,1,0,0.8,-0.2,easy\n2,2,1.4,1.52,0.16,\n3,-1,-1.36,1.284,0.396,done",
     "| step | w1 | b |\n|---|---|---|\n| 1 | 0.8 | -0.2 |\n| 2 | 1.52 | 0.16 |\n| 3 | 1.284 | 0.396 |",
+    "w1 = 0.8, b = -0.2; w1 = 1.52, b = 0.16; w1 = 1.284, b = 0.396",
+    "Step 1: net = 0, b = -0,2, w = 0,8\nStep 2: b = 0,16, w = 1,52\nStep 3: b = 0,396, w = 1,284",
+    "w(1) = [0.8, -0.2]\nw(2) = [1.52, 0.16]\nw(3) = [1.284, 0.396]",
+    "- 0.8 -0.2\n- 1.52 0.16\n- 1.284 0.396",
+    "-0.2 0.8; 0.16 1.52; 0.396 1.284",
     "step,1,2,3\nb,-0.2,0.16,0.396\nw1,0.8,1.52,1.284",
 ]
 
@@ -182,14 +187,14 @@ def test_each_student_is_marked_against_their_version(cli, folder):
     assert "Give RULE" in cli("check --answer class", 2).stderr
 
 
-def test_a_typed_answer_and_a_csv_file_need_only_numpy(python):
+def test_a_typed_answer_and_a_csv_file_need_no_compiled_package_but_numpy(python):
     code = """
         import sys, learnrules as lr
         lr.trace
         before = any("teaching" in name for name in sys.modules)
         open("answer.csv", "w", encoding="utf-8").write("w1,w2,b\\n2,2,\\u22122")
         marks = [lr.check("hebb", "and", answer=answer).right for answer in ("answer.csv", "2 2 2")]
-        print(before, marks, {"scipy", "matplotlib", "pandas", "numba", "bs4", "click"} & set(sys.modules))
+        print(before, marks, {"scipy", "matplotlib", "pandas", "numba", "click"} & set(sys.modules))
     """
     assert python(code) == "False [True, False] set()"
 
@@ -207,3 +212,13 @@ def test_the_page_lists_every_slip():
     from learnrules.teaching.problem import EXPLANATIONS
 
     assert set(re.findall(r"^\| `([a-z-]+)` \|", PAGE, re.MULTILINE)) >= {*EXPLANATIONS, "unknown", "unfinished"}
+
+
+def test_a_square_table_is_not_turned_because_its_rows_cannot_be_read():
+    with pytest.raises(lr.DataError, match="not a number"):
+        lr.check("delta", [[1], [2]], [3, 5], rate=0.1, epochs=1, answer="> 0.3 0.3\n> 1.12 0.71")
+
+
+def test_a_lone_row_may_be_the_first_step():
+    result = lr.check("delta", [[1], [2], [-1]], [3, 9, 1], rate=0.1, epochs=1, answer="0.3 0.3")
+    assert (result.step, result.slip, result.marks) == (2, "unfinished", 1)

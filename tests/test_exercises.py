@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from question_reader import Question, solve
 
 import learnrules as lr
+from learnrules.teaching.answers import read_answer
+from learnrules.teaching.checking import Checker
 from learnrules.teaching.generation import workable
 
 OTHER_NAMES = ["hopfield", "bam", "pnn", "mcculloch-pitts"]
@@ -217,3 +219,27 @@ def test_it_needs_only_numpy(python):
 def test_a_matrix_that_the_question_cannot_state_is_refused():
     with pytest.raises(lr.SettingError, match="cannot state centres"):
         lr.exercise("rbf", centres="1 0; 0 1")
+
+
+def test_to_copy_the_starting_weights_earns_no_mark():
+    for version in lr.exercise("backprop", versions=8).exercises:
+        copied = read_answer([version.problem.replay.start.values] * 2)
+        assert Checker(version.problem, version.decimals).check(copied).marks == 0
+
+
+def test_an_answer_that_keeps_a_decimal_too_few_is_accused_of_no_slip():
+    for version in lr.exercise("delta", versions=30, activation="sigmoid").exercises:
+        assert Checker(version.problem, version.decimals).check(read_answer(np.round(version.answer, 2))).right
+
+
+def test_a_question_shows_what_the_code_of_a_plugin_uses(folder):
+    (folder / "clip.py").write_text(
+        "import dataclasses, learnrules as lr\nCAP = 0.7\ndef squash(e):\n    return e / (1 + abs(e))\n"
+        "@dataclasses.dataclass(frozen=True)\nclass Clip(lr.SynapticRule):\n    name = 'clip'\n    rate: float = 0.1\n"
+        "    def change(self, s):\n        if s.d - s.y > CAP:\n            return self.rate * CAP * s.x\n"
+        "        return self.rate * squash(s.d - s.y) * s.x\n"
+    )
+    lr.load_plugin(folder / "clip.py")
+    question = lr.exercise("clip").exercises[0].question
+    assert "CAP = 0.7" in question
+    assert "return e / (1 + abs(e))" in question

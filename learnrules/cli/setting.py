@@ -65,7 +65,8 @@ def _save(made: Exercises, out: Path) -> None:
         return
     key, record = _companions(out)
     texts = {out: made.sheet(SHEETS[suffix]), key: made.key(SHEETS[suffix]), record: made.json() + "\n"}
-    if record.exists() and record.read_text("utf-8", "replace") != texts[record]:
+    versions = texts[record].partition(RECORD_MARK)[2]
+    if record.exists() and record.read_text("utf-8", "replace").partition(RECORD_MARK)[2] != versions:
         note(f"{record} held other versions, which are now replaced.")
     for path, text in texts.items():
         write(str(path), text)

@@ -11,11 +11,14 @@ import numpy as np
 from learnrules.data import arrays, files, formats, layout, workbooks
 from learnrules.rules.errors import DataError
 
+from .labels import labelled_grids
+
 Grid = list[list[str]]
 MOST_BYTES = 5 * 10**6
 MOST_CELLS = 1_100_000
 VERSION = re.compile(r"\bversion[ \t,;:=#|\"_-]*(\d{1,9})\b(?![.,]\d+[;\s]|\.\d)", re.IGNORECASE)
 BRACKETS = re.compile(r"(?<!\w)\(|(?<!\(\d)\)|array\(|[\[\]|]")  # but not those of a name such as w1(2)
+BULLET = re.compile(r"^\s*[-*•]\s+")
 DECIMAL_COMMA = re.compile(r"\d,\d+,? +[-−–+]?\d|\d,? +[-−–+]?\d+,\d")  # in a row whose values have spaces between
 
 
@@ -75,8 +78,10 @@ def _from_text(name: str, text: str) -> Answer:
     text = VERSION.sub("", text).replace("\xa0", " ").replace("\0", "").replace("\x1a", "")
     text = re.sub(r"[\])]\s*,?\s*[\[(]", "\n", text) if re.match(r"\s*(array\()?[\[(]", text) else text
     lines = [line for line in text.splitlines() if line.strip() and not layout.COMMENT.match(line)]
+    if all(BULLET.match(line) for line in lines if re.search(r"\d", line)):
+        lines = [BULLET.sub("", line) for line in lines]
     with files.reading(name, "a table"):
-        grids = _grids(lines)
+        grids = [*labelled_grids("\n".join(lines)), *_grids(lines)]
     if any(len(grid) * max(map(len, grid), default=0) > MOST_CELLS for grid in grids):
         raise DataError(f"{name} is too large for an answer. The limit is {MOST_CELLS:,} cells.")
     return Answer(name, grids, versions)

@@ -127,7 +127,8 @@ class Checker:
     def _readings(self, answer: Answer, explain: bool) -> Iterator[Marked]:
         for marker in self.markers:
             for reading in readings_of(answer, marker.replay):
-                yield Marked(marker, reading, marker.rows(reading, explain))
+                if explain or not reading.last_resort:
+                    yield Marked(marker, reading, marker.rows(reading, explain))
 
     def _right_reading(self, answer: Answer) -> Marked | None:
         for marked in self._readings(answer, explain=False):

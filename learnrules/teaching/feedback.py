@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .checking import Check
 
 MOST_NAMED = 6  # values in a sentence. More get a table.
+FAR_UNITS = 4  # of the last decimal. A right result that is farther off gets a remark.
 MOST_LISTED = 20  # values in that table
 
 
@@ -36,6 +37,7 @@ def comments(
     score = f"{result.marks} of {result.out_of}"
     if result.right:
         yield f"Your answer is right: {score}."
+        yield from _far_but_possible(rows[-1])
         return
     first = next((place for place, row in enumerate(rows) if not row.right), len(rows))
     if first:
@@ -56,6 +58,18 @@ def comments(
     if result.convention:
         yield f"That may be your book's convention: all your work is right under {result.convention}."
     yield f"Marks: {score}."
+
+
+def _far_but_possible(row: Row) -> Iterator[Block]:
+    """Rounding can add up over steps that are not shown, and so hide a slip."""
+    stretch = row.stretch
+    far = np.flatnonzero(np.abs(stretch.row - row.expected) > FAR_UNITS * stretch.coarse.unit)[:MOST_NAMED]
+    if len(stretch.steps) > 1 and len(far):
+        exact = _named(stretch.replay, row.expected, far, Figures(int(stretch.fine.cells.max())))
+        yield (
+            f"Without rounding one gets {exact}. Rounding in the steps that you do not show can explain the "
+            "difference. To be sure that it hides no slip, give every step."
+        )
 
 
 def _words(causes: list[Suspect]) -> str:

@@ -48,6 +48,7 @@ class Row:
     stretch: Stretch
     right: bool
     suspects: list[Suspect] = field(default_factory=list)
+    rough: bool = False  # it is the right result, with fewer digits than were expected
 
     @cached_property
     def expected(self) -> Array:
@@ -73,6 +74,8 @@ class Marker:
         """Without `explain`, it looks for no slip in a row that fits no rounding, and stops there."""
         found = precisions(reading, self.replay.start.values, self.decimals)
         rows = self._rows(reading, found, explain)
+        if any(row.rough and row.right for row in rows) and all(row.rough or row.right for row in rows):
+            return [Row(row.stretch, True) for row in rows]  # this student keeps fewer digits throughout
         if not _may_hide_a_slip(rows):
             return rows
         exact = [(fine._replace(working=None), fine._replace(working=None)) for fine, _ in found]
@@ -86,7 +89,7 @@ class Marker:
         for first, last, values, (fine, coarse) in zip([0, *reading.ends], reading.ends, reading.values, found):
             row = self._mark(Stretch(replay, range(first, last), starts, values, fine, coarse), explain)
             rows.append(row)
-            if not row.right and not explain:
+            if not (row.right or row.rough or explain):
                 break
             likeliest = max(row.suspects, key=lambda suspect: _habit(suspect, rows), default=None)
             starts = row.stretch.next_starts(self.move_of(likeliest) if likeliest else replay.step)
@@ -102,14 +105,14 @@ class Marker:
             return Row(stretch, False)
         fits = [(suspect, stretch.fit(suspect.slip.move, stretch.fine, FAR)) for suspect in self.slips]
         if roughly_right and not any(fit is Fit.CLOSE and one.slip.name != "no-update" for one, fit in fits):
-            return Row(stretch, True)
+            return Row(stretch, True, rough=True)
         suspects = [one._replace(weight=one.weight * (1 if fit is Fit.CLOSE else LOOSE)) for one, fit in fits if fit]
         if len(stretch.steps) > 1 and not any(fit is Fit.CLOSE for _, fit in fits):
             suspects += [one for one in self.slips if self._ends_later(stretch, one.slip.move)]
             suspects += self._single_slips(stretch)
         if not suspects and (stretch.coarse.cells < stretch.fine.cells).any():
             suspects = [one for one in self.slips if stretch.fit(one.slip.move, stretch.coarse, FAR)]
-        return Row(stretch, False, suspects)
+        return Row(stretch, False, suspects, rough=roughly_right is Fit.CLOSE)
 
     def _ends_later(self, stretch: Stretch, move: Move) -> bool:
         """Whether a final result is where the run comes to rest, if that takes this student more steps."""

@@ -12,8 +12,10 @@ from learnrules.networks.core.replay import Array, Replay
 from learnrules.networks.core.words import counted
 from learnrules.rules.errors import DataError
 
-from .answers import Answer
+from .answers import Answer, Grid
 from .cells import Cell, Misfit, Numbers, numbers_in, read_cell, transposed
+
+FINAL = "A single row is the final result."
 
 
 class Reading(NamedTuple):
@@ -24,6 +26,7 @@ class Reading(NamedTuple):
     ends: list[int]  # the step that each row follows, from 1
     notes: tuple[str, ...] = ()  # how it differs from the usual form
     guess: bool = False  # it counts only if its numbers bear it out
+    last_resort: bool = False  # and only if no slip explains the usual reading
 
 
 def expected_form(replay: Replay) -> str:
@@ -69,15 +72,27 @@ def readings_of(answer: Answer, replay: Replay) -> list[Reading]:
             for table in numbers_in(lines, replay.columns):
                 for reading in _readings(table, replay):
                     key = (reading.values.tobytes(), tuple(reading.ends))
-                    found.setdefault(key, _turned(reading, replay, len(lines)) if turned else reading)
-    return list(found.values())
+                    found.setdefault(key, _turned(reading, replay, lines) if turned else reading)
+    usual = list(found.values())
+    return usual + [other for reading in usual if not reading.guess for other in _last_resorts(reading, replay)]
 
 
-def _turned(reading: Reading, replay: Replay, lines: int) -> Reading:
-    """It is only a guess, unless it has every step or is a lone column."""
+def _turned(reading: Reading, replay: Replay, lines: Grid) -> Reading:
+    """It is only a guess, unless it is a lone column, or has every step and could not be meant the other way."""
     notes = ("Your table has a column for each step, so it was turned.", *reading.notes)
-    is_whole = len(reading.ends) == len(replay.answer) or lines == 1
-    return reading._replace(notes=notes, guess=reading.guess or not is_whole)
+    square = len(reading.ends) == len(replay.columns) and not set(replay.columns) & set(lines[0])
+    is_sure = (len(reading.ends) == len(replay.answer) and not square) or len(lines) == 1
+    return reading._replace(notes=notes, guess=reading.guess or not is_sure)
+
+
+def _last_resorts(reading: Reading, replay: Replay) -> Iterator[Reading]:
+    reading = reading._replace(guess=True, last_resort=True)
+    if len(reading.ends) == 1 < reading.ends[0] and reading.notes[-1:] == (FINAL,):
+        yield reading._replace(ends=[1], notes=("Your single row is the first step.",))
+    for words, order in replay.other_orders() if not np.isnan(reading.values).any() else ():
+        back = np.argsort(order)
+        notes = (f"Your rows were read with {words}.", *reading.notes)
+        yield reading._replace(values=reading.values[:, back], decimals=reading.decimals[:, back], notes=notes)
 
 
 def _readings(table: Numbers, replay: Replay) -> Iterator[Reading]:
@@ -132,7 +147,7 @@ def _ends(rows: int, replay: Replay) -> Iterator[tuple[list[int], tuple[str, ...
     """The steps that so many rows may follow, with a note and whether that is only a guess."""
     steps = len(replay.answer)
     if rows == 1:
-        yield [steps], ("A single row is the final result.",) if steps > 1 else (), False
+        yield [steps], (FINAL,) if steps > 1 else (), False
         return
     epochs = math.ceil(steps / replay.per_epoch)
     by_epoch = [min(epoch * replay.per_epoch, replay.most_steps) for epoch in range(1, rows + 1)]

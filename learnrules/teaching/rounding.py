@@ -16,6 +16,8 @@ FEWEST_DECIMALS = 2  # fewer are taken for trailing zeros that were dropped
 MOST_DECIMALS = 9
 MOST_DIGITS = 6  # of the largest value in a row. A program's float32 has no more.
 MOST_PATHS = 8  # that close calls may open between two rows
+SPREAD = 1.5  # times the root sum of squares of the steps' worst errors. Simulated students stay within it.
+WIPED = 2  # units of the last decimal, up to which rounding within a step can turn its change into none
 FAR = 40  # in units of the last decimal, for each step. A slip that misses by more is not looked at closely.
 
 
@@ -43,6 +45,9 @@ def precisions(reading: Reading, start: Array, stated: int | None) -> list[tuple
     copied = values == np.vstack([start, values[:-1]])  # a value that stays as it was shows nothing of the rounding
     is_fraction = np.isnan(reading.decimals) & ~np.isnan(values)
     shown = np.where(copied, 0, np.nan_to_num(reading.decimals))
+    fewest = 1 if stated is None else FEWEST_DECIMALS
+    idle = copied.all(axis=1, where=~np.isnan(values))  # a student who only copies a row has rounded nothing
+    idle &= stated is not None or idle.all()
     if stated is None:
         stated = MOST_DECIMALS if is_fraction.any() and not shown.any() else max(FEWEST_DECIMALS, shown.max())
     before_point = np.floor(np.log10(np.fmax(np.abs(values), 1e-100))) + 1
@@ -54,11 +59,13 @@ def precisions(reading: Reading, start: Array, stated: int | None) -> list[tuple
         fine = np.full(len(written), usual)
         if kept_digits >= 3:  # the student may keep significant digits, as in 1.23 beside 0.0123
             fine = np.minimum(fine, np.fmax(written, kept_digits - before_point[row]))
-        in_row = int(min(usual, max(1, shown[row].max())))
+        in_row = int(min(usual, max(fewest, shown[row].max())))
         coarse = np.where(digits[row] >= 2, np.fmin(written, in_row), in_row)
         coarse = np.where(is_fraction[row], fine, np.minimum(fine, coarse))
         working = int(max(fine.min(), min(usual, FEWEST_DECIMALS)))
-        found.append((Precision(fine, working), Precision(coarse, in_row if in_row >= FEWEST_DECIMALS else None)))
+        rough = Precision(coarse, in_row if in_row >= FEWEST_DECIMALS else None)
+        close = Precision(fine, working)
+        found.append((close, close if idle[row] else rough))
     return found
 
 
@@ -106,9 +113,15 @@ class Stretch:
             return Fit.NONE
         for start in self.starts:
             for path in self._paths(start, move, precision):
-                if self.is_within(path[-1], precision.unit / 2 + self.room(path, move, precision.working)):
+                room = precision.unit / 2 + self.room(path, move, precision.working)
+                if self.is_within(path[-1], room) and not self._ignores(path, precision):
                     return Fit.LOOSE
         return Fit.NONE
+
+    def _ignores(self, path: list[State], precision: Precision) -> bool:
+        """Whether the row only repeats the one before, though a step makes a change that no rounding wipes out."""
+        changes = np.abs(np.diff([state.values for state in path], axis=0))
+        return self.is_within(self.starts[-1], 1e-6 * precision.unit) and bool((changes > WIPED * precision.unit).any())
 
     def _paths(self, start: State, move: Move, precision: Precision) -> Iterator[list[State]]:
         """The plain path, and those on which rounding decides a threshold or a winner the other way."""
@@ -147,7 +160,7 @@ class Stretch:
             if k != self.steps[0]:
                 onward = onward @ replay.slopes(k, before, move)
         worst = np.sum(effects, axis=0)
-        likely = 2 * np.linalg.norm(effects, axis=0)  # many errors do not all fall on the same side
+        likely = SPREAD * np.linalg.norm(effects, axis=0)  # many errors do not all fall on the same side
         return np.nan_to_num(np.minimum(worst, likely), posinf=0) * 10.0**-decimals / 2
 
     def _leeway(self, k: int, state: State, decimals: int) -> Array:

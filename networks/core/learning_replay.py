@@ -72,6 +72,16 @@ class LearningReplay(Replay):
         if self.is_bias.any() and self.net.network_settings_.get("bias") is not True:
             yield np.flatnonzero(~self.is_bias)
 
+    def other_orders(self) -> Iterator[tuple[str, Array]]:
+        """Each unit's bias may stand with its weights."""
+        ends = np.cumsum([np.prod(shape) for shape in self.shapes])
+        parts = [part.reshape(shape) for part, shape in zip(np.split(np.arange(ends[-1]), ends[:-1]), self.shapes)]
+        layers = list(zip(parts, parts[len(self.net.weights_) :]))
+        if len(parts) == 2 * len(layers) and all(len(w) == len(b) for w, b in layers):
+            for words, way in (("before", -1), ("after", 1)):
+                order = np.concatenate([np.column_stack(layer[::way]).ravel() for layer in layers])
+                yield f"each unit's bias {words} its weights", order
+
     def other_answers(self) -> Iterator[Array]:
         """The weights that the network answers with may be earlier ones, as in a pocket."""
         if "new_weights" in self.records[0]:

@@ -99,6 +99,10 @@ class Replay:
         """Sets of columns that are an answer by themselves, as the numbers of those columns."""
         yield from ()
 
+    def other_orders(self) -> Iterator[tuple[str, Array]]:
+        """Other orders in which books write a row: each in words, and as the numbers of the columns."""
+        yield from ()
+
     def filled_rows(self, rows: list[Array]) -> Iterator[Array]:
         """The whole tables that a student's rows of other lengths may stand for. What is not given is NaN."""
         yield from ()

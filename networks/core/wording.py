@@ -74,9 +74,25 @@ def uses(thing: object, method: Callable) -> bool:
 def code(thing: object, method: str) -> Code:
     """The source of a method that no sentence describes, such as a plug-in's."""
     try:
-        return Code(textwrap.dedent(inspect.getsource(getattr(thing, method))).rstrip())
+        return Code("\n\n".join(_with_helpers(getattr(thing, method), type(thing), set())))
     except OSError:
         return Code(f"{type(thing).__name__}.{method}")
+
+
+def _with_helpers(function: Callable, owner: type, shown: set[str]) -> Iterator[str]:
+    """Its source, and the constants, functions and methods of the same file that it uses."""
+    function = inspect.unwrap(function)
+    yield textwrap.dedent(inspect.getsource(function)).rstrip()
+    own = {name: value for name, value in vars(owner).items() if name not in getattr(owner, "__dataclass_fields__", ())}
+    for name in function.__code__.co_names:
+        value = own.get(name, function.__globals__.get(name))
+        if name in shown or value is function:
+            continue
+        shown.add(name)
+        if isinstance(value, int | float | tuple | list | np.ndarray):
+            yield f"{'self.' if name in own else ''}{name} = {value!r}"
+        elif inspect.isfunction(value) and value.__module__ == function.__module__:
+            yield from _with_helpers(value, owner, shown)
 
 
 def own_values(net: Network, formula: str | None = None) -> list[str]:
@@ -93,7 +109,8 @@ def own_values(net: Network, formula: str | None = None) -> list[str]:
 def quoted(net: Network, opening: str, method: str) -> Iterator[Block]:
     """One of the rule's methods as code, with the values of its settings."""
     values = own_values(net)
-    yield f"{opening} given by this code" + (f", with {joined(values)}:" if values else ":")
+    how = "the result of" if opening.endswith(" by") else "given by"
+    yield f"{opening} {how} this code" + (f", with {joined(values)}:" if values else ":")
     yield code(net.rule_, method)
 
 
