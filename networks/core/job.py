@@ -98,7 +98,7 @@ class Job:
         """The value that one of the network's settings has if the user gives none."""
         declared = self.network.settings[name]
         if self.continues:
-            return getattr(self.network._using, name, None)
+            return getattr(self.network._using, name, declared.default)  # a saved model may be older than the setting
         value = self.network._implied(self, name)
         value = self._first(name, self._sources(name)) if value is None else value
         value = declared.default if value is None else value
