@@ -339,3 +339,15 @@ def test_the_cure_of_a_recall_may_be_a_rule_without_the_given_rate(cli):
 def test_a_level_or_a_measure_that_cannot_act_is_refused(settings, advice):
     with pytest.raises(lr.SettingError, match=advice):
         lr.network("backprop", **settings).fit(X, LABELS)
+
+
+@pytest.mark.parametrize("ending", [",", ";", ",,"])
+def test_a_series_with_a_separator_after_each_value(folder, ending):
+    (folder / "series.csv").write_text("".join(f"{cell}{ending}\n" for cell in ["x", "2.000", "2.296", "2.565", "2.8"]))
+    assert lr.dataset(folder / "series.csv", taps=1).y.tolist() == [2.296, 2.565, 2.8]
+
+
+def test_a_column_of_one_word_is_not_the_target_of_a_series(folder):
+    (folder / "series.csv").write_text("x,remark\n" + "".join(f"{np.sin(t):.3f},checked\n" for t in range(9)))
+    with pytest.raises(lr.DataError, match="--target x"):
+        lr.dataset(folder / "series.csv", taps=1)

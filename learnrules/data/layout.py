@@ -80,6 +80,8 @@ def find_separator(lines: list[str], decimal: str | None) -> str:
             scores[separator] = (clean + len(even), clean)
     if len(scores) > 1 and " " in scores:  # spaces are also found inside cells, so they must win clearly
         scores[" "] = (scores[" "][0] * 4 // 5, scores[" "][1])
+    if not scores and decimal != "," and 2 * sum(line.rstrip().endswith(",") for line in lines) > len(lines):
+        return ","  # one column, with a separator after each value
     return max(scores, key=scores.__getitem__, default=" " if " " in lines[-1].strip() else "\t")
 
 

@@ -158,7 +158,13 @@ def _last(table: Table, rest: list[Column], features: list[Column], series: bool
     label = label_of(table, last)
     if label == "names" and len(last.counts) <= max(10, rows / 2):
         label = None  # many classes
-    if rows > 4 and last.kind != "empty" and not last.literal and not series and last.is_constant():
+    if (
+        rows > 4
+        and last.kind != "empty"
+        and not last.literal
+        and not (series and last.kind == "numbers")
+        and last.is_constant()
+    ):
         label = "the same word throughout" if last.kind == "text" else "the same number throughout"
     if label:
         raise DataError(
