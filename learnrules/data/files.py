@@ -1,13 +1,13 @@
 """Gets a file's bytes, within limits, and turns bytes into text."""
 
-import codecs
 import gzip
 import io
+import logging
 import os
 import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
@@ -18,14 +18,8 @@ MOST_BYTES = 4 * 10**9
 MOST_LINES = 50_000_000
 ALWAYS_UNPACKED = 200 * 10**6  # beyond this size, a file may grow only MOST_GROWTH times
 MOST_GROWTH = 50
-# The byte-order marks. One of UTF-32 starts like one of UTF-16, so it comes first.
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # the error about such a file says more
 
 
 @contextmanager
@@ -96,10 +90,7 @@ def open_zip(content: bytes, name: str) -> zipfile.ZipFile:
 
 def decode(content: bytes, encoding: str | None = None) -> str:
     """Text in the given encoding, or that of its byte-order mark, or UTF-8, or Windows-1252."""
-    mark = next((mark for mark in MARKS if content.startswith(mark)), b"")
-    content = content.removeprefix(mark)
-    candidates = [name for name in (encoding, MARKS.get(mark), "utf-8", "windows-1252") if name]
-    for name in candidates:
-        with suppress(UnicodeError):
-            return content.decode(name)
-    return content.decode(candidates[0], errors="replace")
+    from bs4.dammit import UnicodeDammit
+
+    given = [encoding] if encoding else []
+    return UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

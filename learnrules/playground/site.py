@@ -5,7 +5,7 @@ import logging
 import shutil
 import tempfile
 from importlib import import_module
-from importlib.metadata import distributions
+from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 from learnrules.rules import plugins
@@ -16,6 +16,7 @@ log = logging.getLogger("learnrules")
 
 HERE = Path(__file__).parent
 SUBPACKAGES = ("data", "experiments", "networks", "playground", "rules", "teaching", "working")
+PLAIN_PYTHON = ("beautifulsoup4", "soupsieve", "typing_extensions")  # installed packages that turn bytes into text
 # send.js starts Python, which need not wait for the page's other modules.
 FIRST_SCRIPTS = '<script defer src="from-disk.js"></script><script type="module" src="send.js"></script>'
 NOTICE = """\
@@ -30,7 +31,7 @@ Python {python}, which is part of Pyodide, is under the Python Software Foundati
 Copyright (c) 2001 Python Software Foundation. All Rights Reserved.
   The licence, and those of the libraries in Python: https://docs.python.org/{python}/license.html
 
-learnrules and NumPy ({numpy}) are in packages.zip. Their licences follow.
+learnrules, NumPy ({numpy}), Beautiful Soup and what it needs are in packages.zip. Their licences follow.
 """
 
 
@@ -46,6 +47,7 @@ def build(folder: Path) -> None:
         site_runtime.get_numpy(work, packages)
         _copy_page(site)
         _copy_library(packages / "learnrules")
+        _copy_installed(packages)
         _copy_plugins(packages / "plugins")
         (site / "licences.txt").write_text(_licences(packages), "utf-8")
 
@@ -76,6 +78,15 @@ def _copy_library(target: Path) -> None:
         shutil.copyfile(file, target / file.name)
 
 
+def _copy_installed(target: Path) -> None:
+    """Their modules and licences."""
+    for name in PLAIN_PYTHON:
+        for file in distribution(name).files or ():
+            if file.suffix == ".py" or "licenses" in file.parts:
+                (target / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(str(file.locate()), target / file)
+
+
 def _copy_plugins(target: Path) -> None:
     """Each loaded plug-in gets a folder, with the modules that it has imported from beside it."""
     target.mkdir()
@@ -94,7 +105,7 @@ def _licences(packages: Path) -> str:
     parts = [NOTICE.format(pyodide=site_runtime.PYODIDE, python=site_runtime.PYTHON, numpy=site_runtime.NUMPY)]
     own = {text for found in distributions(name="learnrules") if (text := found.read_text("licenses/LICENSE"))}
     parts += [f"===== learnrules =====\n\n{text}" for text in sorted(own)]
-    for file in sorted(packages.glob("numpy-*.dist-info/licenses/**/*")):
+    for file in sorted(packages.glob("*.dist-info/licenses/**/*")):
         if file.is_file():
             parts.append(f"===== {file.relative_to(packages).as_posix()} =====\n\n{file.read_text('utf-8')}")
     return "\n".join(parts)

@@ -1,4 +1,4 @@
-"""What the static site's worker calls. It runs in the browser, where Python has NumPy and no other package."""
+"""What the static site's worker calls. It runs in the browser, where NumPy is the only compiled package."""
 
 import contextlib
 import json
