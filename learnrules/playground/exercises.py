@@ -60,7 +60,7 @@ def mark(request: Any) -> dict[str, Any]:
     decimals = version.decimals if version else None
     answer = [["step", *table["columns"]], *([str(step), *row] for step, row in rows.items())]  # a list names no file
     result = check(
-        problem.rule, problem.source, answer=answer, decimals=decimals, probe=problem.probe, **problem.settings
+        problem.rule, problem.source, None, answer=answer, decimals=decimals, probe=problem.probe, **problem.settings
     )
     shown = decimals or max(2, *(cell.decimals or 0 for row in numbers.values() for cell in row))
     return {

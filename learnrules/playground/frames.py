@@ -15,6 +15,7 @@ from learnrules.working.document import as_html
 from .experiments import build, field
 from .player import Player, player_for
 from .scene import Scene
+from .series import Series
 
 MOST_DRAWN = 16  # units of a layer
 CURVES = {
@@ -30,9 +31,11 @@ def frame(request: Any) -> dict[str, Any]:
     step, worked = max(0, field(request, "step", int)), field(request, "working", bool, False)
     view = field(request, "axes", str, ""), field(request, "window", str, "")
     with player_for(request, build) as player:
-        player.seek(step, record=worked)
+        player.seek(step)
         net, run, data = player.net, player.run, player.setup.data
-        scene = player.remembered("scene", view, lambda: Scene(net, data, *view))
+        scene = player.remembered(
+            "scene", view, lambda: Series(net, data) if net.sequential else Scene(net, data, *view)
+        )
         answer = {
             "step": run.steps,
             "per_epoch": run.steps_per_epoch,
@@ -43,6 +46,8 @@ def frame(request: Any) -> dict[str, Any]:
             "scene": scene.still,
             "curves": _curves(net.history_),
         }
+        if worked:
+            answer |= _arithmetic(player)
         if player.failure:
             return answer | {"diagnosis": player.failure, "untested": True}
         state = fingerprint(learned(net))
@@ -50,7 +55,6 @@ def frame(request: Any) -> dict[str, Any]:
         if field(request, "network", bool, False):
             answer["network"] = _diagram(net.report().diagram(data.features))
         if worked and player.records:
-            answer["working"] = _working(player)
             answer["scene"]["current"] = scene.points[_rows(player)]
         if run.done:
             examination = player.remembered("why", None, lambda: Examination(net, data))
@@ -94,6 +98,11 @@ def _diagram(wiring: Wiring | None) -> dict[str, Any] | None:
     }
 
 
-def _working(player: Player) -> str:
-    """The arithmetic as HTML, in which all text is escaped."""
-    return as_html(list(player.net.report().excerpt(list(player.records), player.setup.data.features, Figures(3))))
+def _arithmetic(player: Player) -> dict[str, Any]:
+    """The working as HTML, in which all text is escaped. If it is not found yet, the page should ask `again`."""
+    if not player.recover_records():
+        return {"again": True}
+    if not player.records:
+        return {}
+    blocks = player.net.report().excerpt(list(player.records), player.setup.data.features, Figures(3))
+    return {"working": as_html(list(blocks))}

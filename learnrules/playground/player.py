@@ -1,6 +1,7 @@
 """Takes a run to the step that the page asks for. Going back is starting again."""
 
 import contextlib
+import math
 import threading
 import time
 from collections import deque
@@ -25,6 +26,8 @@ class Player:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.setup, self.net = experiment, experiment.setup, experiment.setup.net
         self.memo: dict[str, tuple[Any, Any]] = {}
+        self.sound: float = math.inf  # once it has diverged: the steps that are known to come before that
+        self.checked = 0  # the last step at which it had not diverged
         self._start()
         limits.check_run(self.run)
 
@@ -32,43 +35,59 @@ class Player:
         self.run: Run = self.setup.start()
         self.failure = ""
         self.records: deque[Step] = deque(maxlen=self.net.report().recent_steps)  # the last steps taken
+        self.twin: Player | None = None
 
     def seek(self, step: int, record: bool = True) -> None:
         """Go as far toward this step as one request may."""
         if step < self.run.steps:
             self._start()
-        self._advance(step, record)
-        if record and self.run.done and not self.records and not self.failure:
-            self.records.extend(self.remembered("ending", None, self._last_records))
+        deadline = time.perf_counter() + limits.SECONDS
+        while not self.failure:
+            try:
+                self._advance(step, record, deadline)
+                return
+            except OutOfTime:
+                return
+            except DivergedError as error:
+                if self.sound == math.inf and not self.records:  # it was in a hurry, and went past the step
+                    self.sound = self.checked
+                    self._start()
+                else:
+                    self.failure = str(error)
 
-    def _last_records(self) -> list[Step]:
-        """Replay the run on a copy to record its last steps, if that is quickly done."""
-        twin = Player(self.experiment._replace(setup=self.setup.with_settings()))
-        twin._advance(self.run.steps, record=True)
-        return list(twin.records)
-
-    def _advance(self, step: int, record: bool) -> None:
-        run, began = self.run, time.perf_counter()
+    def _advance(self, step: int, record: bool, deadline: float) -> None:
+        """Hurry, and record only the last steps. Past the `sound` ones take each alone, to stop where it diverges."""
+        run = self.run
 
         def watch(_: Run) -> None:
-            if time.perf_counter() > began + limits.SECONDS:
+            self.checked = run.steps
+            if time.perf_counter() > deadline:
                 raise OutOfTime
 
-        try:
-            recorded = (self.records.maxlen or 0) if record else 0
-            unseen = step - run.steps - recorded
-            if unseen > 0 and not run.done:
-                self.records.clear()
-                run.watch = watch  # type: ignore[method-assign, assignment]
-                run.advance(unseen)
-            run.watch = lambda _: None  # type: ignore[method-assign, assignment]
-            while run.steps < step and (taken := run.step()):
-                self.records.append(taken)
-            run.advance(0)  # derives what follows from the weights, such as the labels of prototypes
-        except OutOfTime:
-            pass
-        except DivergedError as error:
-            self.failure = str(error)
+        recorded = (self.records.maxlen or 0) if record else 0
+        unseen = int(min(step, self.sound)) - run.steps - recorded
+        if unseen > 0 and not run.done:
+            self.records.clear()
+            self.checked = run.steps
+            run.watch = watch  # type: ignore[method-assign, assignment]
+            run.advance(unseen)
+        run.watch = lambda _: None  # type: ignore[method-assign, assignment]
+        while run.steps < step and (taken := run.step()):
+            self.records.append(taken)
+            if run.steps > self.sound and time.perf_counter() > deadline:
+                break
+        run.advance(0)  # derives what follows from the weights, such as the labels of prototypes
+
+    def recover_records(self) -> bool:
+        """If the run ended in a hurry, replay it on a copy to record its last steps. False until that is done."""
+        if self.records or self.failure or not (self.run.done and self.run.steps):
+            return True
+        self.twin = twin = self.twin or Player(self.experiment._replace(setup=self.setup.with_settings()))
+        twin.seek(self.run.steps)
+        if twin.run.steps < self.run.steps and not (twin.run.done or twin.failure):
+            return False
+        self.records.extend(twin.records)
+        return True
 
     def remembered(self, name: str, key: Any, make: Callable[[], Any]) -> Any:
         """What `make` gave the last time, unless the key has changed."""

@@ -1,6 +1,7 @@
 """The data's plane as the page draws it: the points, and the network's answers and units among them."""
 
 import base64
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from learnrules.rules.settings import matrix
 from . import limits
 
 MOST_CELLS = 30  # clusters whose regions are drawn
+MOST_REBUILT = 200  # rows whose reconstructions are drawn
 
 
 def packed(values: Any, kind: str = "<f4") -> str:
@@ -55,7 +57,7 @@ class Scene:
         self.shown = np.linspace(0, len(data.X) - 1, min(len(data.X), limits.POINTS)).round().astype(int)
         y: Any = data.y
         self.fits = y is not None and (net.network_settings_["task"] == "regress" or y.ndim > 1)
-        self.curved = data.X.shape[1] == 1 and not net.sequential  # the answer is a function of the one input
+        self.curved = data.X.shape[1] == 1  # the answer is a function of the one input
         self.labels: Any = getattr(net, "classes_", np.unique(y) if data.classes() and not self.fits else [])
         points, names = self.flat(data.X), [*(data.features[k] for k in self.pair), ""][:2]
         if self.fits:  # along one input the fit is a curve; with more, each answer is set against its target
@@ -88,34 +90,43 @@ class Scene:
             return {}
         if self.fits:
             return self._fit()
-        parts: dict[str, Any] = {}
+        parts: dict[str, Any] = {"note": report.note(data.X)}
         if hasattr(net, "classes_"):
             wrong = net.predict(data.X) != data.y
             parts |= {"wrong": np.flatnonzero(wrong[self.shown]), "errors": int(wrong.sum())}
         has_regions = hasattr(net, "classes_") or (net.clusters and len(net.weights_[0]) <= MOST_CELLS)
-        if has_regions and not net.sequential:  # whose answer at a point depends on the rows before it
-            parts["regions"] = self._regions()
         marks = report.marks()  # its line is the border of the regions
+        if has_regions and (marks.boxes is None or hasattr(net, "classes_")):
+            parts["regions"] = self._regions()
+        if marks.boxes is not None:
+            parts["boxes"] = [self.flat(corners) for corners in marks.boxes]
         if marks.points is not None:
             parts["units"] = self.flat(marks.points)
         if marks.links is not None:
             parts["lattice"] = marks.links
         if marks.arrows is not None:
             parts["arrows"] = self.flat(marks.arrows)
+        if not parts.keys() & {"regions", "units", "arrows"} and "reconstructions" in report.pictures():
+            parts |= self._reconstructions()
         return parts
+
+    def _reconstructions(self) -> dict[str, Any]:
+        """For a network that learns to give back its inputs."""
+        rows = self.data.X[self.shown[:: math.ceil(len(self.shown) / MOST_REBUILT)]]
+        rebuilt = self.net.inverse_transform(self.net.transform(rows))
+        return {
+            "units": self.flat(rebuilt),
+            "note": "A cross is a row as the network rebuilds it from its hidden units.",
+        }
 
     def _fit(self) -> dict[str, Any]:
         if self.curved:
             across = np.linspace(self.window[0][0], self.window[0][1], 200)
             answers = self.net.predict(across[:, None]).reshape(200, -1)[:, 0]
             return {"line": np.column_stack([across, answers])}
-        answers = self._shown_answers().reshape(len(self.shown), -1)[:, 0]
+        answers = self.net.predict(self.data.X[self.shown]).reshape(len(self.shown), -1)[:, 0]
         points = np.column_stack([answers, self.points[self.shown, 1]])
         return {"points": points, "line": np.transpose(self.window)}
-
-    def _shown_answers(self) -> np.ndarray:
-        net, X = self.net, self.data.X
-        return net.predict(X)[self.shown] if net.sequential else net.predict(X[self.shown])
 
     def _regions(self) -> dict[str, Any]:
         """For each point of a grid: whose it is, and by what lead. The other inputs are at their means."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from learnrules.networks.core.blocks import Block, Figures
+from learnrules.networks.core.blocks import Block, Figures, Table
 from learnrules.networks.core.case import Case, Finding, Found, remembers
 from learnrules.networks.core.changes import Change, more_units, other_seeds
 from learnrules.networks.core.drawing import Fields, Lattice, Marks
@@ -20,7 +20,7 @@ from learnrules.rules import SynapticRule
 
 from . import quantising
 from .network import Competitive
-from .working import competition
+from .working import MOST_COMPARED, competition, measure_of
 
 
 class CompetitiveReport(Report):
@@ -43,6 +43,12 @@ class CompetitiveReport(Report):
     ) -> Iterator[Block]:
         if steps:
             yield from competition(self.net, steps, show)
+
+    def excerpt(self, steps: Sequence[Step], names: Sequence[str], show: Figures) -> Iterator[Block]:
+        """Of many distances, only the winner's."""
+        many = len(self.net.weights_[0]) > MOST_COMPARED
+        for block in self.working(steps, names, show):
+            yield block.without(measure_of(self.net)) if many and isinstance(block, Table) else block
 
     def probe(self, x: np.ndarray) -> Step:
         net = self.net

@@ -12,7 +12,13 @@ from learnrules.networks.core.tables import MOST_LINES, Line, beside, first_of, 
 from .network import Competitive
 
 MOST_MOVED = 9  # units in one step
+MOST_COMPARED = 9  # distances, among which a reader can find the winner's
 MEASURES = {"euclidean": "squared distances", "dot": "dot products"}
+
+
+def measure_of(net: Competitive) -> str:
+    """The header over the numbers that decide the winner."""
+    return MEASURES.get(net.network_settings_["metric"], "distances")
 
 
 def competition(net: Competitive, steps: Sequence[Step], show: Figures) -> Iterator[Block]:
@@ -38,9 +44,10 @@ def competition(net: Competitive, steps: Sequence[Step], show: Figures) -> Itera
         "rate": "η",
         "x": "x",
         "label": "label",
-        "measured": MEASURES.get(net.network_settings_["metric"], "distances"),
+        "measured": measure_of(net),
         "radius": "λ",
         "winner": "winner",
+        "winning": f"its {measure_of(net).removesuffix('s')}",
         "runner_up": "runner-up",
         "ratio": "ratio of distances",
         "unit": "unit",
@@ -86,6 +93,8 @@ def _contest(net: Competitive, step: Step, show: Figures) -> Line:
         line["radius"] = show.significant(step.radius)
     if "ratio" in step:
         line |= {"runner_up": step.runner_up + 1, "ratio": show(step.ratio)}
+    if len(measured) > MOST_COMPARED:
+        line["winning"] = show(measured[step.winner])
     return line | {"measured": show(measured), "winner": step.winner + 1}
 
 

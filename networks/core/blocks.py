@@ -28,6 +28,12 @@ class Table(NamedTuple):
     def cells(self) -> list[list[str]]:
         return [[printable(str(cell)) for cell in row] for row in [self.header, *self.rows]]
 
+    def without(self, header: str) -> "Table":
+        """The same without this column, if it has one."""
+        kept = [place for place, name in enumerate(self.header) if name != header]
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return self._replace(header=[self.header[place] for place in kept], rows=rows)
+
     def numeric(self) -> list[bool]:
         """Which columns are set flush right."""
         return [all(re.fullmatch(r"[-−+\d.,e%/∞ ]*", cell) for cell in column[1:]) for column in zip(*self.cells())]

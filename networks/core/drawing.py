@@ -35,6 +35,7 @@ class Marks(NamedTuple):
     arrows: np.ndarray | None = None  # where they all start, and then the tip of each
     line: Hyperplane | None = None
     unit_lines: Sequence[Hyperplane] = ()  # of several output units, each of which decides by itself
+    boxes: np.ndarray | None = None  # the lowest and the highest corner of each
 
 
 class Lattice(NamedTuple):

@@ -365,9 +365,16 @@ class Report:
         """As much of the working of the recent steps as fits beside the plane."""
         return self.working(steps, names, show)
 
+    def note(self, X: np.ndarray) -> str:
+        """A sentence on what the picture of these rows shows, if that needs explaining."""
+        return ""
+
     def diagram(self, features: Sequence[str]) -> Wiring | None:
-        """The wiring to show while it learns."""
-        return self.wiring(features)
+        """The wiring to show while it learns. A lone output is y, since a unit called 1 stands for the bias."""
+        wiring = self.wiring(features)
+        if wiring.names[-1] == ["1"] and not self.net.clusters:
+            return wiring._replace(names=[*wiring.names[:-1], ["y"]])
+        return wiring
 
     def cost(self) -> float:
         """About how many multiplications one answer takes."""

@@ -57,6 +57,14 @@ class SettlingReport(Report):
         """
         return {"temperature": temperature, "sweeps": sweeps}
 
+    def hottest(self, patterns: np.ndarray) -> float:
+        """A temperature at which these patterns melt: the mean change of energy, if one of their units flips."""
+        visits = [visit for x in patterns[:5] for visit in self.net.recall_steps(x) if visit.sweep == 1]
+        span = 1 - low_state(self.net.network_settings_["coding"])
+        return float(
+            np.mean([np.abs(visit.rise if "rise" in visit else span * visit.field).mean() for visit in visits])
+        )
+
     def recall_settings(self) -> dict[str, Any]:
         """The network's settings that `prepare_recall` changed."""
         return {}

@@ -216,6 +216,9 @@ class DynamicReport(PatternReport):
         yield from super().limits()
         yield Limit("steps of a recall", self.net.network_settings_["max_steps"] or 0, 3000)
 
+    def hottest(self, patterns: np.ndarray) -> float:
+        return 0.0
+
     def prepare_recall(self, temperature: float, sweeps: int) -> dict[str, Any]:
         if temperature:
             raise SettingError("The units of this network are not random, so it has no temperature. Set it to 0.")

@@ -265,6 +265,20 @@ class SingleLayerReport(LayeredReport):
             return Marks(unit_lines=[line for w, b in zip(*equation) if (line := self._unit_line(w, b))])
         return Marks(line=self._line(*equation))
 
+    def note(self, X: np.ndarray) -> str:
+        """Why a row that lies on the line of a threshold unit has the answer that it has."""
+        net = self.net
+        unit = net.activations()[-1]
+        one_line = net.target_shape_ is not None and len(net.weights_[0]) == 1 and net.weights_[0].any()
+        if not (one_line and unit.threshold) or getattr(unit, "dead_zone", 0):
+            return ""
+        tied = np.flatnonzero(net.net_inputs(X) == 0)
+        if not len(tied):
+            return ""
+        which = f"{Figures(3)(X[tied[0]])} is" if len(tied) == 1 and X.shape[1] <= 3 else "Some rows are"
+        output = Figures(3)(unit(np.zeros(1)))
+        return f"{which} on the line, where net = 0. That is a tie, and gives y = {output} (see the setting tie)."
+
     def grid_side(self) -> int:
         """The playground interpolates, so a straight line needs few points."""
         straight = len(self.net.weights_[0]) == 1 and self._has_threshold_output() and self.equation()

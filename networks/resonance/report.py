@@ -8,7 +8,7 @@ import numpy as np
 from learnrules.networks.core.blocks import Block, Figures
 from learnrules.networks.core.case import Case, Finding, Found, remembers
 from learnrules.networks.core.changes import Change
-from learnrules.networks.core.drawing import Wiring
+from learnrules.networks.core.drawing import Marks, Wiring
 from learnrules.networks.core.inputs import distinct_rows
 from learnrules.networks.core.job import Job
 from learnrules.networks.core.report import Report
@@ -182,6 +182,18 @@ class ResonanceReport(Report):
 
     def points(self) -> np.ndarray:
         return self.net.prototypes()
+
+    def marks(self) -> Marks:
+        """Under complement coding, a template is a box: its lowest corner, and then 1 minus its highest."""
+        net = self.net
+        if not net.network_settings_["complement"]:
+            return super().marks()
+        lowest, rest = np.hsplit(net.weights_[0], 2)
+        return Marks(self.points(), boxes=np.stack([net.unscaled(lowest), net.unscaled(1 - rest)], axis=1))
+
+    def note(self, X: np.ndarray) -> str:
+        shape = "A box" if self.net.network_settings_["complement"] else "A cross"
+        return f"{counted(len(self.net.weights_[0]), 'cluster')}. {shape} is the template of one."
 
     def wiring(self, features: Sequence[str]) -> Wiring:
         w = self.net.weights_[0]

@@ -46,13 +46,26 @@ export function drawPlane(canvas, scene) {
       if (scene.points[row]) circle(pen, ...place(scene.points[row]), 1.75 * radius);
   });
   if (scene.line) stroke(pen, COLOURS[4], 0.2, () => line(pen, scene.line.map(place)));
+  stroke(pen, COLOURS[4], 0.14, () => {
+    for (const [[left, bottom], [right, top]] of (scene.boxes ?? []).map((corners) => corners.map(place)))
+      pen.rect(left, top, right - left, bottom - top);
+  });
   if (scene.units) drawUnits(pen, scene.units.map(place), scene.lattice ?? []);
   if (scene.arrows) drawArrows(paper, scene.arrows.map(place));
   stroke(pen, `${COLOURS[2]}99`, 0.3, () => {
     for (const point of scene.current ?? []) circle(pen, ...place(point), 1.75 * radius + 0.35);
   });
   if (scene.cursor) stroke(pen, INK, 0.1, () => cross(pen, place(scene.cursor), 0.9));
+  drawNote(paper, box, scene.note);
+  canvas.ariaDescription = scene.note ?? "";
   return frame;
+}
+
+/** A sentence along the top of the plane, on as many lines as it needs. */
+function drawNote(paper, box, note = "") {
+  const lines = note.match(new RegExp(`\\S.{0,${Math.floor(box.width / 0.5)}}(?= |$)`, "g")) ?? [];
+  for (const [k, words] of lines.entries())
+    text(paper, words, box.left + 0.4, box.top + 0.8 + 1.1 * k, { align: "left", ink: INK, halo: true });
 }
 
 /** A window widened until both axes have one scale, so that right angles look right. */
