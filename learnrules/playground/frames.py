@@ -46,14 +46,14 @@ def frame(request: Any) -> dict[str, Any]:
             "scene": scene.still,
             "curves": _curves(net.history_),
         }
+        if field(request, "network", bool, False):
+            answer["network"] = _diagram(net.report().diagram(data.features))
         if worked:
             answer |= _arithmetic(player)
         if player.failure:
             return answer | {"diagnosis": player.failure, "untested": True}
         state = fingerprint(learned(net))
         answer["scene"] = scene.still | player.remembered("moving", (view, state), scene.moving)
-        if field(request, "network", bool, False):
-            answer["network"] = _diagram(net.report().diagram(data.features))
         if worked and player.records:
             answer["scene"]["current"] = scene.points[_rows(player)]
         if run.done:

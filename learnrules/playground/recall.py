@@ -22,7 +22,8 @@ from .scene import packed
 
 SIDE = 10
 SWEEPS = 10  # of one recall, unless the network has a setting for that
-TEMPERATURE = Setting(kind=float, low=0, high=100)
+NOT_A_MEMORY = "No pattern is stored. To start from other values than 0 and 1, type a probe under Exercise."
+TEMPERATURE = Setting(kind=float, low=0, high=1e9)
 
 
 def remembering(rule: Rule) -> str | None:
@@ -77,18 +78,22 @@ def recall(request: Any) -> dict[str, Any]:
         if not run.done:
             epochs = net.network_settings_["epochs"]
             return {"learning": f"Learning the patterns: epoch {net.result_.epochs:,} of {epochs:,}"}
-        probe, how = prepare(player, request)
         report = _settling(net)
+        hottest = player.remembered("hottest", None, lambda: report.hottest(player.setup.data.X, SWEEPS))
+        probe, how = prepare(player, request)
         steps = list(net.recall_steps(probe, **how))
         if not _temperature(request):  # nothing happens after a sweep without a flip
             quiet = 1 + max((step.sweep for step in steps if np.any(step.flipped)), default=0)
             steps = [step for step in steps if step.sweep <= quiet]
-        states = [probe, *(np.clip(report.as_pattern(step.state), 0, 1).round() for step in steps)]
+        shades = np.clip([probe, *(report.as_pattern(step.state) for step in steps)], 0, 1)
+        states = shades.round()
         start = report.starting_energy(probe, steps[0])
         reason = f" {diagnose(net, [probe], experiments=False)}" if isinstance(report, PatternReport) else ""
-        ending = _ending(states[-1], player.setup.data.X) if report.needs_data() else "No pattern is stored."
+        ending = _ending(states[-1], player.setup.data.X) if report.needs_data() else NOT_A_MEMORY
         return {
             "states": packed(states, "u1"),
+            "shades": packed((255 * shades).round(), "u1"),
+            "hottest": float(f"{hottest:.2g}"),
             "energies": [start, *(step.energy for step in steps)],
             "units": [-1, *(-1 if np.ndim(step.unit) else int(step.unit) for step in steps)],
             "per_sweep": sum(step.sweep == 1 for step in steps),

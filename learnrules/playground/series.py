@@ -10,7 +10,7 @@ from learnrules.networks import Network
 from .scene import window_around
 
 MOST_ROWS = 200  # the last ones are drawn
-MOST_OF_LONG_CLASSES = 50  # the same for a longer series of classes, which may jump in every row
+MOST_OF_LONG_CLASSES = 30  # the same for a longer series of classes, which may jump in every row
 
 
 class Series:

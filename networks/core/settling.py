@@ -1,5 +1,6 @@
 """The reports of networks whose units settle from a probe, and the tables of such a recall."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -57,13 +58,15 @@ class SettlingReport(Report):
         """
         return {"temperature": temperature, "sweeps": sweeps}
 
-    def hottest(self, patterns: np.ndarray) -> float:
-        """A temperature at which these patterns melt: the mean change of energy, if one of their units flips."""
-        visits = [visit for x in patterns[:5] for visit in self.net.recall_steps(x) if visit.sweep == 1]
+    def hottest(self, patterns: np.ndarray, sweeps: int) -> float:
+        """A temperature that destroys these patterns: the mean rise of energy, if one unit of a pattern flips."""
+        how = self.prepare_recall(0.0, sweeps)
         span = 1 - low_state(self.net.network_settings_["coding"])
-        return float(
-            np.mean([np.abs(visit.rise if "rise" in visit else span * visit.field).mean() for visit in visits])
-        )
+        rises = []
+        for pattern in patterns[:3]:
+            for visit in itertools.takewhile(lambda visit: visit.sweep == 1, self.net.recall_steps(pattern, **how)):
+                rises.append(np.abs(visit.rise if "rise" in visit else span * visit.field).mean())
+        return float(np.mean(rises))
 
     def recall_settings(self) -> dict[str, Any]:
         """The network's settings that `prepare_recall` changed."""

@@ -216,7 +216,8 @@ class DynamicReport(PatternReport):
         yield from super().limits()
         yield Limit("steps of a recall", self.net.network_settings_["max_steps"] or 0, 3000)
 
-    def hottest(self, patterns: np.ndarray) -> float:
+    def hottest(self, patterns: np.ndarray, sweeps: int) -> float:
+        """Its units are not random."""
         return 0.0
 
     def prepare_recall(self, temperature: float, sweeps: int) -> dict[str, Any]:

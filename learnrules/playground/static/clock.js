@@ -79,7 +79,7 @@ function arrive(result, asked, worked) {
   shown = result ?? START;
   furthest = Math.max(furthest, shown.step);
   if (!result || (shown.done && wanted >= asked)) {
-    stale ||= playing && shown.done && !worked;
+    stale ||= Boolean(shown.again) || (playing && shown.done && !worked); // to get the last step's arithmetic
     playing = false;
     if (shown.done) wanted = END;
   } else if (stopping) {

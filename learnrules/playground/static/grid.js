@@ -5,6 +5,8 @@ import { ARROWS, COLOURS, NEGATIVE, POSITIVE, pointer, sheet, stroke } from "./c
 
 export const SIDE = 10;
 export const BLANK = "0".repeat(SIDE * SIDE);
+const OFF = [233, 236, 240]; // red, green and blue
+const ON = [22, 40, 58];
 
 export const withPixel = (pattern, index, bit) => pattern.slice(0, index) + bit + pattern.slice(index + 1);
 export const flipped = (pattern, index) => withPixel(pattern, index, pattern[index] === "1" ? "0" : "1");
@@ -27,7 +29,8 @@ export function drawGrid(canvas, pattern, marked = -1) {
     cell - 2 * gap,
   ];
   for (let i = 0; i < SIDE * SIDE; i++) {
-    pen.fillStyle = Number(pattern[i]) ? "#16283a" : "#e9ecf0";
+    const shade = Number(pattern[i]) || 0; // a unit's output may lie between 0 and 1
+    pen.fillStyle = `rgb(${OFF.map((off, k) => Math.round(off + shade * (ON[k] - off)))})`;
     pen.fillRect(...rectangle(i));
   }
   if (marked >= 0 && marked < SIDE * SIDE)

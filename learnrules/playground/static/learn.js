@@ -70,6 +70,7 @@ export async function show(step, working) {
     step: frame.step,
     perEpoch: frame.per_epoch,
     done: frame.done,
+    again: frame.again,
     behind: !frame.done && frame.step < step,
   };
 }
@@ -97,7 +98,7 @@ function showWorking(frame, asked) {
   const box = byId("working");
   box.classList.toggle("waiting", !frame.working);
   if (!frame.working) {
-    const advice = asked ? `Press ${frame.done ? "Back" : "Step"}` : "Pause, or play slowly,";
+    const advice = frame.again ? "Wait a moment" : asked ? "Press Step" : "Pause, or play slowly,";
     write(box, frame.error ? "" : `${advice} to see the sums behind one change of the weights.`);
   } else if (frame.working !== lastWorking) {
     box.innerHTML = frame.working; // the one place that takes HTML: the library has escaped all text in it

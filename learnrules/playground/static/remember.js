@@ -2,6 +2,7 @@
 
 import * as address from "./address.js";
 import { call, seat, unpack, working } from "./api.js";
+import { figure } from "./canvas.js";
 import { rerun, restart } from "./clock.js";
 import { showDefaults } from "./controls.js";
 import { drawCurves } from "./curves.js";
@@ -42,7 +43,7 @@ function setPatterns(list) {
 }
 
 function showStored() {
-  const figures = patterns().map((pattern, k) => {
+  const items = patterns().map((pattern, k) => {
     const use = button(element("canvas"), () => setProbe(pattern), {
       title: `Use pattern ${k + 1} as the probe`,
     });
@@ -50,9 +51,9 @@ function showStored() {
     const forget = button("✕", () => setPatterns(patterns().toSpliced(k, 1)), look);
     return element("figure", {}, use, element("figcaption", {}, k + 1), forget);
   });
-  byId("stored").replaceChildren(...figures);
-  for (const [k, figure] of figures.entries()) drawGrid(figure.querySelector("canvas"), patterns()[k]);
-  byId("store").disabled = figures.length >= menu.most.patterns;
+  byId("stored").replaceChildren(...items);
+  for (const [k, item] of items.entries()) drawGrid(item.querySelector("canvas"), patterns()[k]);
+  byId("store").disabled = items.length >= menu.most.patterns;
 }
 
 export function open(given) {
@@ -63,7 +64,6 @@ export function open(given) {
     "memory",
     controlsOf,
   );
-  byId("temperature").value = address.get("temperature");
   showStored();
 }
 
@@ -75,12 +75,12 @@ export function runs() {
 export async function show(wanted) {
   const [run] = runs();
   const request = JSON.stringify(run);
-  write(byId("degrees"), Number(run.temperature).toFixed(2));
+  write(byId("degrees"), figure(Number(run.temperature)));
   showProbe();
   if (recall.request !== request || !recall.states) {
     recall = { request, ...(await call("recall", run)) };
     if (recall.states)
-      Object.assign(recall, { states: unpack(recall.states, Uint8Array), weights: heatMap(recall.weights) });
+      Object.assign(recall, { states: unpack(recall.shades, Uint8Array), weights: heatMap(recall.weights) });
   }
   const open = !byId("remember").hidden;
   working((open && recall.learning) || "");
@@ -88,6 +88,7 @@ export async function show(wanted) {
   complain(recall.error);
   byId("remember").classList.toggle("failed", !recall.states);
   write(byId("outcome"), "");
+  showTemperature(recall.hottest ?? 2);
   if (!recall.states) return recall.learning ? { step: 0, perEpoch: 1, done: false, behind: true } : null;
 
   const { states, energies, units } = recall;
@@ -99,10 +100,23 @@ export async function show(wanted) {
   );
   byId("outcome").classList.toggle("waiting", !done);
   showDefaults(byId("settings"), recall.settings);
-  drawGrid(byId("state"), states.subarray(step * BLANK.length), done ? -1 : units[step]);
+  const shades = states.subarray(step * BLANK.length, (step + 1) * BLANK.length);
+  drawGrid(
+    byId("state"),
+    Array.from(shades, (shade) => shade / 255),
+    done ? -1 : units[step],
+  );
   drawHeatMap(byId("weights"), recall.weights);
   drawCurves(byId("energy"), [{ name: "energy", x: [...energies.keys()], y: energies, upTo: step + 1 }]);
   return { step, perEpoch: recall.per_sweep, done };
+}
+
+/** The slider's range suits the weights. A network whose units are not random has none. */
+function showTemperature(hottest) {
+  const value = Number(address.get("temperature")) || 0;
+  const max = Math.max(hottest, value);
+  Object.assign(byId("temperature"), { max, step: max / 40 || 1, disabled: !max });
+  byId("temperature").value = value;
 }
 
 byId("store").onclick = () => setPatterns([...patterns(), probe()]);

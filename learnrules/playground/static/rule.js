@@ -28,12 +28,19 @@ export function openRulePanel(rules, key, controlsOf) {
     byId("rule").replaceChildren(...ruleOptions(rules, address.get(key)));
     const controls = rule ? controlsOf(rule) : [];
     const typed = controls.find((about) => about.formula);
-    byId("formula").replaceChildren(...(typed ? formulaBox(typed, key, rule) : [rule?.formula].filter(Boolean)));
+    byId("formula").replaceChildren(
+      ...(typed ? formulaBox(typed, key, rule) : [rule?.formula].filter(Boolean)),
+    );
     byId("summary").textContent = rule?.summary ?? "";
-    buildControls(byId("settings"), controls.filter((about) => about !== typed), key, (name) => {
-      if (name === "network") choose(address.get(key), address.get(`${key}.network`) || null);
-      else restart();
-    });
+    buildControls(
+      byId("settings"),
+      controls.filter((about) => about !== typed),
+      key,
+      (name) => {
+        if (name === "network") choose(address.get(key), address.get(`${key}.network`) || null);
+        else restart();
+      },
+    );
     if (!rule) byId("rule").value = "";
   }
 
