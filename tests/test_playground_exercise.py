@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import *  # noqa: F403
 from browsing import press, settled
 
 import learnrules as lr
@@ -276,7 +275,7 @@ def test_a_map_shows_the_distance_of_its_winner():
 def test_a_long_run_ends_with_its_arithmetic(monkeypatch):
     monkeypatch.setattr("learnrules.playground.limits.SECONDS", 0)
     found = frame(2**40, rule="oja", data="gaussian")
-    assert table_of(found["working"])[-1]["step"] == str(found["step"]) == "10000"
+    assert table_of(found["working"])[-1]["step"] == str(found["step"]) == "20000"  # 40 epochs of 500 rows
 
 
 def last_step_worked(page):
