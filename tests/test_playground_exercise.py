@@ -84,7 +84,7 @@ def test_a_slip_is_explained_and_its_cell_is_named():
     assert "You did not update the bias." in words(marked["feedback"])
 
 
-@pytest.mark.parametrize(("given", "right"), [([0], False), ([0, 1], False), ([2], True), ([0, 2], True)])
+@pytest.mark.parametrize(("given", "right"), [([0], False), ([1], False), ([0, 1], True), ([2], True), ([0, 2], True)])
 def test_a_row_belongs_to_the_step_beside_it(given, right):
     marked = ask("mark", book(), cells=[row if k in given else [""] * 3 for k, row in enumerate(BOOK_ROWS)])
     assert [(row["step"] - 1, row["right"]) for row in marked["rows"]] == [(k, True) for k in given]

@@ -63,12 +63,11 @@ def mark(request: Any) -> dict[str, Any]:
         problem.rule, problem.source, None, answer=answer, decimals=decimals, probe=problem.probe, **problem.settings
     )
     shown = decimals or max(2, *(cell.decimals or 0 for row in numbers.values() for cell in row))
+    marked = zip(list(rows)[-len(result.steps) :], result.steps)  # a first row may have been read as the start
     return {
         "right": result.right,
         "feedback": _document(result.blocks),
-        "rows": [
-            {"step": row["step"], "right": row["right"], "wrong": _wrong_cells(row, shown)} for row in result.steps
-        ],
+        "rows": [{"step": step, "right": row["right"], "wrong": _wrong_cells(row, shown)} for step, row in marked],
     }
 
 
