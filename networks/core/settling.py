@@ -1,5 +1,6 @@
 """The reports of networks whose units settle from a probe, and the tables of such a recall."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -56,6 +57,16 @@ class SettlingReport(Report):
         `sweeps` is the most that a recall takes, unless the user has set that.
         """
         return {"temperature": temperature, "sweeps": sweeps}
+
+    def hottest(self, patterns: np.ndarray, sweeps: int) -> float:
+        """A temperature that destroys these patterns: the mean rise of energy, if one unit of a pattern flips."""
+        how = self.prepare_recall(0.0, sweeps)
+        span = 1 - low_state(self.net.network_settings_["coding"])
+        rises = []
+        for pattern in patterns[:3]:
+            for visit in itertools.takewhile(lambda visit: visit.sweep == 1, self.net.recall_steps(pattern, **how)):
+                rises.append(np.abs(visit.rise if "rise" in visit else span * visit.field).mean())
+        return float(np.mean(rises))
 
     def recall_settings(self) -> dict[str, Any]:
         """The network's settings that `prepare_recall` changed."""
