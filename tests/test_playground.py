@@ -212,7 +212,7 @@ def test_a_recall_is_the_librarys(client, ask, cli, rule):
     given = {"probe": "1" * 12 + patterns[0][12:], "temperature": "0.4"}
     while "learning" in (recall := ask("recall", experiment, **given)):
         pass
-    states = np.frombuffer(base64.b64decode(recall["states"]), np.uint8).reshape(-1, 100)
+    states = np.frombuffer(base64.b64decode(recall["states"]), np.uint8).reshape(-1, 100) // 255
     assert "".join(map(str, states[0])) == given["probe"] and recall["energies"][-1] < recall["energies"][0]
     texts = ask("texts", experiment, **given)
     exec(texts["code"], scope := {})

@@ -1,6 +1,8 @@
 """Turns what the Exercise view asks for into a problem: a typed one, or a version that is drawn."""
 
 import contextlib
+import functools
+import json
 import math
 import time
 from typing import Any, NamedTuple
@@ -26,6 +28,13 @@ class Exercise(NamedTuple):
 def exercise_for(request: Any) -> Exercise:
     """The request's `exercise` has a `rule`, its `settings`, and the fields of either `typed` or `drawn`."""
     wish = field(request, "exercise", dict)
+    return _remembered(json.dumps(wish))
+
+
+@functools.lru_cache(limits.RUNS)
+def _remembered(text: str) -> Exercise:
+    """A late version takes seconds to draw, and is asked for again at each marking."""
+    wish = json.loads(text)
     return _drawn(wish) if "drawn" in wish else _typed(wish)
 
 

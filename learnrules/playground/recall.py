@@ -85,14 +85,12 @@ def recall(request: Any) -> dict[str, Any]:
         if not _temperature(request):  # nothing happens after a sweep without a flip
             quiet = 1 + max((step.sweep for step in steps if np.any(step.flipped)), default=0)
             steps = [step for step in steps if step.sweep <= quiet]
-        shades = np.clip([probe, *(report.as_pattern(step.state) for step in steps)], 0, 1)
-        states = shades.round()
+        states = np.clip([probe, *(report.as_pattern(step.state) for step in steps)], 0, 1)
         start = report.starting_energy(probe, steps[0])
         reason = f" {diagnose(net, [probe], experiments=False)}" if isinstance(report, PatternReport) else ""
-        ending = _ending(states[-1], player.setup.data.X) if report.needs_data() else NOT_A_MEMORY
+        ending = _ending(states[-1].round(), player.setup.data.X) if report.needs_data() else NOT_A_MEMORY
         return {
-            "states": packed(states, "u1"),
-            "shades": packed((255 * shades).round(), "u1"),
+            "states": packed((255 * states).round(), "u1"),  # as shades of grey
             "hottest": float(f"{hottest:.2g}"),
             "energies": [start, *(step.energy for step in steps)],
             "units": [-1, *(-1 if np.ndim(step.unit) else int(step.unit) for step in steps)],

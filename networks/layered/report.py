@@ -270,7 +270,7 @@ class SingleLayerReport(LayeredReport):
         net = self.net
         unit = net.activations()[-1]
         one_line = net.target_shape_ is not None and len(net.weights_[0]) == 1 and net.weights_[0].any()
-        if not (one_line and unit.threshold) or getattr(unit, "dead_zone", 0):
+        if not (one_line and unit.threshold) or getattr(unit, "dead_zone", 0) > 0:
             return ""
         tied = np.flatnonzero(net.net_inputs(X) == 0)
         if not len(tied):

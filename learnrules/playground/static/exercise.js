@@ -40,10 +40,11 @@ async function ask(name, more = {}) {
 
 /** While a field is `unfinished`, a mistake in it gets no message yet. */
 async function showExercise({ unfinished = false } = {}) {
-  write(byId("exercise-link"), "");
+  write(byId("exercise-notice"), "");
   clearMarks();
   const asked = await ask("question");
   if (!asked || (unfinished && asked.error)) return;
+  if (asked.offline) return write(byId("exercise-notice"), asked.error); // no field is its cause
   byId("worksheet").hidden = Boolean(asked.error);
   if (!asked.error) showSettings(asked);
   showFault(asked.error ?? "");
@@ -75,10 +76,8 @@ function clearMarks() {
   write(byId("answer-error"), "");
 }
 
-/** Start afresh in a new entry of the browser's history, so that its Back button returns to the work. */
+/** Undo brings the work back. */
 function startAfresh(changes) {
-  history.replaceState(null, "", address.link());
-  history.pushState(null, "", address.link());
   address.set({ [entry("cells")]: null, ...changes });
   open(menu);
 }
@@ -117,9 +116,9 @@ for (const choice of byId("origin").children) {
 byId("copy-exercise").onclick = async () => {
   try {
     await navigator.clipboard.writeText(address.link());
-    write(byId("exercise-link"), "Copied, with whatever is in the table.");
+    write(byId("exercise-notice"), "Copied, with whatever is in the table.");
   } catch {
-    write(byId("exercise-link"), address.link()); // the browser does not allow it, so leave it to Ctrl-C
-    getSelection().selectAllChildren(byId("exercise-link"));
+    write(byId("exercise-notice"), address.link()); // the browser does not allow it, so leave it to Ctrl-C
+    getSelection().selectAllChildren(byId("exercise-notice"));
   }
 };

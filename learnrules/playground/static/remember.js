@@ -80,7 +80,7 @@ export async function show(wanted) {
   if (recall.request !== request || !recall.states) {
     recall = { request, ...(await call("recall", run)) };
     if (recall.states)
-      Object.assign(recall, { states: unpack(recall.shades, Uint8Array), weights: heatMap(recall.weights) });
+      Object.assign(recall, { states: unpack(recall.states, Uint8Array), weights: heatMap(recall.weights) });
   }
   const open = !byId("remember").hidden;
   working((open && recall.learning) || "");
