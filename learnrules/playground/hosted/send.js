@@ -1,6 +1,6 @@
 // Sends a call to the worker that runs Python. The answer has the same form as the server's.
 
-const STARTING = "Starting Python in your browser. The first visit downloads about 20 MB.";
+const STARTING = "Starting Python (about 20 MB)…";
 
 const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
 const waiting = []; // the worker answers the calls in their order
