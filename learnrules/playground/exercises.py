@@ -60,15 +60,14 @@ def mark(request: Any) -> dict[str, Any]:
     decimals = version.decimals if version else None
     answer = [["step", *table["columns"]], *([str(step), *row] for step, row in rows.items())]  # a list names no file
     result = check(
-        problem.rule, problem.source, answer=answer, decimals=decimals, probe=problem.probe, **problem.settings
+        problem.rule, problem.source, None, answer=answer, decimals=decimals, probe=problem.probe, **problem.settings
     )
     shown = decimals or max(2, *(cell.decimals or 0 for row in numbers.values() for cell in row))
+    marked = zip(list(rows)[-len(result.steps) :], result.steps)  # a first row may have been read as the start
     return {
         "right": result.right,
         "feedback": _document(result.blocks),
-        "rows": [
-            {"step": row["step"], "right": row["right"], "wrong": _wrong_cells(row, shown)} for row in result.steps
-        ],
+        "rows": [{"step": step, "right": row["right"], "wrong": _wrong_cells(row, shown)} for step, row in marked],
     }
 
 
