@@ -21,6 +21,7 @@ export function showLegend(box, scene) {
     const tools = names.map(tool);
     box.replaceChildren(...tools, ...(editable ? [tool("erase", ERASER)] : []));
     tools.forEach(addMarker);
+    for (const each of [...box.children].slice(0, classes.length)) each.classList.add("class");
   }
   choose(box, brush);
 }

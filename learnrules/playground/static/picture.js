@@ -3,6 +3,7 @@
 import { element } from "./dom.js";
 
 const MARGIN = 8; // pixels
+const LEFT_OUT = ".key, .title button:not(.class)"; // a legend keeps its classes, and loses its tools
 
 const onShow = (node) => node.getClientRects().length > 0 && getComputedStyle(node).visibility === "visible";
 const all = (parent, selector) => [...parent.querySelectorAll(selector)].filter(onShow);
@@ -17,12 +18,12 @@ function around(nodes) {
   return { left, top, width, height };
 }
 
-/** Write each word of a title where the page has it. Buttons are left out, except those of a legend. */
+/** Write each word of a title where the page has it. */
 function copyText(pen, title) {
   const texts = document.createTreeWalker(title, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
     const { data, parentElement } = texts.currentNode;
-    if (!onShow(parentElement) || parentElement.closest(".key, button:not(.legend *)")) continue;
+    if (!onShow(parentElement) || parentElement.closest(LEFT_OUT)) continue;
     const style = getComputedStyle(parentElement);
     pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
     pen.letterSpacing = style.letterSpacing === "normal" ? "0px" : style.letterSpacing;
@@ -42,7 +43,8 @@ function copyCard(pen, card) {
   pen.save();
   pen.clip(new Path2D(`M ${x} ${y} h ${width} v ${height} h ${-width} z`));
   for (const title of all(card, ".title")) copyText(pen, title);
-  for (const canvas of all(card, "canvas").filter((each) => each.width && each.height)) {
+  for (const canvas of all(card, "canvas")) {
+    if (!canvas.width || !canvas.height || canvas.closest(LEFT_OUT)) continue;
     const box = canvas.getBoundingClientRect();
     pen.drawImage(canvas, box.x, box.y, box.width, box.height);
   }
