@@ -303,7 +303,7 @@ def test_back_from_a_divergence_shows_the_arithmetic(visit):
 def test_the_tie_of_the_perceptron_on_and_is_explained(visit):
     """It ends with w = (1, 2) and b = −2."""
     note = press(visit(), "finish").get_attribute("#plane", "aria-description")
-    assert note.startswith("(0, 1) is on the line, where net = 0. That is a tie, and gives y = 0")
+    assert note == "(0, 1) is on the line, so net = 0. Such a tie gives y = 0."
 
 
 def test_there_is_no_word_of_a_tie_without_one():

@@ -113,10 +113,7 @@ class Scene:
         """For a network that learns to give back its inputs."""
         rows = self.data.X[self.shown[:: math.ceil(len(self.shown) / MOST_REBUILT)]]
         rebuilt = self.net.inverse_transform(self.net.transform(rows))
-        return {
-            "units": self.flat(rebuilt),
-            "note": "A cross is a row as the network rebuilds it from its hidden units.",
-        }
+        return {"units": self.flat(rebuilt), "note": "A cross is a row, as the network rebuilds it."}
 
     def _fit(self) -> dict[str, Any]:
         if self.curved:

@@ -47,7 +47,7 @@ class Series:
             return {}
         answers = self.net.predict(self.data.X)
         line = np.column_stack([self.points[:, 0], self._heights(answers)])
-        parts = {"line": line[self.shown], "note": "The points are the targets, and the line is the network's answer."}
+        parts = {"line": line[self.shown], "note": "Points: targets. Line: answers."}
         if self.classes is None:
             return parts
         wrong = answers != self.data.y

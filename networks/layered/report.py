@@ -277,7 +277,7 @@ class SingleLayerReport(LayeredReport):
             return ""
         which = f"{Figures(3)(X[tied[0]])} is" if len(tied) == 1 and X.shape[1] <= 3 else "Some rows are"
         output = Figures(3)(unit(np.zeros(1)))
-        return f"{which} on the line, where net = 0. That is a tie, and gives y = {output} (see the setting tie)."
+        return f"{which} on the line, so net = 0. Such a tie gives y = {output}."
 
     def grid_side(self) -> int:
         """The playground interpolates, so a straight line needs few points."""

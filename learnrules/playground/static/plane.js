@@ -61,9 +61,10 @@ export function drawPlane(canvas, scene) {
   return frame;
 }
 
-/** A sentence along the top of the plane, on as many lines as it needs. */
+/** A sentence along the top of the plane, unless that is so small that it would hide the points. */
 function drawNote(paper, box, note = "") {
   const lines = note.match(new RegExp(`\\S.{0,${Math.floor(box.width / 0.5)}}(?= |$)`, "g")) ?? [];
+  if (lines.length > 2) return;
   for (const [k, words] of lines.entries())
     text(paper, words, box.left + 0.4, box.top + 0.8 + 1.1 * k, { align: "left", ink: INK, halo: true });
 }
