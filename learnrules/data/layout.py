@@ -102,7 +102,7 @@ def find_decimal(name: str, rows: list[Row], numeric: list[int], separator: str)
     for line, cell in cells:
         if TWO_WAYS.fullmatch(cell) and ("," in cell or separator == ";"):
             raise DataError(
-                f"{name}, line {line}: the mark in {cell} may start decimals or part thousands. "
+                f"{name}, line {line}: the mark in {cell} may start the decimals or separate thousands. "
                 "Name the decimal mark with --decimal point or --decimal comma."
             )
     return None

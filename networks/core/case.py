@@ -71,4 +71,4 @@ def sample(rows: np.ndarray, most: int = SAMPLE) -> np.ndarray:
 def remembers(points: int) -> Finding:
     """For a network that is right only because it has a unit on every training point."""
     brief = "by remembering the " + {1: "one point", 4: "four points"}.get(points, f"{points:,} points")
-    return Finding("remembers", f"It gets there {brief}, which says nothing of new ones.", brief)
+    return Finding("remembers", f"It is right {brief} that it stores. New points may be wrong.", brief)
