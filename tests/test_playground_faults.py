@@ -205,13 +205,13 @@ def test_a_file_gets_a_preview_and_the_control_that_its_message_names(visit):
 
 def test_a_workbook_shows_its_sheets(visit):
     page = drop(visit(), "two.xlsx", workbook(first=[[1, 2, 0], [2, 1, 1]], second=[[7, 8, 0], [8, 7, 1]]))
-    if "install" in page.inner_text("#message"):
+    if "Install" in page.inner_text("#message"):
         pytest.skip("The static site reads no workbooks.")
     assert "sheet first" in page.inner_text("#preview") and "sheet second" in page.inner_text("#preview")
     assert enter(page, "[name=sheet]", "second").is_hidden("#message") and "7\t8\t0" in page.inner_text("#preview")
 
 
-def test_a_typed_table_is_in_the_link_and_stays_text(visit, cli, folder):
+def test_a_typed_table_is_in_the_link_and_stays_text(visit, cli, folder, instar):
     page = press(visit(), "type", "use-table")
     assert "empty" in page.inner_text("#table-problem")
     page.fill("#table", "<i>a</i>\tb\tkind\n0\t1\tno\n1\t0\tyes\n0\t2\tno\n")

@@ -6,10 +6,11 @@ import { rerun } from "./clock.js";
 import { ruleOptions } from "./controls.js";
 import { drawCurves } from "./curves.js";
 import { openDataPanel, outlook, ownTable, showAxes, source } from "./data.js";
-import { button, byId, complain, element, write } from "./dom.js";
+import { button, byId, element, write } from "./dom.js";
 import { editPlane, hint } from "./editor.js";
 import { noCurve, score } from "./learn.js";
 import { showLegend } from "./legend.js";
+import { complain } from "./message.js";
 import { withDrawnPoints } from "./points.js";
 import { askForFrames } from "./uploads.js";
 

@@ -6,7 +6,7 @@ import { axes, COLOURS, circle, figure, INK, line, sheet, stroke, text } from ".
 export function drawCurves(canvas, curves, otherwise = "") {
   const paper = sheet(canvas);
   if (!curves.length) return text(paper, otherwise, paper.width / 2, paper.height / 2);
-  const shown = paper.height > 11 ? curves : curves.slice(0, 1);
+  const shown = paper.height > 11 && paper.width > 12 ? curves : curves.slice(0, 1);
   const each = paper.height / shown.length;
   for (const [index, curve] of shown.entries()) {
     const box = { left: 3.2, top: index * each + 1.3, width: paper.width - 4.4, height: each - 2.7 };

@@ -6,25 +6,28 @@ import { refresh, restart } from "./clock.js";
 import { showDefaults } from "./controls.js";
 import { drawCurves } from "./curves.js";
 import { openDataPanel, outlook, ownTable, showAxes, source } from "./data.js";
-import { advise, button, byId, complain, count, write } from "./dom.js";
+import { button, byId, count, write } from "./dom.js";
 import { editPlane, hint } from "./editor.js";
 import { showLegend } from "./legend.js";
+import { advise, complain } from "./message.js";
 import { drawNetwork } from "./network.js";
 import { withDrawnPoints } from "./points.js";
 import { openRulePanel } from "./rule.js";
 import { askForFrames } from "./uploads.js";
+import { showWorking } from "./working.js";
 
 export const round = "Epoch";
 
 const MARKS =
   "A green ring marks this step’s row, and a black one a wrong answer. The diagnosis comes at the end.";
 
+const STOPPED = "The run cannot start. The orange message says why.";
+
 const showPlane = editPlane(byId("plane"));
 
 let menu;
 let lastData = {}; // the last scene that could be drawn, and its source
 let lastStep = 0;
-let lastWorking;
 let lastFrame = {};
 let found = {}; // the cause that the experiments found, and for which experiment
 
@@ -117,7 +120,7 @@ const wish = () => JSON.stringify(runs()[0].experiment);
 function showVerdict() {
   const { error, diagnosis, about, untested } = lastFrame;
   const cause = diagnosis && found.wish === wish() ? found.cause : "";
-  write(byId("verdict"), error ? "" : `${cause} ${diagnosis ?? `${about}. ${MARKS}`}`.trim());
+  write(byId("verdict"), error ? STOPPED : `${cause} ${diagnosis ?? `${about}. ${MARKS}`}`.trim());
   byId("verdict").classList.toggle("waiting", !diagnosis);
   byId("find-cause").hidden = !untested || Boolean(cause);
 }
@@ -130,28 +133,6 @@ byId("find-cause").onclick = async () => {
   found = { wish: asked, cause: answer.cause ?? answer.error };
   showVerdict();
 };
-
-function showWorking(frame, asked) {
-  const box = byId("working");
-  box.classList.toggle("waiting", !frame.working);
-  if (!frame.working) {
-    const advice = frame.again ? "Wait a moment" : asked ? "Press Step" : "Pause, or play slowly,";
-    write(box, frame.error ? "" : `${advice} to see the sums behind one change of the weights.`);
-  } else if (frame.working !== lastWorking) {
-    box.innerHTML = frame.working; // the one place that takes HTML: the library has escaped all text in it
-    const last = box.querySelector("table:only-child tbody tr:last-child td");
-    box.classList.toggle("lines", last?.textContent === String(frame.step)); // a line for each step
-    if (box.classList.contains("lines")) labelCells(last.parentElement);
-    if (box.classList.contains("lines")) box.scrollTop = box.scrollHeight;
-  }
-  lastWorking = frame.working;
-}
-
-/** A phone has no room for the table's header, so it shows the last row with each column's name beside its value. */
-function labelCells(row) {
-  const names = row.closest("table").querySelectorAll("th");
-  for (const cell of row.cells) cell.dataset.name = names[cell.cellIndex].textContent;
-}
 
 byId("enlarge").onclick = () => {
   write(byId("enlarge"), byId("learn").classList.toggle("enlarged") ? "Shrink" : "Enlarge");

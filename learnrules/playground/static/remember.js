@@ -6,8 +6,9 @@ import { figure } from "./canvas.js";
 import { rerun, restart } from "./clock.js";
 import { showDefaults } from "./controls.js";
 import { drawCurves } from "./curves.js";
-import { button, byId, complain, element, write } from "./dom.js";
+import { button, byId, element, write } from "./dom.js";
 import { BLANK, drawGrid, drawHeatMap, editGrid, flipped, heatMap } from "./grid.js";
+import { complain } from "./message.js";
 import { openRulePanel } from "./rule.js";
 
 export const round = "Sweep";

@@ -4,7 +4,8 @@ import * as address from "./address.js";
 import { call } from "./api.js";
 import { refresh, restart } from "./clock.js";
 import { limits, ownTable, source, useData } from "./data.js";
-import { byId, complain } from "./dom.js";
+import { byId } from "./dom.js";
+import { complain } from "./message.js";
 import { showPreview } from "./preview.js";
 
 const files = new Map(); // by the key that the server gave each
