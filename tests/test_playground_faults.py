@@ -205,7 +205,7 @@ def test_a_file_gets_a_preview_and_the_control_that_its_message_names(visit):
 
 def test_a_workbook_shows_its_sheets(visit):
     page = drop(visit(), "two.xlsx", workbook(first=[[1, 2, 0], [2, 1, 1]], second=[[7, 8, 0], [8, 7, 1]]))
-    if "Install" in page.inner_text("#message"):
+    if "Install learnrules" in page.inner_text("#message"):
         pytest.skip("The static site reads no workbooks.")
     assert "sheet first" in page.inner_text("#preview") and "sheet second" in page.inner_text("#preview")
     assert enter(page, "[name=sheet]", "second").is_hidden("#message") and "7\t8\t0" in page.inner_text("#preview")
