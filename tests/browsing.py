@@ -92,20 +92,20 @@ def built_site(plugin, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def site(browser, built_site):
+def site(built_site):
     """The address of the site, under a sub-path."""
     with hosting(built_site.parent.parent) as root:
         yield f"{root}course/week%201/"
 
 
 @pytest.fixture(scope="module")
-def server(browser, plugin):
+def server(plugin):
     with serving(plugin) as address:
         yield address
 
 
 @pytest.fixture(scope="module", params=["server", "site"])
-def address(request):
+def address(browser, request):
     return request.getfixturevalue(request.param)
 
 
