@@ -262,6 +262,14 @@ def test_a_table_that_cannot_be_used_gets_a_message(call, given, message):
     assert message in calls.attempt(calls.CALLS[call], {"rule": "delta"} | given)["error"]
 
 
+def test_rules_are_offered_for_two_continuous_targets_and_not_for_a_rule_that_suits():
+    table = "x1,x2,y1,y2\n" + "\n".join(f"{k},{k % 3},{k * 1.5},{k * k / 4}" for k in range(12))
+    given = {"table": table, "options": {"target": "y1,y2"}}
+    offered = calls.CALLS["suited"](given | {"rule": "perceptron"})["rules"]
+    assert "delta" in offered and not {"perceptron", "madaline", "pocket"} & set(offered)
+    assert calls.CALLS["suited"](given | {"rule": "delta"}) == {"rules": []}
+
+
 def test_compare_gives_every_rule_the_same_inputs(visit):
     page = drop(visit("view=compare&rules=competitive|perceptron"), "rows.csv", LABELLED)
     assert not page.locator("#axes select").count()  # which a third input would bring

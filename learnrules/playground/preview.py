@@ -2,13 +2,16 @@
 
 import functools
 from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from learnrules.data import Dataset, files, formats, load_bytes
 from learnrules.data.options import Request
+from learnrules.data.patterns import regroup
 from learnrules.data.table import from_dataset
 from learnrules.data.workbooks import likeliest_sheets
-from learnrules.experiments.setup import Setup, needs_target
+from learnrules.experiments.setup import needs_target
 from learnrules.networks import network
 from learnrules.networks.core.words import listed
 from learnrules.rules.errors import LearnRulesError
@@ -18,7 +21,7 @@ from . import limits
 from .experiments import field, own_table, set_up
 
 ROWS, COLUMNS, LETTERS = 4, 12, 60  # that are shown: of a table, of a row, of a cell
-OFFERS = 8
+OFFERS = 6  # other rules
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their files start
 
 
@@ -29,8 +32,9 @@ def preview(request: Any) -> dict[str, Any]:
     """
     name, content, options = own_table(request)
     with suppress(LearnRulesError):
-        found = formats.read(content, name, Request.checked(False, None, options))
-        table = from_dataset(found) if isinstance(found, Dataset) else found
+        how = replace(Request.checked(False, None, options), opens_files=False)
+        found = formats.read(content, name, how)
+        table = from_dataset(found) if isinstance(found, Dataset) else regroup(found, how)[0]
         columns = table.columns[: COLUMNS + 1]
         rows = [[column.cell(row) for column in columns] for row in range(min(ROWS, len(table.lines)))]
         targets = [table.flag(column) for column in table.columns[: limits.INPUTS]]
@@ -60,24 +64,29 @@ def suited(request: Any) -> dict[str, Any]:
     def read(supervised: bool) -> Dataset:
         return load_bytes(content, name, supervised=supervised, **options)
 
-    def tried(rule: str) -> Setup | None:
-        with suppress(LearnRulesError):
-            net = network(rule)
-            if not net.recurrent and not net.sequential:
-                run = set_up(net, None, reader=lambda _, supervised, **__: read(supervised))
-                limits.check_data(run)
-                return run
-        return None
+    def starts(rule: str) -> bool:
+        try:
+            run = set_up(network(rule), None, reader=lambda _, supervised, **__: read(supervised))
+            limits.check_data(run)
+            limits.check_run(run.start())
+        except LearnRulesError:
+            return False
+        return run.taught == needs_target(run.net)
+
+    def first(taught: bool) -> list[str]:
+        return list(islice(filter(starts, _rules_for_rows(taught)), OFFERS))
 
     read(False)  # no rule can help with a table that cannot be read
-    if tried(field(request, "rule", str)):
+    if starts(field(request, "rule", str)):
         return {"rules": []}
-    runs = {about["name"]: run for about in described() if (run := tried(about["name"]))}
-    taught = {rule: run for rule, run in runs.items() if run.taught and needs_target(run.net)}
-    if not taught:
-        rules = [rule for rule, run in runs.items() if not needs_target(run.net)]
-        return {"about": "These rules need no target:", "rules": rules[:OFFERS]}
-    rules = list(taught)
-    data = taught[rules[0]].data
+    if not (rules := first(taught=True)):
+        return {"about": "These rules need no target:", "rules": first(taught=False)}
+    data = set_up(network(rules[0]), read(True)).data
     verb = "regress" if data.task == "regress" else "classify"
-    return {"about": f"The target is {listed(data.targets)}. These rules can {verb} it:", "rules": rules[:OFFERS]}
+    return {"about": f"The target is {listed(data.targets)}. These rules can {verb} it:", "rules": rules}
+
+
+def _rules_for_rows(taught: bool) -> list[str]:
+    """The rules that take each row by itself, and that need a target or need none."""
+    nets = {about["name"]: network(about["name"]) for about in described() if "broken" not in about}
+    return [rule for rule, net in nets.items() if not (net.recurrent or net.sequential) and needs_target(net) == taught]

@@ -148,7 +148,7 @@ function draw(panel, run, frame) {
   Object.assign(panel, { experiment: JSON.stringify(run.experiment), frame });
   const [title, plane, curve, verdict] = panel.card.children;
   const [name, settings] = split(run.experiment.rule);
-  write(title.firstChild, `${name} ${settings}`.trim());
+  write(title.firstChild, `${name} ${settings.replaceAll(/,(?=\w+=)/g, ", ")}`.trim());
   write(title.lastChild, score(frame));
   write(verdict, frame.error ?? frame.diagnosis ?? (frame.step ? "Learning…" : "Ready."));
   verdict.classList.toggle("waiting", !frame.error && !frame.diagnosis);
