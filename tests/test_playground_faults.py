@@ -192,7 +192,8 @@ def test_a_file_gets_a_preview_and_the_control_that_its_message_names(visit):
     pixels = np.random.default_rng(0).choice([-1, 1], 3 * 32 * 32)
     drop(page, "pictures.dat", ",".join(map(str, pixels)))
     assert in_view(page, "#message", "[name=shape]")
-    enter(page, "[name=shape]", "32x32").click("#message >> text=competitive")
+    assert "competitive" in enter(page, "[name=shape]", "32x32").inner_text("#message")
+    page.click("#message >> text=competitive")
     assert "3 rows, 1,024 inputs" in settled(page).inner_text("#verdict")
 
     houses = "".join(f"{40 + 3 * k},{k % 4 + 1},{90_000 + 4321 * k}\n" for k in range(60))

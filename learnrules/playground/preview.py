@@ -67,11 +67,13 @@ def suited(request: Any) -> dict[str, Any]:
     def starts(rule: str) -> bool:
         try:
             run = set_up(network(rule), None, reader=lambda _, supervised, **__: read(supervised))
+            if run.taught != needs_target(run.net):
+                return False
             limits.check_data(run)
             limits.check_run(run.start())
-        except LearnRulesError:
+        except Exception:  # a student's rule may raise anything, and the site lacks some packages
             return False
-        return run.taught == needs_target(run.net)
+        return True
 
     def first(taught: bool) -> list[str]:
         return list(islice(filter(starts, _rules_for_rows(taught)), OFFERS))
