@@ -192,7 +192,8 @@ def test_a_file_gets_a_preview_and_the_control_that_its_message_names(visit):
     pixels = np.random.default_rng(0).choice([-1, 1], 3 * 32 * 32)
     drop(page, "pictures.dat", ",".join(map(str, pixels)))
     assert in_view(page, "#message", "[name=shape]")
-    enter(page, "[name=shape]", "32x32").click("#message >> text=competitive")
+    assert "competitive" in enter(page, "[name=shape]", "32x32").inner_text("#message")
+    page.click("#message >> text=competitive")
     assert "3 rows, 1,024 inputs" in settled(page).inner_text("#verdict")
 
     houses = "".join(f"{40 + 3 * k},{k % 4 + 1},{90_000 + 4321 * k}\n" for k in range(60))
@@ -260,6 +261,14 @@ def test_the_command_and_the_code_read_a_table_as_the_page_does(cli, folder, tab
 )
 def test_a_table_that_cannot_be_used_gets_a_message(call, given, message):
     assert message in calls.attempt(calls.CALLS[call], {"rule": "delta"} | given)["error"]
+
+
+def test_rules_are_offered_for_two_continuous_targets_and_not_for_a_rule_that_suits():
+    table = "x1,x2,y1,y2\n" + "\n".join(f"{k},{k % 3},{k * 1.5},{k * k / 4}" for k in range(12))
+    given = {"table": table, "options": {"target": "y1,y2"}}
+    offered = calls.CALLS["suited"](given | {"rule": "perceptron"})["rules"]
+    assert "delta" in offered and not {"perceptron", "madaline", "pocket"} & set(offered)
+    assert calls.CALLS["suited"](given | {"rule": "delta"}) == {"rules": []}
 
 
 def test_compare_gives_every_rule_the_same_inputs(visit):
