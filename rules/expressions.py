@@ -97,7 +97,7 @@ def _rebuilt(node: ast.expr) -> ast.expr:
             return _call(name, *map(_rebuilt, arguments))
     raise ValueError(
         f"It may hold numbers, names, + − * / ^, a comparison, and the functions {', '.join(FUNCTIONS)}. "
-        "Write every product with * or ·."
+        "Write every product with * or ·, and decimals with a point."
     )
 
 

@@ -139,7 +139,9 @@ class Setting:
             raise
         except (ValueError, TypeError, ArithmeticError):
             pass
-        raise SettingError(f"{name} must be {self.describe()}, not {value!r}.")
+        has_comma = self.kind is not int and isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value.strip())
+        advice = " Write decimals with a point." if has_comma else ""
+        raise SettingError(f"{name} must be {self.describe()}, not {value!r}.{advice}")
 
     def _within(self, value: float) -> bool:
         return not (

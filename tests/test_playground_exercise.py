@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import press, settled
+from browsing import press, settled, take
 
 import learnrules as lr
 from learnrules.data import files
@@ -315,3 +315,30 @@ def test_the_temperature_of_a_boltzmann_machine_reaches_far_enough(visit):
     assert "Recalled pattern 1 exactly" in page.inner_text("#outcome")
     page.press("#temperature", "End")
     assert numbers(settled(page).inner_text("#outcome"))[0] > 20  # pixels away from the nearest pattern
+
+
+def test_another_random_exercise_starts_empty_and_a_runs_link_holds_no_answers(visit):
+    page = visit("view=exercise")
+    page.locator("#answer input").first.fill("0.123")
+    page.fill("#exercise-fields [name=seed]", "5")
+    page.keyboard.press("Tab")
+    page.wait_for_url(lambda url: "drawn-cells" not in url and "drawn-seed=5" in url)
+    assert settled(page).locator("#answer input").first.input_value() == ""
+    page.locator("#answer input").first.fill("0.456")
+    page.click("nav >> text=Learn")
+    assert "456" not in take(settled(page), "link").partition("#")[2]
+    page.click("nav >> text=Exercise")
+    assert settled(page).locator("#answer input").first.input_value() == "0.456"
+
+    page = visit("view=exercise&origin=typed&typed=delta&typed-inputs=0,5;1,5&typed-desired=1 2")
+    assert "a comma separates two values" in page.inner_text("#question")
+    assert "2 rows of 2 inputs" in page.inner_text("#question")
+
+
+def test_scaled_numbers_are_named_and_a_long_row_shows_whole(visit):
+    table = "a long name,another long name,price%0A40,3,85%0A90,2,190%0A135,5,280%0A55,1,121.5"
+    page = visit(f"rule=delta&rule.l2=0.01&table={table}&at=7")
+    assert "scaled data" in page.inner_text("#units")
+    box, first = (page.locator(part).first.bounding_box() for part in ("#working", "#working tbody tr:last-child td"))
+    header = page.locator("#working th").first.bounding_box()
+    assert first["y"] >= (header["y"] + header["height"] if header else box["y"]) - 1

@@ -259,7 +259,8 @@ def setup(
     taught = data.y is not None and not untaught and bool(asked or net.supervised or chosen.teacher != "rare")
     if not taught and net.supervised and not untaught and given.get("epochs") != 0:
         title = net.job().title
-        raise DataError(f"{data.name} has no target, and {title} learns from one. Name it with --target or --desired.")
+        cure = "Choose data with targets, such as moons" if data.builtin else "Name it with --target or --desired"
+        raise DataError(f"{data.name} has no target, and {title} learns from one. {cure}.")
     if untaught and data.y is not None and data.schema.get("typed"):
         raise SettingError("This run has no use for targets. Leave them out, or pair patterns with network=bam.")
 

@@ -1,5 +1,6 @@
 """The calls of the Exercise view: the question, the marks of an answer, and the working."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from learnrules.export import typed_setting
 from learnrules.networks import Network
 from learnrules.networks.core.blocks import Block, Code, Figures, Heading, Table
 from learnrules.networks.core.formulas import written
+from learnrules.networks.core.words import counted, listed
 from learnrules.rules.errors import DataError, LearnRulesError
 from learnrules.teaching.cells import Cell, read_cell
 from learnrules.teaching.checking import check
@@ -28,7 +30,7 @@ def question(request: Any) -> dict[str, Any]:
     asked: dict[str, Any] = {
         "network": net.name,
         "settings": in_force(net),
-        "question": _document(version.blocks if version else _assumptions(net)),
+        "question": _document(version.blocks if version else [*_as_read(request, problem), *_assumptions(net)]),
     }
     if version:
         asked["fixable"] = sorted(version.questions.stated())
@@ -69,6 +71,16 @@ def mark(request: Any) -> dict[str, Any]:
         "feedback": _document(result.blocks),
         "rows": [{"step": step, "right": row["right"], "wrong": _wrong_cells(row, shown)} for step, row in marked],
     }
+
+
+def _as_read(request: Any, problem: Problem) -> Iterator[Block]:
+    """A comma between digits may be meant as a decimal mark."""
+    typed = request["exercise"].get("typed", {})
+    if commas := [name for name, text in typed.items() if re.search(r"\d,\d", str(text))]:
+        yield f"In {listed(commas)}, a comma separates two values. Write decimals with a point, as in 0.5."
+    if "inputs" in typed:
+        rows, inputs = problem.setup.data.X.shape
+        yield f"It has {counted(rows, 'row')} of {counted(inputs, 'input')}."
 
 
 def _assumptions(net: Network) -> Iterator[Block]:

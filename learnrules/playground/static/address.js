@@ -12,6 +12,7 @@ const DEFAULTS = {
 
 const GAP = 150; // milliseconds: browsers limit how often the address may change
 const PLACE = ["view", "at"]; // entries that say where the user looks, and are no work to undo
+const OF_EXERCISES = /^(origin|drawn|typed)\b/;
 
 let entries;
 let written; // the address as this page last saw it
@@ -26,7 +27,13 @@ export function read() {
 
 export const has = (name) => entries.has(name);
 export const get = (name) => entries.get(name) ?? DEFAULTS[name] ?? "";
-export const link = () => new URL(`#${entries}`.replaceAll("%3B", ";"), location.href).href;
+const linkTo = (some) => new URL(`#${some}`.replaceAll("%3B", ";"), location.href).href;
+
+/** A link to give away. That of a run holds no answers to exercises, and that of an exercise holds no data. */
+export function link() {
+  const wanted = ([name]) => name === "view" || OF_EXERCISES.test(name) === (get("view") === "exercise");
+  return linkTo(new URLSearchParams([...entries].filter(wanted)));
+}
 
 /** A value of null takes its entry out. */
 export function set(changes) {
@@ -49,9 +56,9 @@ export function set(changes) {
 /** Write the address at once, and again after each gap for as long as it keeps changing. */
 function write() {
   timer = null;
-  if (location.href === link() || location.hash !== written) return; // the user may have just pasted another
+  if (location.href === linkTo(entries) || location.hash !== written) return; // the user may have just pasted another
   timer = setTimeout(write, GAP);
-  history.replaceState(null, "", link());
+  history.replaceState(null, "", linkTo(entries));
   written = location.hash;
 }
 

@@ -12,12 +12,13 @@ const HINT = "Write the values after each step. You may stop early, or give only
 let menu;
 let waiting = 0; // calls under way
 let shownTable = "";
+let shownQuestion = "";
 
 const entry = (name) => `${origin()}-${name}`;
 
 export function open(given) {
   menu = given;
-  shownTable = "";
+  shownTable = shownQuestion = "";
   byId("exercise").className = origin();
   byId("worksheet")[origin() === "typed" ? "prepend" : "append"](byId("solution-card")); // most type one to solve it
   openForm(menu, showExercise);
@@ -49,7 +50,7 @@ async function showExercise({ unfinished = false } = {}) {
   if (!asked.error) showSettings(asked);
   showFault(asked.error ?? "");
   if (asked.error) return;
-  showBlocks(byId("question"), asked.question);
+  showQuestion(asked.question);
   write(byId("answer-hint"), asked.unmarked ? `This one cannot be marked here. ${asked.unmarked}` : HINT);
   byId("answer-form").hidden = !asked.table;
   byId("answer-card").classList.toggle("many", asked.table?.columns.length > 6);
@@ -58,6 +59,16 @@ async function showExercise({ unfinished = false } = {}) {
     showTable(asked.table, entry("cells"), () => write(byId("answer-error"), ""));
   }
   showSolution();
+}
+
+/** Another random exercise starts with an empty table, and its working hidden. Undo brings the work back. */
+function showQuestion(blocks) {
+  if (origin() === "drawn" && shownQuestion && JSON.stringify(blocks) !== shownQuestion) {
+    address.set({ [entry("cells")]: null, [entry("working")]: null });
+    shownTable = "";
+  }
+  shownQuestion = JSON.stringify(blocks);
+  showBlocks(byId("question"), blocks);
 }
 
 async function showSolution() {

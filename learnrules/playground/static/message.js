@@ -42,5 +42,7 @@ function namedControls(text) {
 
 /** Add advice to the message about `text`, if that is still on show. */
 export function advise(text, ...advice) {
-  if (text === complaint) message.replaceChildren(text, element("span", { className: "advice" }, ...advice));
+  if (text !== complaint) return;
+  message.replaceChildren(text, element("span", { className: "advice" }, ...advice));
+  message.scrollIntoView({ block: "nearest" });
 }
