@@ -337,8 +337,8 @@ def test_another_random_exercise_starts_empty_and_a_runs_link_holds_no_answers(v
 
 def test_scaled_numbers_are_named_and_a_long_row_shows_whole(visit):
     table = "a long name,another long name,price%0A40,3,85%0A90,2,190%0A135,5,280%0A55,1,121.5"
-    page = visit(f"rule=delta&rule.l2=0.01&table={table}&at=7")
-    assert "scaled data" in page.inner_text("#units")
+    page = visit(f"rule=custom&rule.expression=rate*(d-y)*x-0.02*w-0.01*y*y*w&rule.scale=standard&table={table}&at=7")
+    assert "scaled" in page.inner_text("#units")
     box, first = (page.locator(part).first.bounding_box() for part in ("#working", "#working tbody tr:last-child td"))
     header = page.locator("#working th").first.bounding_box()
     assert first["y"] >= (header["y"] + header["height"] if header else box["y"]) - 1

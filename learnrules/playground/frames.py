@@ -47,7 +47,7 @@ def frame(request: Any) -> dict[str, Any]:
             "curves": _curves(net.history_),
         }
         if (scale := net.network_settings_.get("scale") or "none") != "none":
-            answer["scaled"] = f"These numbers and the weights are for scaled data (scale: {scale})."
+            answer["scaled"] = f"The data are scaled first (scale: {scale})."
         if field(request, "network", bool, False):
             answer["network"] = _diagram(net.report().diagram(data.features))
         if worked:
