@@ -216,7 +216,7 @@ def test_every_front_end_takes_it(cli, file, rule, network, data):
     while not last["done"]:
         last = frame(request | {"step": 300})
     assert first["step"] == 0 and "<table>" in last["working"] and {"regions", "line"} & last["scene"].keys()
-    assert exports.picture(request).startswith(b"\x89PNG")
+    assert exports.model(request).startswith(b"PK")
 
 
 def test_bare_networks_learn():
