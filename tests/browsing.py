@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 
-import locket
 import pytest
 
 import learnrules as lr
@@ -81,6 +80,8 @@ def plugin(tmp_path_factory):
 @pytest.fixture(scope="session")
 def built_site(plugin, tmp_path_factory):
     """A site, which is built once for all the workers of a run."""
+    import locket
+
     shared = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         shared = shared.parent
