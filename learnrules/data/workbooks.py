@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 Rows = list[list[str]]
+STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of a workbook's file
 MOST_CELLS = 20_000_000
 MOST_ROWS = 2**20  # that the .xlsx format allows
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from learnrules.data import Dataset, files, formats, load_bytes
+from learnrules.data import Dataset, files, formats, load_bytes, workbooks
 from learnrules.data.options import Request
 from learnrules.data.patterns import regroup
 from learnrules.data.table import from_dataset
-from learnrules.data.workbooks import likeliest_sheets
 from learnrules.experiments.setup import needs_target
 from learnrules.networks import network
 from learnrules.networks.core.words import listed
@@ -22,7 +21,6 @@ from .experiments import field, own_table, set_up
 
 ROWS, COLUMNS, LETTERS = 4, 12, 60  # that are shown: of a table, of a row, of a cell
 OFFERS = 6  # other rules
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their files start
 
 
 def preview(request: Any) -> dict[str, Any]:
@@ -39,8 +37,8 @@ def preview(request: Any) -> dict[str, Any]:
         rows = [[column.cell(row) for column in columns] for row in range(min(ROWS, len(table.lines)))]
         targets = [table.flag(column) for column in table.columns[: limits.INPUTS]]
         return {"tables": [_part("", [column.name for column in columns], rows)], "choices": {"target": targets}}
-    if content.startswith(WORKBOOKS):
-        sheets = likeliest_sheets(content, name)[0]
+    if content.startswith(workbooks.STARTS):
+        sheets = workbooks.likeliest_sheets(content, name)[0]
         tables = [_part(f"sheet {title}", rows[0], rows[1:]) for title, rows in sheets.items()]
         return {"tables": tables[:ROWS], "choices": {"sheet": list(sheets)}}
     lines = formats.text_of(files.gunzip(content, name), name).split("\n", ROWS + 1)[: ROWS + 1]

@@ -57,7 +57,7 @@ def _from_file(path: str) -> Answer:
     formats.refuse_other_formats(content, name)
     if content.startswith(b"\x93NUMPY"):
         return Answer(name, [_grid_of(arrays.read_npy(content, name))])
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if content.startswith(workbooks.STARTS):
         return _from_workbook(content, name)
     return _from_text(name, formats.text_of(content, name) if content.strip() else "")
 

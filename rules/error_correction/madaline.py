@@ -5,15 +5,6 @@ import numpy as np
 from learnrules.rules import CreditRule, Job, Synapse, setting
 
 
-def first_highest(nets: np.ndarray) -> int:
-    """Net inputs that are equal on paper count as equal, whatever their last bits."""
-    highest = 0
-    for unit in range(len(nets)):
-        if nets[unit] > nets[highest] + 1e-12 * abs(nets[highest]):
-            highest = unit
-    return highest
-
-
 @dataclass(frozen=True)
 class Madaline(CreditRule):
     """Madaline rule I: Adalines feed a fixed OR unit, and a mistake corrects as few of them as it can.
@@ -56,3 +47,12 @@ class Madaline(CreditRule):
         "stop": "converged",
     }
     textbook = {"rate": 0.5, "hidden": 2, "epochs": 5}
+
+
+def first_highest(nets: np.ndarray) -> int:
+    """Net inputs that are equal on paper count as equal, whatever their last bits."""
+    highest = 0
+    for unit in range(len(nets)):
+        if nets[unit] > nets[highest] + 1e-12 * abs(nets[highest]):
+            highest = unit
+    return highest

@@ -18,3 +18,9 @@ export function write(node, text) {
 }
 
 export const count = new Intl.NumberFormat("en").format;
+
+export function download(blob, name) {
+  const link = element("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
+}

@@ -2,7 +2,7 @@
 
 import * as address from "./address.js";
 import { call } from "./api.js";
-import { button, byId, element, write } from "./dom.js";
+import { button, byId, download, element, write } from "./dom.js";
 import { picture } from "./picture.js";
 
 function block(id, title, text) {
@@ -21,12 +21,6 @@ function block(id, title, text) {
 }
 
 const ruleOf = (run) => run.experiment.rule.split(":")[0];
-
-function download(blob, name) {
-  const link = element("a", { href: URL.createObjectURL(blob), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
-}
 
 async function savePicture(runs) {
   const rules = runs.map(ruleOf);

@@ -3,7 +3,7 @@
 import * as address from "./address.js";
 import { restart } from "./clock.js";
 import { limits, useData } from "./data.js";
-import { byId, count, element, write } from "./dom.js";
+import { byId, count, download, write } from "./dom.js";
 
 const box = byId("table");
 let opened = ""; // the address's table when the dialog was last opened
@@ -32,10 +32,6 @@ byId("use-table").onclick = () => {
   restart();
 };
 
-byId("save-table").onclick = () => {
-  const link = element("a", { href: URL.createObjectURL(new Blob([box.value])), download: "table.csv" });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
-};
+byId("save-table").onclick = () => download(new Blob([box.value]), "table.csv");
 
 byId("leave-table").onclick = () => byId("typing").close();
